@@ -21,7 +21,7 @@ from pathlib import Path
 import numpy as np
 from scipy import optimize, sparse
 
-from extractor.text import tokens
+from extractor.core import tokens
 
 SUFFIXES = {".py", ".js", ".ts", ".c", ".h", ".rs", ".go", ".java", ".sh", ".json", ".yaml", ".xml", ".html", ".css"}
 SUFFIXES |= {".md", ".rst", ".txt", ".csv", ".sql", ".toml", ".svg"}

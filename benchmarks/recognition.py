@@ -14,8 +14,8 @@ import random
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from extractor.text.output import Output
-from extractor.writers.builtin import kind_of
+from extractor.core.output import Output
+from extractor.kinds import kind_of
 
 SUFFIXES = ".py .js .ts .go .rs .c .h .java .rb .php .lua .pm .sh .yaml .toml .html .xml .css .sql .md .rst .pod"
 SMALLEST = 2500  # bytes; about the trigger

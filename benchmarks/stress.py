@@ -22,7 +22,7 @@ from pathlib import Path
 
 from benchmarks.speed import launcher
 from benchmarks.speed.inputs import grow
-from extractor.ask import LARGEST_OUTPUT
+from extractor.core.limits import LARGEST_OUTPUT
 
 MB = 10**6
 SECONDS, MEMORY = 120, 4000 * MB

@@ -1,11 +1,11 @@
 """Shrink tool output for AI agents: keep the evidence, prove that it only deleted, lose nothing."""
 
+from extractor.core.result import Result
 from extractor.errors import ExtractorError, StoreError, UnknownHandle, UsageError
 from extractor.reducer import Reducer
-from extractor.result import Result
 from extractor.shortcuts import aexpand, areduce, areduce_request, expand, reduce, reduce_request
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "ExtractorError",
     "Reducer",

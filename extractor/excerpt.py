@@ -4,8 +4,8 @@ import re
 from io import BytesIO
 from itertools import islice
 
+from extractor.core import patterns
 from extractor.errors import UsageError
-from extractor.text import patterns
 
 Lines = str | int | tuple[int, int] | list[int] | None
 _LONG_LINE, _AROUND = 2000, 200
@@ -23,7 +23,7 @@ def excerpt(data: bytes, lines: Lines, grep: str | None) -> bytes:
         data = data[start : start + sum(map(len, islice(stream, min(last or count, count) - first + 1)))]
     if grep is None:
         return data
-    from extractor.text.noise import visible
+    from extractor.core.noise import visible
 
     found = patterns.matching_lines(grep, visible(data))
     shown = "".join(f"{first + index}:{_around(line, matches)}\n" for index, line, matches in found)

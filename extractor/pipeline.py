@@ -1,78 +1,98 @@
-"""From an output to a result: a writer proposes, verdicts are pinned, the proof is checked, markers are added."""
+"""The one path from an output to a proved result: judge, propose, prove, render. Every entry point calls `reduce`."""
 
 import json
 from collections.abc import Callable
 
-from extractor.ask import Ask
+from extractor import kinds, pins
+from extractor.core.job import Job, Writer
+from extractor.core.limits import LEAST_SAVING, Limit, limit_for
+from extractor.core.options import Options
+from extractor.core.outcome import outcome_of
+from extractor.core.output import Output
+from extractor.core.proposal import Declined, Proposal, both_reasons, whole
+from extractor.core.result import Result, unchanged
+from extractor.core.structure import is_json
+from extractor.core.tokens import estimate
+from extractor.core.trigger import why_small_enough, why_untouchable
 from extractor.markers import grammar
 from extractor.markers.render import render
-from extractor.result import Result, unchanged
-from extractor.text.output import Output
-from extractor.text.structure import is_json
-from extractor.text.tokens import estimate
-from extractor.writers import builtin
-from extractor.writers.builtin.pins import Pins
-from extractor.writers.proposal import Proposal, WriterFailed, both_reasons
 from extractor_verify import Rejected
 
-Writer = Callable[[Output, Ask], Proposal]
+# A conversation's last word on a proposal: it takes out what the reader can already see.
+Reviser = Callable[[Job, Proposal], Proposal]
 
 
-def run(data: bytes, ask: Ask, writer: Writer, handle: str | None) -> Result[bytes]:
+def reduce(
+    data: bytes, options: Options, handle: str | None, writer: Writer | None = None, revise: Reviser | None = None
+) -> Result[bytes]:
+    """The proved result, or the output unchanged with the reason. `writer` is tried before the built-in one."""
+    if reason := why_untouchable(data, options):
+        return unchanged(data, reason, estimate(data))
+    job = judge(data, options)
+    reason = why_small_enough(data, options)
+    proposal = whole(job.output, reason) if reason else propose(job, writer)
+    return prove(job, revise(job, proposal) if revise else proposal, handle)
+
+
+def judge(data: bytes, options: Options) -> Job:
+    """What this is, whether it failed, how much may be kept, and which lines stay whoever chooses."""
     output = Output(data)
-    try:
-        return finish(output, propose(output, ask, writer), ask, handle)
-    except WriterFailed as failure:
-        return unchanged(data, str(failure), estimate(data))
+    closing = _closing_tokens(output, options)
+    limit = Limit(*(max(1, size - closing) for size in limit_for(options.call, options.goal, options.budget)))
+    job = Job(output, options, kinds.kind_of(output, options.call), outcome_of(output), limit)
+    return job._replace(pinned=pins.lines(job))
 
 
-def propose(output: Output, ask: Ask, writer: Writer | None = None) -> Proposal:
-    """What `writer` would keep or, failing that, the built-in writer. Raises WriterFailed if both decline."""
-    if not output.text or output.text.isspace():
-        raise WriterFailed("there is no visible text")
-    room = ask._replace(budget=ask.budget and max(1, ask.budget - _closing_tokens(output, ask)))
-    failure = ""
-    try:
-        if writer:
-            proposal = writer(output, ask)
-            return Pins(output, ask).hold(proposal, room)
-    except WriterFailed as error:
-        failure = str(error)
-    pins = Pins(output, ask)
-    try:
-        proposal = builtin.write(output, room, pins.lines)
-    except WriterFailed as error:
-        raise WriterFailed(both_reasons(failure, str(error))) from None
-    return proposal._replace(spans=pins.added_to(proposal.spans), reason=both_reasons(failure, proposal.reason) or None)
+def propose(job: Job, writer: Writer | None = None) -> Proposal:
+    """What `writer` would keep or, if it declines, the built-in writer; with the pinned lines either way."""
+    if not job.output.text or job.output.text.isspace():
+        return whole(job.output, "there is no visible text")
+    answer = writer(job) if writer else Declined()
+    if isinstance(answer, Proposal):
+        answer = pins.held(job, answer)
+    if isinstance(answer, Proposal):
+        return answer
+    proposal = kinds.propose(job)
+    proposal = proposal._replace(spans=pins.added(job, proposal.spans))
+    if not job.options.budget and _saves_little(job.output, proposal):
+        proposal = whole(job.output, proposal.reason or "a cut would save too little")
+    return proposal._replace(reason=both_reasons(answer.reason, proposal.reason) or None)
 
 
-def finish(output: Output, proposal: Proposal, ask: Ask, handle: str | None) -> Result[bytes]:
-    """Prove and render. The output passes unchanged unless that makes it smaller."""
+def prove(job: Job, proposal: Proposal, handle: str | None) -> Result[bytes]:
+    """The checked and rendered result. The output passes unchanged unless that makes it smaller."""
+    output, options = job.output, job.options
     before, reason = estimate(output.data), proposal.reason
+    if proposal.is_whole:
+        return unchanged(output.data, reason or "", before)
     if proposal.rewritten is not None:
-        text, spans = _labelled(output, proposal.rewritten, ask, handle), proposal.spans
+        text, spans = _labelled(output, proposal.rewritten, options, handle), proposal.spans
     else:
         try:
-            text, spans = render(output, proposal, ask, handle)
+            text, spans = render(output, proposal, options, handle)
         except Rejected as error:
             return unchanged(output.data, both_reasons(reason, f"the proof failed: {error}"), before)
     after = estimate(text)
     if after >= before or len(text) >= len(output.data) or not text:
         return unchanged(output.data, both_reasons(reason, "the result would be no smaller"), before)
-    if ask.budget and after > ask.budget * 1.02:
+    if options.budget and after > options.budget * 1.02:
         reason = both_reasons(reason, "over the budget: verdict lines, --keep and markers outrank it")
     proved = proposal.rewritten is None
     return Result(text, handle, spans, proposal.writer, proposal.program, reason, False, proved, before, after)
 
 
-def _labelled(output: Output, text: bytes, ask: Ask, handle: str | None) -> bytes:
-    """A rewrite says so, even when markers are off."""
-    label = grammar.unproved(handle, ask.route)
+def _saves_little(output: Output, proposal: Proposal) -> bool:
+    return sum(end - start for start, end in proposal.spans) > (1 - LEAST_SAVING) * len(output.data)
+
+
+def _labelled(output: Output, text: bytes, options: Options, handle: str | None) -> bytes:
+    """A rewrite with the line that says so, even when markers are off."""
+    label = grammar.unproved(handle, options.route)
     body = text.removesuffix(b"\n") + b"\n"
     if is_json(output):
         return json.dumps([label, body.decode(errors="replace")], ensure_ascii=False).encode() + b"\n"
     return label.encode() + b"\n" + body
 
 
-def _closing_tokens(output: Output, ask: Ask) -> int:
-    return estimate(grammar.closing(99, len(output), "lines", "x" + "0123456789"[1:] * 2, ask.route).encode()) + 1
+def _closing_tokens(output: Output, options: Options) -> int:
+    return estimate(grammar.closing(99, len(output), "lines", "x" + "123456789" * 2, options.route).encode()) + 1

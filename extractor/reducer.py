@@ -9,17 +9,21 @@ from collections.abc import Callable, Coroutine, Sequence
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
-from extractor.ask import LARGEST_OUTPUT, SHELL_ROUTE, TOO_LARGE, TRIGGER, Ask
+from extractor.agents import calls
+from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE, TRIGGER
+from extractor.core.options import SHELL_ROUTE, Options
+from extractor.core.result import Result, pack, unchanged, unpack
+from extractor.core.tokens import estimate
+from extractor.core.trigger import why_small_enough, why_untouchable
 from extractor.errors import StoreError, UsageError
 from extractor.excerpt import Lines, excerpt
-from extractor.result import Result, pack, unchanged, unpack
 from extractor.store import NoStore, Place, ledger, open_store, originals
-from extractor.text.tokens import estimate
-from extractor.trigger import untouched
 
 if TYPE_CHECKING:
+    from extractor.filters.model import ModelWriter
     from extractor.gateway import Gateway
-    from extractor.writers.filters.model import ModelWriter
+
+_EDITION = 2  # of what is kept. It is in every result's key, so that no stored result keeps an old fault alive.
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -74,7 +78,13 @@ class Reducer:
     ) -> Result[Any]:
         """Keep the evidence in `output`. The result's text has the same type as the output."""
         pins = (keep,) if isinstance(keep, str) else tuple(keep)
-        ask = Ask(goal or "", command or "", budget, pins, program, markers, rewrite, route)
+        if not isinstance(command or "", str):
+            raise UsageError("command must be text")
+        call = calls.parse_command(command or "")
+        return self.reduce_with(output, Options(goal or "", call, budget, pins, program, markers, rewrite, route))
+
+    def reduce_with(self, output: str | bytes, ask: Options) -> Result[Any]:
+        """The same as `reduce`, for a caller that has parsed the call itself."""
         ask.validate(self.model)
         data = _encoded(output)
         if os.environ.get("EXTRACTOR_OFF") == "1":
@@ -87,13 +97,15 @@ class Reducer:
         fields: Result[Any] = result
         return fields._replace(text=result.text.decode(errors="surrogatepass")) if isinstance(output, str) else result
 
-    def _through_store(self, data: bytes, ask: Ask, as_text: bool) -> Result[bytes]:
+    def _through_store(self, data: bytes, ask: Options, as_text: bool) -> Result[bytes]:
         handle = originals.handle_of(data)
         team_filters = self.programs and self.models(self.namespace).edition
-        settings = json.dumps([ask, self.model, self.namespace, team_filters]).encode()
+        settings = json.dumps([_EDITION, ask, self.model, self.namespace, team_filters]).encode()
         key = f"result:{handle}:{hashlib.sha256(settings).hexdigest()[:32]}"
         entry = self.store.get(key)
-        result = unpack(entry, data) if entry else untouched(data, ask)
+        result = unpack(entry, data) if entry else None
+        if not result and (reason := why_untouchable(data, ask) or why_small_enough(data, ask)):
+            result = unchanged(data, reason, estimate(data))
         fresh = result is None
         if result is None:
             result = self._write(data, ask, None if isinstance(self.store, NoStore) else handle)
@@ -101,17 +113,18 @@ class Reducer:
             originals.keep(self.store, data, self.namespace, handle, as_text)
         if fresh and (winner := self.store.add(key, entry := pack(result))) != entry:
             result = unpack(winner, data)
-        ledger.record(self.store, ledger.event_of(result, ledger.tool_of(ask.command), key))
+        ledger.record(self.store, ledger.event_of(result, ask.call.name, key))
         return result
 
-    def _write(self, data: bytes, ask: Ask, handle: str | None) -> Result[bytes]:
+    def _write(self, data: bytes, ask: Options, handle: str | None) -> Result[bytes]:
         from extractor import pipeline
+        from extractor.filters import as_writer
 
         if ask.program is None:
-            return pipeline.run(data, ask, self.models(self.namespace).write, handle)
-        from extractor.writers.filters import program
+            return pipeline.reduce(data, ask, handle, as_writer(self.models(self.namespace).write))
+        from extractor.filters import program
 
-        return pipeline.run(data, ask, program.write, handle)
+        return pipeline.reduce(data, ask, handle, as_writer(program.write))
 
     def expand(self, handle: str, lines: Lines = None, grep: str | None = None) -> Any:
         """The original, lines of it ("A-B" or a pair, from 1), or its matching lines; of the type that was reduced."""
@@ -164,7 +177,7 @@ class Reducer:
     def models(self, namespace: str) -> ModelWriter:
         """The writer that runs a namespace's learned filters, and asks the model for new ones."""
         if namespace not in self._writers:
-            from extractor.writers.filters.model import ModelWriter
+            from extractor.filters.model import ModelWriter
 
             self._writers.setdefault(
                 namespace, ModelWriter(self.model, self.store, namespace, self.programs, self.spend_cap)

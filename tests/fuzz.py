@@ -10,10 +10,10 @@ import atheris
 
 with atheris.instrument_imports(include=["extractor", "extractor_verify"]):
     from extractor import Reducer, pipeline  # noqa: F401 - loaded here to be instrumented
+    from extractor.core.output import Output
+    from extractor.core.structure import document
     from extractor.markers.accept import prove
     from extractor.markers.audit import audit
-    from extractor.text.output import Output
-    from extractor.text.structure import document
     from extractor_verify import Rejected, merged
     from extractor_verify.document import Document, NotJson
     from extractor_verify.structure import check_json

@@ -15,7 +15,7 @@ from benchmarks.filters.outputs import fixtures, goals, logchunks
 from benchmarks.filters.weak import weak
 from benchmarks.loopback import serving
 from extractor import UsageError
-from extractor.writers.filters.model import DEADLINE
+from extractor.filters.model import DEADLINE
 
 OWN, PUBLIC = (goals, fixtures), (logchunks, conversations)
 SETS = {run.__name__: run for run in (*OWN, *PUBLIC, weak)}

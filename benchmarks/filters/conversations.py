@@ -7,8 +7,8 @@ from benchmarks.corpus import Case, print_header, print_row, read_cases, scratch
 from benchmarks.filters.model import Model, paid_calls
 from benchmarks.replay import Body, replay_all, summarise
 from extractor import Reducer
-from extractor.ask import TRIGGER
-from extractor.writers.filters.spending import Prices
+from extractor.core.limits import TRIGGER
+from extractor.filters.spending import Prices
 
 
 def conversations(model: Model, data: Path) -> None:

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from benchmarks.replay import Body
 from extractor import Reducer, Result
+from extractor.filters.model import DEADLINE
 from extractor.store import ledger
-from extractor.writers.filters.model import DEADLINE
 
 RECORDED = "openai:recorded"
 

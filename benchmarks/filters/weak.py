@@ -6,8 +6,8 @@ from pathlib import Path
 from benchmarks.corpus import Case, comparable, print_header, print_row, read_fixtures, recall, scratch_store, tokens
 from benchmarks.filters.model import Model
 from extractor import Reducer
-from extractor.text.output import Output
-from extractor.writers.builtin.verdicts import verdict_lines
+from extractor.core.output import Output
+from extractor.kinds.verdicts import verdict_lines
 
 LAST = 3500  # characters of each log: over the trigger, and few enough for a model on one core
 LOGS = (

@@ -14,9 +14,9 @@ from benchmarks.corpus import Case, parser_for, read_cases, scratch_store
 from benchmarks.ranker.examples import TRAVIS, examples, made_up
 from benchmarks.ranker.fit import fit
 from benchmarks.score_logs import score, summarise
-from extractor.text.noise import visible
-from extractor.writers.builtin.log import network
-from extractor.writers.builtin.log.survey import Floats
+from extractor.core.noise import visible
+from extractor.kinds.log import network
+from extractor.kinds.log.survey import Floats
 
 
 def folds(cases: list[Case], count: int, seed: int) -> list[int]:

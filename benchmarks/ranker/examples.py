@@ -9,10 +9,10 @@ import numpy as np
 
 from benchmarks.corpus import Case, comparable
 from benchmarks.ranker import maven
-from extractor.text.output import Output
-from extractor.writers.builtin.log.features import features, look
-from extractor.writers.builtin.log.reading import CANDIDATES
-from extractor.writers.builtin.log.survey import Floats, Indexes, survey
+from extractor.core.output import Output
+from extractor.kinds.log.features import features, look
+from extractor.kinds.log.reading import CANDIDATES
+from extractor.kinds.log.survey import Floats, Indexes, survey
 
 Lines = list[tuple[str, list[int]]]  # each with the pieces of evidence that it shows
 

@@ -7,10 +7,12 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from extractor.ask import LARGEST_OUTPUT, TOO_LARGE, Ask
+from extractor.agents import calls
+from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE
+from extractor.core.options import Options
+from extractor.core.result import Result
 from extractor.errors import UsageError
 from extractor.reducer import Reducer
-from extractor.result import Result
 
 _ORDINARY = ("under the trigger", "within the budget", "already reduced", "EXTRACTOR_OFF")
 
@@ -33,8 +35,10 @@ def add_reduction(parser: ArgumentParser) -> None:
     parser.add_argument("--exact", action="store_true", help="report exact token counts (downloads a vocabulary once)")
 
 
-def ask_from(arguments: Namespace) -> Ask:
-    return Ask(arguments.goal or "", arguments.command or "", arguments.budget, rewrite=arguments.rewrite)
+def ask_from(arguments: Namespace) -> Options:
+    return Options(
+        arguments.goal or "", calls.parse_command(arguments.command or ""), arguments.budget, rewrite=arguments.rewrite
+    )
 
 
 def read(path: str | None) -> bytes:
@@ -85,7 +89,7 @@ class Reduction:
             result = self.reducer.reduce(
                 data,
                 ask.goal,
-                ask.command,
+                ask.call.command,
                 ask.budget,
                 keep=ask.keep,
                 program=ask.program,
@@ -94,7 +98,7 @@ class Reduction:
             )
         if not self.arguments.exact:
             return result
-        from extractor.text.tokens import exact
+        from extractor.core.tokens import exact
 
         try:
             return result._replace(tokens_before=exact(data), tokens_after=exact(result.text))

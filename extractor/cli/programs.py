@@ -3,9 +3,9 @@ from argparse import ArgumentParser, Namespace
 
 from extractor.cli.options import say
 from extractor.errors import ExtractorError, UsageError
+from extractor.filters import library
+from extractor.filters.entry import Entry
 from extractor.store import Store, open_store
-from extractor.writers.filters import library
-from extractor.writers.filters.entry import Entry
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -1,11 +1,11 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from extractor.ask import LARGEST_OUTPUT, TOO_LARGE
 from extractor.cli import options
+from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE
+from extractor.core.output import Output
 from extractor.errors import UsageError
-from extractor.text.output import Output
-from extractor.writers.filters import prompt
+from extractor.filters import prompt
 
 
 def configure(parser: ArgumentParser) -> None:

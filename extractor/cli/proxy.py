@@ -4,7 +4,7 @@ import os
 from argparse import REMAINDER, ArgumentParser, BooleanOptionalAction, Namespace
 from tempfile import TemporaryDirectory
 
-from extractor.ask import TRIGGER
+from extractor.core.limits import TRIGGER
 from extractor.errors import UsageError
 from extractor.gateway import Policy
 from extractor.integrations.proxy.settings import PROVIDERS, Settings, checked_url, is_loopback

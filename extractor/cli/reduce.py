@@ -1,8 +1,8 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from extractor.ask import LARGEST_OUTPUT, TOO_LARGE
 from extractor.cli import options
+from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE
 
 
 def configure(parser: ArgumentParser) -> None:

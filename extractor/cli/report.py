@@ -7,9 +7,9 @@ from contextlib import suppress
 from tempfile import mkstemp
 
 from extractor.errors import UsageError
-from extractor.insight import page
+from extractor.filters.spending import Prices
+from extractor.reports import page
 from extractor.store import ledger, open_store
-from extractor.writers.filters.spending import Prices
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -13,10 +13,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO
 
-from extractor.ask import LARGEST_OUTPUT, TOO_LARGE
 from extractor.cli import drop_stdout, options
+from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE
+from extractor.core.result import unchanged
 from extractor.errors import UsageError
-from extractor.result import unchanged
 
 # After this long a silence, what has come is shown. It doubles each time, so that a slow build is not shown piecemeal.
 _IDLE = 2.0

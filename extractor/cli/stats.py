@@ -8,10 +8,10 @@ from typing import Any
 
 from extractor.cli.options import say
 from extractor.errors import UsageError
-from extractor.insight import terminal
-from extractor.insight.savings import summarise
+from extractor.filters.spending import Prices
+from extractor.reports import terminal
+from extractor.reports.savings import summarise
 from extractor.store import ledger, open_store
-from extractor.writers.filters.spending import Prices
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -36,7 +36,7 @@ def run(arguments: Namespace) -> int:
 
 def _replay(arguments: Namespace, price: float) -> dict[str, Any]:
     from extractor.gateway import Policy
-    from extractor.insight.replay import replay
+    from extractor.reports.replay import replay
 
     for name in "EXTRACTOR_OFF", "EXTRACTOR_PROGRAMS":  # the question is what the built-in writer would do
         os.environ.pop(name, None)

@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
+from extractor.agents import envelope
+from extractor.agents.apis.conversation import ToolResult
+from extractor.core.result import pack
 from extractor.errors import StoreError
-from extractor.gateway import envelope
-from extractor.gateway.conversation import ToolResult
 from extractor.gateway.decisions import Decision, Decisions
 from extractor.gateway.history import Entry
 from extractor.gateway.memory import Memory
 from extractor.gateway.shorten import Draft
-from extractor.result import pack
 from extractor.store import ledger, originals
 
 

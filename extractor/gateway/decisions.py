@@ -10,9 +10,9 @@ import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from extractor.agents import calls
+from extractor.agents.apis.conversation import ToolResult
 from extractor.errors import StoreError
-from extractor.gateway import calls
-from extractor.gateway.conversation import ToolResult
 from extractor.gateway.memory import Memory
 from extractor.store import Store
 

@@ -6,16 +6,19 @@ import os
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from extractor.agents.apis import formats
+from extractor.agents.apis.conversation import Conversation, ToolResult
+from extractor.core.job import Writer
+from extractor.core.trigger import EXPANSION
 from extractor.errors import UsageError
-from extractor.gateway import formats, prune, shorten, tool
+from extractor.filters import as_writer
+from extractor.gateway import prune, shorten, tool
 from extractor.gateway.books import Books
-from extractor.gateway.conversation import Conversation, ToolResult
 from extractor.gateway.decisions import Decision, Decisions, Record, digest, key_of
 from extractor.gateway.history import History, Views
 from extractor.gateway.memory import Memory
 from extractor.gateway.policy import Outcome, Policy
 from extractor.gateway.sizes import Sizes
-from extractor.pipeline import Writer
 from extractor.store import NoStore, ledger
 from extractor.store.disk import DiskStore
 
@@ -124,7 +127,7 @@ class _Request:
             return draft._replace(decision=draft.decision._replace(guessed_at=len(self.conversation.results)))
         try:
             if not result.call.name and self.decisions.store.get(tool.expansion_key(result.text)):
-                return shorten.left_whole(result, key, shorten.EXPANSION)
+                return shorten.left_whole(result, key, EXPANSION)
             targets = [] if self.conversation.clears else self.history.targets(result, key)
             means = shorten.Means(self.policy, self._route(result), targets, self._writer(result))
             return shorten.shorten(result, key, means)
@@ -137,7 +140,7 @@ class _Request:
         if self.retry or not (reducer.model or reducer.programs) or not self.conversation.is_new(result):
             return None
         rereads = prune.turns_left(result.number)
-        return lambda output, ask: reducer.models(self.namespace).write_or_learn(output, ask, rereads)
+        return as_writer(lambda output, ask: reducer.models(self.namespace).write_or_learn(output, ask, rereads))
 
     def _route(self, result: ToolResult) -> str | None:
         store = self.decisions.store

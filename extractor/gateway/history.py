@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 from copy import copy
 from typing import NamedTuple
 
-from extractor.gateway import calls, envelope
-from extractor.gateway.conversation import ToolResult
+from extractor.agents import calls, envelope
+from extractor.agents.apis.conversation import ToolResult
+from extractor.core.noise import visible
+from extractor.core.output import Output
 from extractor.gateway.decisions import Decision, key_of
 from extractor.gateway.memory import Memory
 from extractor.gateway.repeats import LARGEST, View
-from extractor.text.noise import visible
-from extractor.text.output import Output
 from extractor_verify import Span, merged
 
 _LOOK_BACK = 250  # outputs; keeps a long history that is seen for the first time linear
@@ -83,7 +83,7 @@ class History:
             self.guesses |= {decision.guessed_at}
         self.called[result.call.name] = None
         if len(result.text) < _SHORT and _NO_COMMAND.search(result.text):
-            self.shell_failed |= calls.is_expand(result.call.name, result.call.arguments)
+            self.shell_failed |= result.call.parsed().purpose == "expand"
         self.size += 2 * len(result.text) + len(calls.spelled(result.call.arguments)) + len(result.call.said) + 1000
         self._show(result, decision)
 

@@ -5,16 +5,17 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from extractor.gateway import calls, envelope, repeats
-from extractor.gateway.conversation import ToolResult
+from extractor.agents import envelope
+from extractor.agents.apis.conversation import ToolResult
+from extractor.core.outcome import outcome_of
+from extractor.core.output import Output
+from extractor.core.proposal import Proposal
+from extractor.core.structure import document
+from extractor.core.tokens import estimate
+from extractor.gateway import repeats
 from extractor.gateway.decisions import Pointer
 from extractor.gateway.history import Target, view_of, whole_lines
-from extractor.text.output import Output
-from extractor.text.structure import document
-from extractor.text.tokens import estimate
-from extractor.writers.builtin.log.ending import ending
-from extractor.writers.builtin.verdicts import verdict_lines
-from extractor.writers.proposal import Proposal
+from extractor.kinds.verdicts import verdict_lines
 from extractor_verify import Span
 
 WORTH = 20  # tokens: a marker with its note, and a margin for having to look elsewhere
@@ -41,9 +42,9 @@ def subtract(
     runs = [run for run in runs if sum(map(len, view.lines[run.start : run.stop])) > 2 * WORTH]
     if not runs:
         return proposal, []
-    is_read = calls.is_read(result.call.name, result.call.arguments)
+    is_read = bool(result.call.parsed().reads)
     pinned = set(envelope.host_lines(output))
-    if not is_read or ending(output).verdicts:  # one command may both print a file and run the tests
+    if not is_read or outcome_of(output).verdicts:  # one command may both print a file and run the tests
         pinned.update(verdict_lines(output), _failures(output, proposal.spans))
     cuts: list[_Cut] = []
     saved = 0
@@ -59,7 +60,9 @@ def subtract(
     if not cuts or saved < least:
         return proposal, []
     spans = _without(proposal.spans, [(output.starts.item(cut.start), output.starts.item(cut.stop)) for cut in cuts])
-    return proposal._replace(spans=spans, note=_Notes(cuts, proposal).note), [cut.pointer for cut in cuts]
+    return proposal._replace(spans=spans, is_whole=False, note=_Notes(cuts, proposal).note), [
+        cut.pointer for cut in cuts
+    ]
 
 
 def _failures(output: Output, spans: list[Span]) -> list[int]:
@@ -132,9 +135,9 @@ def has_pointers(text: str) -> bool:
 
 def _label(result: ToolResult) -> str:
     """A few words by which to know a call: the file that it read, or the start of its command."""
-    name, arguments = result.call.name, result.call.arguments
-    files = calls.files_read(name, arguments) if calls.is_read(name, arguments) else []
-    command = calls.command_of(name, arguments).strip().rpartition("\n")[2].rpartition("&&")[2]
+    call = result.call.parsed()
+    files = list(call.reads)
+    command = call.command.strip().rpartition("\n")[2].rpartition("&&")[2]
     words = (
         files[:1] or [word for word in command[:200].split() if word[0] not in "-0123456789" and "=" not in word][:2]
     )

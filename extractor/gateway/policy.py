@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from extractor.ask import TRIGGER
+from extractor.core.limits import TRIGGER
 from extractor.errors import UsageError
 
 

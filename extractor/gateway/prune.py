@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from extractor.gateway import calls, envelope, pointing, shorten
-from extractor.gateway.conversation import Conversation, ToolResult
+from extractor.agents import calls, envelope
+from extractor.agents.apis.conversation import Conversation, ToolResult
+from extractor.gateway import pointing, shorten
 from extractor.gateway.decisions import Decision
 from extractor.gateway.history import Entry, History
 from extractor.gateway.policy import Policy
@@ -78,9 +79,9 @@ def _choices(entries: Sequence[Entry], conversation: Conversation, policy: Polic
 def _may_go(result: ToolResult, policy: Policy, pressed: bool) -> bool:
     """A skill's instructions and a sub-agent's report don't go stale with age."""
     name, arguments = result.call.name, result.call.arguments
-    if not policy.covers(name) or calls.is_expand(name, arguments) or envelope.is_reply(result.text):
+    if not policy.covers(name) or calls.parse(name, arguments).purpose == "expand" or envelope.is_reply(result.text):
         return False
-    return pressed or not calls.is_message(name)
+    return pressed or calls.parse(name, arguments).purpose != "message"
 
 
 def _choice(entry: Entry, targets: list[Span], share: float) -> _Choice:
@@ -106,12 +107,12 @@ def _is_old(entries: Sequence[Entry], index: int) -> bool:
     if age >= _OLD:
         return True
     later = [(entry.result.call.name, entry.result.call.arguments) for entry in entries[index + 1 :]]
-    if not calls.is_read(name, arguments):
-        return age >= _YOUNG or any(call == (name, arguments) or calls.is_edit_of(*call, "") for call in later)
+    if not calls.parse(name, arguments).reads:
+        return age >= _YOUNG or any(call == (name, arguments) or calls.parse(*call).writes for call in later)
     if age >= _YOUNG + (decision.tokens + decision.saved) / _TOKENS_AN_AGE:
         return True
-    files = calls.files_read(name, arguments) if age >= _EDITED else []
-    return any(calls.is_edit_of(*call, path) for path in files for call in later)
+    files = calls.parse(name, arguments).reads if age >= _EDITED else []
+    return any(path in calls.parse(*call).writes for path in files for call in later)
 
 
 def _that_pay(

@@ -7,14 +7,15 @@ from collections.abc import Iterable
 from itertools import islice
 
 from extractor import pipeline
-from extractor.ask import Ask
-from extractor.gateway import calls, envelope, shorten
+from extractor.agents import envelope
+from extractor.core.options import Options
+from extractor.core.output import Output
+from extractor.core.proposal import Proposal, Span, WriterFailed
+from extractor.core.structure import is_json
+from extractor.gateway import shorten
 from extractor.gateway.history import Entry
-from extractor.text.output import Output
-from extractor.text.structure import is_json
-from extractor.writers.builtin.selection import clipped
-from extractor.writers.builtin.verdicts import verdict_lines
-from extractor.writers.proposal import Proposal, Span, WriterFailed
+from extractor.kinds.selection import clipped
+from extractor.kinds.verdicts import verdict_lines
 from extractor_verify import merged
 
 # A name that is being defined, or any that is no plain word: it has an underscore or a capital within.
@@ -31,18 +32,18 @@ def remnant(entry: Entry, targets: Iterable[Span], budget: int, route: str | Non
     """`targets` are the lines that later markers point at, and `budget` is for names."""
     result, decision = entry
     parts = envelope.split(result.text)
-    output, ask = Output(parts.output), Ask(route=route or "")
+    output, ask = Output(parts.output), Options(route=route or "")
     shown = [(0, len(output))] if decision.text is None else decision.shown
     held = [(max(low, start), min(high, stop)) for low, high in merged(targets) for start, stop in shown]
     spans = [(output.starts.item(start), output.starts.item(stop)) for start, stop in held if start < stop]
     if is_json(output):
         try:
-            spans += pipeline.propose(output, ask._replace(budget=budget + _LEAST_JSON)).spans
+            spans += pipeline.propose(pipeline.judge(output.data, ask._replace(budget=budget + _LEAST_JSON))).spans
         except WriterFailed:
             return None
         proposal = Proposal(merged(spans), writer="pruned")
     else:
-        verdicts = [] if calls.is_read(result.call.name, result.call.arguments) else verdict_lines(output)
+        verdicts = [] if result.call.parsed().reads else verdict_lines(output)
         spans += output.spans(envelope.host_lines(output))
         spans = merged([*spans, *(span for index in verdicts for span in clipped(output, index))])
         lines = islice((line for start, stop in shown for line in range(start, stop)), _MOST_LINES if budget else 0)

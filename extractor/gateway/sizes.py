@@ -3,7 +3,7 @@
 from itertools import accumulate
 from typing import Any
 
-from extractor.gateway.conversation import Conversation, ToolResult
+from extractor.agents.apis.conversation import Conversation, ToolResult
 
 _CHARACTERS = 3.7  # in a token of an agent's words and code
 _MEDIUM = 5000  # characters that an image or a document counts as, whatever its size in base64

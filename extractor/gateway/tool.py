@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from extractor.ask import SHELL_ROUTE
+from extractor.agents import calls
+from extractor.core.options import SHELL_ROUTE
 from extractor.errors import ExtractorError, StoreError, UsageError
-from extractor.gateway import calls
 from extractor.store.originals import handle_of
 
 if TYPE_CHECKING:

@@ -10,12 +10,13 @@ import shutil
 import sys
 from typing import Any
 
-from extractor.ask import LARGEST_OUTPUT, SHELL_ROUTE, TOO_LARGE
+from extractor.agents import calls
+from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE
+from extractor.core.options import SHELL_ROUTE, Options
+from extractor.core.tokens import estimate
 from extractor.errors import UsageError
-from extractor.gateway import calls
 from extractor.reducer import Reducer
 from extractor.store import ledger
-from extractor.text.tokens import estimate
 
 # For an output that the host would replace by its first 2 KB. The result has to stay under the host's own limit.
 _PERSISTED_BUDGET = 2000
@@ -31,11 +32,7 @@ def reply(raw: bytes, reducer: Reducer) -> dict[str, Any] | None:
     try:
         event = _parsed(raw)
         tool, arguments, response = event["tool_name"], event.get("tool_input"), event.get("tool_response")
-        if calls.is_expand(tool, arguments):
-            raise _Unchanged("the result of an expand call")
-        if calls.is_read(tool, arguments):
-            raise _Unchanged("the agent asked to read it")
-        updated = _updated(tool, response, calls.command_of(tool, arguments), reducer)
+        updated = _updated(tool, response, Options(call=calls.parse(tool, arguments), route=_route()), reducer)
     except (_Unchanged, UsageError) as reason:
         tokens = estimate(json.dumps(response, ensure_ascii=False).encode(errors="replace")) if response else 0
         ledger.record(reducer.store, ledger.Event("unchanged", tokens, tokens, tool, reason=str(reason)))
@@ -57,11 +54,9 @@ def _parsed(raw: bytes) -> dict[str, Any]:
     return event
 
 
-def _updated(tool: str, response: Any, command: str, reducer: Reducer) -> Any:
+def _updated(tool: str, response: Any, options: Options, reducer: Reducer) -> Any:
     def reduced(holder: Any, *names: str) -> Any:
-        texts = {
-            name: reducer.reduce(holder[name], None, command, route=_route()).text for name in _texts(holder, *names)
-        }
+        texts = {name: reducer.reduce_with(holder[name], options).text for name in _texts(holder, *names)}
         return holder | texts if texts else holder
 
     if tool.startswith("mcp__"):
@@ -75,7 +70,7 @@ def _updated(tool: str, response: Any, command: str, reducer: Reducer) -> Any:
         if not response.get("persistedOutputPath"):
             return reduced(response, "stdout", "stderr")
         whole = _persisted(str(response["persistedOutputPath"]))
-        result = reducer.reduce(whole, None, command, _PERSISTED_BUDGET, route=_route())
+        result = reducer.reduce_with(whole, options._replace(budget=_PERSISTED_BUDGET))
         fields = {name: value for name, value in response.items() if not name.startswith("persisted")}
         return fields | {"stdout": result.text} if result.writer else response
     raise _Unchanged("the response has no text that the hook knows")

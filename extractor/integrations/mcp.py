@@ -9,11 +9,11 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from extractor import __version__
-from extractor.ask import LARGEST_OUTPUT, TOO_LARGE
+from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE
 from extractor.errors import ExtractorError
+from extractor.filters.blank import NOTHING
 from extractor.gateway.tool import handle_expand
 from extractor.reducer import Reducer
-from extractor.writers.filters.blank import NOTHING
 
 _ROUTE = "expand(handle={handle}, lines=A-B)"
 

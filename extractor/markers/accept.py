@@ -2,8 +2,8 @@
 
 import re
 
-from extractor.text.output import Output
-from extractor.text.structure import document, is_json_lines, json_line
+from extractor.core.output import Output
+from extractor.core.structure import document, is_json_lines, json_line
 from extractor_verify import Rejected, Span, check, find_spans
 from extractor_verify.embedding import find_json_spans, may_hold
 from extractor_verify.structure import check_json

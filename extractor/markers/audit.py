@@ -2,11 +2,11 @@
 
 import re
 
+from extractor.core.noise import visible
+from extractor.core.output import Output
+from extractor.core.structure import is_json
 from extractor.markers.accept import prove
 from extractor.markers.grammar import ELLIPSIS, unmarked
-from extractor.text.noise import visible
-from extractor.text.output import Output
-from extractor.text.structure import is_json
 from extractor_verify import Rejected, check, find_spans
 
 

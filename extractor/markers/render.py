@@ -2,17 +2,17 @@
 
 import json
 
-from extractor.ask import Ask
+from extractor.core.options import Options
+from extractor.core.output import Output
+from extractor.core.proposal import Proposal
+from extractor.core.structure import document, is_json_lines, json_line
 from extractor.markers import grammar
 from extractor.markers.grammar import ELLIPSIS
-from extractor.text.output import Output
-from extractor.text.structure import document, is_json_lines, json_line
-from extractor.writers.proposal import Proposal
 from extractor_verify import Rejected, Span, check, merged
 from extractor_verify.structure import Cut, check_json
 
 
-def render(output: Output, proposal: Proposal, ask: Ask, handle: str | None) -> tuple[bytes, list[Span]]:
+def render(output: Output, proposal: Proposal, ask: Options, handle: str | None) -> tuple[bytes, list[Span]]:
     """The text, and its proof: the spans of the original bytes. Raises Rejected."""
     located = [output.locate(span) for span in proposal.spans]
     proof = merged(span for spans in located for span in spans)
@@ -33,7 +33,7 @@ def render(output: Output, proposal: Proposal, ask: Ask, handle: str | None) -> 
     return marked if ask.markers else kept, proof
 
 
-def _mark_lines(output: Output, proposal: Proposal, pieces: list[bytes], ask: Ask, handle: str | None) -> bytes:
+def _mark_lines(output: Output, proposal: Proposal, pieces: list[bytes], ask: Options, handle: str | None) -> bytes:
     quoted = is_json_lines(output)
 
     def marker(text: str) -> bytes:

@@ -8,8 +8,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from extractor.core.result import Result
 from extractor.errors import StoreError
-from extractor.result import Result
 from extractor.store import Store
 
 
@@ -48,10 +48,3 @@ def events(store: Store) -> Iterator[Event]:
     entries = iter(store.values("event:"))
     while batch := list(islice(entries, 1000)):  # a call to the parser costs more than an event does
         yield from (Event(**fields) for fields in json.loads(b"[%s]" % b",".join(batch)))
-
-
-def tool_of(command: str) -> str:
-    """The program's name alone: its arguments, and variables set before it, may hold secrets."""
-    words = command.partition("|")[0].rpartition("&&")[2].split()
-    name = os.path.basename(words[0]) if words else ""
-    return name if len(name) <= 40 and "=" not in "".join(words[:1]) else ""

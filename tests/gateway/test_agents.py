@@ -5,7 +5,7 @@ import json
 import pytest
 
 from extractor import Reducer, expand, reduce_request
-from extractor.text.tokens import estimate
+from extractor.core.tokens import estimate
 from tests.gateway.talk import Turn, bash, handle_in, numbered, outputs, read, request, source
 from tests.support import failed_run, fixture
 

@@ -3,7 +3,7 @@ from itertools import pairwise
 import pytest
 
 from extractor import Reducer, expand, reduce_request
-from extractor.text.tokens import estimate
+from extractor.core.tokens import estimate
 from tests.gateway.talk import FORMATS, Turn, bash, handle_in, outputs, read, request, source
 from tests.support import failed_run
 

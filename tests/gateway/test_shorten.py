@@ -5,7 +5,7 @@ import json
 import pytest
 
 from extractor import Reducer, reduce, reduce_request
-from extractor.text.tokens import estimate
+from extractor.core.tokens import estimate
 from tests.gateway.talk import Turn, bash, numbered, outputs, read, request, source
 from tests.support import failed_run, fixture
 

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from extractor import expand, reduce
+from extractor.core.noise import visible
 from extractor.markers.audit import audit
-from extractor.text.noise import visible
 from extractor_verify import check
 from tests.properties.strategies import budgets, json_documents, json_values, outputs, plain_lines
 from tests.support import cli, failed_run, is_subsequence

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from extractor.core.output import Output
 from extractor.markers.accept import prove
-from extractor.text.output import Output
 from extractor_verify import Rejected
 
 MANY = 50_000

@@ -9,6 +9,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from extractor.core.tokens import estimate
 from extractor.errors import ExtractorError, UnknownHandle, UsageError
 from extractor.integrations.proxy import callers
 from extractor.integrations.proxy.callers import Refusal
@@ -17,7 +18,6 @@ from extractor.integrations.proxy.metrics import Metrics
 from extractor.integrations.proxy.settings import Settings, is_loopback
 from extractor.integrations.proxy.upstream import Upstreams
 from extractor.integrations.proxy.workers import Workers
-from extractor.text.tokens import estimate
 
 _GRACE = 30  # seconds for open streams to finish when the proxy is stopped
 

@@ -3,7 +3,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from extractor.gateway.formats import replaced
+from extractor.agents.apis.formats import replaced
 from extractor.integrations.proxy.splice import spliced
 
 leaves = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text('a"\\,:]} é', max_size=4)

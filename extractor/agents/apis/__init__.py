@@ -1,0 +1,1 @@
+"""Where each request format keeps tool calls and their results."""

@@ -1,0 +1,134 @@
+"""Parses a tool call, once, into a Call. A call is judged by what it does, never by one word of its name.
+
+`arguments` is an object, JSON text or free text, as the request had it.
+"""
+
+import json
+import re
+from functools import lru_cache
+from typing import Any
+
+from extractor.agents import shell
+from extractor.core.call import Call, Purpose
+
+EXPAND_TOOL = "extractor_expand"
+_SHORT_CALL = 1000  # guess: characters of the arguments in which a handle is looked for
+_SHORT_VALUE = 200  # guess: a longer argument is content, not a name
+_PATH_KEYS = ("file_path", "path", "filePath", "absolute_path", "target_file", "filename", "file", "paths")
+_RANGE_KEYS = ("offset", "limit", "view_range", "start_line", "startLine", "head_limit", "tail", "head")
+_SHELLS = {"bash", "shell", "sh", "zsh", "terminal", "powershell", "cmd", "exec", "command", "commands"}
+_RUNS = {"run", "execute", "executor", "local", "in", "tool", "async"}
+_SEARCHES = {"grep", "glob", "rg", "ripgrep", "definition", "definitions", "references", "symbols"}
+_READS = {"read", "view", "open", "cat", "scroll", "goto"}
+_FILES = {"file", "files", "text", "many", "multiple", "contents", "lines", "get", "up", "down", "notebook"}
+_EDITS = {"edit", "editor", "write", "create", "replace", "insert", "patch"}
+_MESSAGES = {"task", "agent", "subagent", "skill", "plan", "todo", "todos", "ask", "think"}
+_MESSAGE_VERBS = {"write", "user", "question", "followup", "exit", "enter", "mode", "spawn", "wait", "new", "activate"}
+
+
+def parse_command(command: str, tool: str = "") -> Call:
+    """The Call of a shell command. It is a read or a search only if every part that prints is one."""
+    if not command:
+        return Call(tool)
+    steps = shell.steps(command)
+    purposes = {step.purpose for step in steps}
+    order: tuple[Purpose, ...] = "expand", "run", "search", "read"
+    return Call(
+        tool,
+        command,
+        purpose=next((purpose for purpose in order if purpose in purposes), "run"),
+        programs=tuple(step.program for step in steps),
+        reads=tuple(path for step in steps for path in step.reads),
+        writes=command if shell.writes(command) else "",
+        narrowed=bool(steps) and all(step.narrowed or step.purpose == "read" for step in steps),
+        exempt=shell.is_exempt(command),
+    )
+
+
+def parse(tool: str, arguments: Any) -> Call:
+    """The Call of any tool."""
+    fields = fields_of(arguments)
+    if command := _shell_command(tool, fields):
+        return parse_command(command, tool)
+    texts = [value for key, value in fields.items() if isinstance(value, str) and key != "description"]
+    command = " ".join([tool, *(text for text in texts if len(text) <= _SHORT_VALUE and "\n" not in text)]).strip()
+    purpose, path = _purpose(tool, fields), _path(fields)
+    return Call(
+        tool,
+        command,
+        purpose,
+        reads=(path,) if path and purpose == "read" else (),
+        writes=path or str(fields.get("input", "")) if purpose == "edit" else "",  # a patch names its files inside
+        narrowed=any(shell.has_row_limit(text) for text in texts),
+    )
+
+
+def is_shell(tool: str) -> bool:
+    """Whether the tool runs commands here. A further word, as in `docker_exec`, makes it something else."""
+    words = _words(tool)
+    return bool(words & _SHELLS) and words <= _SHELLS | _RUNS
+
+
+def fields_of(arguments: Any) -> dict[str, Any]:
+    """The arguments as an object. Free text stands under "input"."""
+    if isinstance(arguments, str):
+        try:
+            parsed = json.loads(arguments)
+        except (ValueError, RecursionError):
+            parsed = None
+        return parsed if isinstance(parsed, dict) else {"input": arguments}
+    return arguments if isinstance(arguments, dict) else {}
+
+
+def spelled(arguments: Any) -> str:
+    """`str(arguments)`, or "" if they are nested too deeply or hold a number of thousands of digits."""
+    try:
+        return str(arguments)
+    except (RecursionError, ValueError):
+        return ""
+
+
+def _purpose(tool: str, fields: dict[str, Any]) -> Purpose:
+    words, path = _words(tool), _path(fields)
+    verbs = words | _words(spelled(fields.get("command") or fields.get("action") or "")[:40])
+    if _expands(tool, fields):
+        return "expand"
+    if words & _SEARCHES or (words & {"search", "find", "list"} and words & {"file", "files", "code"}):
+        return "read" if any(fields.get(option) for option in ("-A", "-B", "-C", "context")) else "search"
+    if (verbs & _READS or {"get", "file"} <= verbs) and (path or words <= _READS | _FILES):
+        return "read" if any(map(fields.get, _RANGE_KEYS)) or not shell.is_log(path) else "run"
+    if verbs & _EDITS and (path or "patch" in verbs):
+        return "edit"
+    return "message" if words & _MESSAGES and words <= _MESSAGES | _MESSAGE_VERBS else "run"
+
+
+def _expands(tool: str, fields: dict[str, Any]) -> bool:
+    """Whether it is our tool under any prefix. A host's own tool for MCP calls is known only by the handle."""
+    if "expand" in _words(tool) and ("handle" in fields or "extractor" in tool or tool == "expand"):
+        return True
+    return bool(re.search(rf"{shell.HANDLE}|/expand/\w{{6}}", spelled(fields)[:_SHORT_CALL]))
+
+
+def _shell_command(tool: str, fields: dict[str, Any]) -> str:
+    command = fields.get("command") or fields.get("cmd") or fields.get("CommandLine")
+    if is_shell(tool):
+        command = command or fields.get("commands") or fields.get("script") or fields.get("input")
+    elif _path(fields) and " " not in spelled(command):  # an editor's "view" or "create"
+        return ""
+    if not isinstance(command, list):
+        return command if isinstance(command, str) else ""
+    words = [spelled(word) for word in command]
+    if len(words) == 3 and words[1] in ("-c", "-lc", "-Command"):
+        return words[2]
+    return ("\n" if "commands" in fields else " ").join(words)
+
+
+@lru_cache(1024)
+def _words(name: str) -> frozenset[str]:
+    """The words of a tool's own name, without its server's."""
+    name = name.rpartition("__")[2].rpartition(".")[2].replace("PowerShell", "shell")
+    return frozenset(map(str.lower, re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)))
+
+
+def _path(fields: dict[str, Any]) -> str:
+    return next((spelled(fields[key]) for key in _PATH_KEYS if fields.get(key)), "")

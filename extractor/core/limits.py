@@ -1,0 +1,39 @@
+"""The only table of sizes. Each is a ceiling, never a target to fill. Sizes are in tokens unless they say otherwise."""
+
+from typing import NamedTuple
+
+from extractor.core.call import Call
+
+LARGEST_OUTPUT = 256 * 2**20  # limit, in bytes
+TOO_LARGE = "the output is over the limit of 256 MB"
+TRIGGER = 700  # limit: an output up to this size passes unchanged
+CEILING = 22_500  # limit: hosts refuse a result of 25,000 tokens, and our estimate can be a tenth low
+LEAST_SAVING = 0.1  # guess: to save a smaller share of an output is not worth a marker
+
+
+class Limit(NamedTuple):
+    whole: int  # an output up to this size passes unchanged
+    tidied: int  # up to this size, all is kept that remains after folding and dropping the routine
+    selected: int  # the most that is kept when records have to be chosen
+
+
+_USUAL = Limit(TRIGGER, 4000, 2500)  # fitted to the everyday outputs and the recorded conversations
+_SEARCH = Limit(TRIGGER, 6000, 4000)  # guess: any match may be the one that is wanted
+_BESIDE_A_READ = Limit(TRIGGER, 12_000, 6000)  # guess: room for a file and a run
+_NARROWED = Limit(6000, CEILING, 6000)  # guess: past this, `head` was a guard against a flood and not a choice
+_ASKED_FOR = Limit(CEILING, 6000, 4000)  # guess: a file too large to send is read again in parts
+
+
+def limit_for(call: Call, goal: str, budget: int | None) -> Limit:
+    """The sizes for one output. A budget replaces them all, and a goal asks for less than the whole."""
+    if budget:
+        return Limit(*[min(budget, CEILING)] * 3)
+    if goal:
+        return _USUAL
+    if call.purpose in ("read", "edit", "message"):
+        return _ASKED_FOR
+    if call.narrowed:
+        return _NARROWED
+    if call.reads:
+        return _BESIDE_A_READ
+    return _SEARCH if call.purpose == "search" else _USUAL

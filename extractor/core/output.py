@@ -1,0 +1,124 @@
+"""One tool output, seen as lines. Writers work on its visible text; this maps their spans back to the bytes."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, wraps
+from io import BytesIO
+from itertools import pairwise, repeat
+from typing import TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extractor.core.noise import visible
+from extractor_verify import ESCAPE, Span, merged
+
+_BLOCK = 1 << 22
+T = TypeVar("T")
+
+
+class Output:
+    """`data` is what was received. `text` has the same lines without noise, BOM or the CR of CRLF."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self.text = visible(data)
+
+    @cached_property
+    def starts(self) -> NDArray[np.int32]:
+        """Where each line starts in `text`, then the end of `text`. Only LF ends a line."""
+        return line_starts(self.text)
+
+    @cached_property
+    def data_starts(self) -> NDArray[np.int32]:
+        """The same for `data`, which has one more line if its last is nothing but noise."""
+        return self.starts if len(self.data) == len(self.text) else line_starts(self.data)
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def line(self, index: int) -> bytes:
+        """The visible text of a line, counted from 0, without its line end."""
+        return self.text[self.starts.item(index) : self.starts.item(index + 1)].removesuffix(b"\n")
+
+    def lines(self) -> Iterator[bytes]:
+        """Every line, as `line` gives it."""
+        return map(bytes.removesuffix, BytesIO(self.text), repeat(b"\n"))
+
+    def blocks(self, size: int, count: int) -> Iterator[tuple[int, int]]:
+        """The first line and the one beyond, of stretches of at most `count` lines and `size` bytes, or one line."""
+        first = 0
+        while first < len(self):
+            fitting = self.line_at(self.starts.item(first) + size)
+            beyond = min(max(fitting, first + 1), first + count)
+            yield first, beyond
+            first = beyond
+
+    def line_at(self, offset: int) -> int:
+        return int(self.starts.searchsorted(np.int32(offset), "right")) - 1
+
+    def spans(self, lines: Iterable[int]) -> list[Span]:
+        """The spans of whole lines."""
+        return merged((self.starts.item(index), self.starts.item(index + 1)) for index in lines)
+
+    def locate(self, span: Span) -> list[Span]:
+        """The spans of `data` that show a span of `text`. A kept line end gets its CR back."""
+        if len(self.data) == len(self.text):
+            return [span]
+        start, end = span
+        lines = slice(self.line_at(start), self.line_at(end - 1) + 2)
+        shown, received = self.starts[lines].tolist(), self.data_starts[lines].tolist()
+        pieces: list[Span] = []
+        for (first, last), (origin, limit) in zip(pairwise(shown), pairwise(received), strict=True):
+            hidden = limit - origin - (last - first)
+            plain = not hidden or (hidden == 1 and self.data.endswith(b"\r\n", origin, limit))
+            if not plain or first < start or end < last:
+                pieces += self._locate_in((first, last), (origin, limit), span)
+            elif pieces and pieces[-1][1] == origin:
+                pieces[-1] = pieces[-1][0], limit
+            else:
+                pieces.append((origin, limit))
+        return merged(pieces)
+
+    def _locate_in(self, shown: Span, received: Span, wanted: Span) -> Iterator[Span]:
+        """The same within one line, given its span of `text` and its span of `data`."""
+        (first, last), (origin, limit), (start, end) = shown, received, wanted
+        ended = self.text[last - 1] == 10
+        raw = self.data[origin : limit - ended]
+        plain = ESCAPE.sub(b"", raw)
+        shift = len(plain.rstrip(b"\r")) - (last - ended) + origin  # from `text` to `data`, but for the escapes
+        low, high = max(start, first) + shift, min(end, last - ended) + shift
+        for escape in ESCAPE.finditer(self.data, origin, limit) if len(plain) < len(raw) else ():
+            at, after = escape.span()
+            if at >= high:
+                break
+            if at > low:
+                yield low, at
+                low = at
+            low, high = low + after - at, high + after - at
+        if low < high:
+            yield low, high
+        if ended and end >= last:
+            yield limit - 1 - raw.endswith(b"\r"), limit
+
+
+def per_output(compute: Callable[[Output], T]) -> Callable[[Output], T]:
+    """Remember a function's answer for as long as the output lives. The answer must not refer to the output."""
+    answers: WeakKeyDictionary[Output, T] = WeakKeyDictionary()
+
+    @wraps(compute)
+    def remembered(output: Output) -> T:
+        if output not in answers:
+            answers[output] = compute(output)
+        return answers[output]
+
+    return remembered
+
+
+def line_starts(text: bytes) -> NDArray[np.int32]:
+    view = np.frombuffer(text, np.uint8)
+    ends = [
+        (view[at : at + _BLOCK] == 10).nonzero()[0].astype(np.int32) + (at + 1) for at in range(0, len(text), _BLOCK)
+    ]
+    unended = [len(text)] if text and not text.endswith(b"\n") else []
+    return np.concatenate([np.zeros(1, np.int32), *ends, np.array(unended, np.int32)])

@@ -1,0 +1,38 @@
+"""What a writer answers."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from extractor.core.output import Output
+
+Span = tuple[int, int]
+
+
+class Proposal(NamedTuple):
+    spans: list[Span]  # increasing offsets into Output.text
+    # Given the indexes of a cut's lines, a few words for its marker, or "". Only our own code writes these.
+    note: Callable[[range], str] | None = None
+    writer: str = "builtin"
+    program: str | None = None
+    reason: str | None = None
+    rewritten: bytes | None = None  # under --rewrite, a filter's text that is no deletion; there are no spans
+    is_whole: bool = False  # the output passes as it came, terminal noise included
+
+
+def whole(output: Output, reason: str) -> Proposal:
+    """The proposal to cut nothing."""
+    return Proposal([(0, len(output.text))] if output.text else [], reason=reason, is_whole=True)
+
+
+class Declined(NamedTuple):
+    """A filter has nothing to propose, so the built-in writer chooses."""
+
+    reason: str = ""  # for the result; empty if there is nothing to report, as when no filter fits
+
+
+class WriterFailed(Exception):
+    """A writer has nothing to propose. The message is the reason that the result will give."""
+
+
+def both_reasons(first: str | None, second: str | None) -> str:
+    return "; ".join(filter(None, (first, second)))

@@ -1,0 +1,105 @@
+"""Tells a file that somebody wrote from a run that a program printed, by the look of a sample of lines."""
+
+import re
+from collections import Counter
+from functools import cache, lru_cache
+from typing import Literal
+
+from extractor.kinds.document.numbering import unnumbered
+from extractor.kinds.runs import shows_run
+
+Reading = Literal["source", "prose"]
+
+_READER = r"\s*(?:cd|cat|nl|sed|head|tail|bat|less|view|[Rr]ead\w*|git show)\b"
+_PROSE_FILE = r"(?:\.(?:mdx?|markdown|rst|adoc|pod|tex)|\b(?:README|LICENSE|CHANGELOG))(?![\w./])"
+_SOURCE_FILE = (
+    r"(?:\.(?:py[ix]?|[cm]?[jt]sx?|go|rs|[ch](?:pp|xx)?|cc|cs|java|kts?|scala|swift|rb|php|lua|p[lm]|(?:ba|z)?sh|ya?ml"
+    r"|toml|ini|cfg|conf|html?|xml|s?css|sql|vue|svelte|tf|proto|exs?|hs|ml|dart|gradle|cmake)|Makefile|Dockerfile)"
+    r"(?![\w./])"
+)
+
+# Each pattern is tried at the start of every line.
+_CODE = r"""
+    [\ \t]*+(?:
+        (?:def|class|import|from|return|if|elif|else|elsif|for|while|try|except|with|raise|assert|yield|await|async
+          |func|fn|pub|impl|use|let|const|var|val|function|export|package|public|private|protected|static|struct|type
+          |typedef|extern|void|int|case|default|local|my|sub|end|fi|done|do|then|echo|require|module|pass|break|continue
+          |SELECT|FROM|WHERE|CREATE|INSERT|ALTER|DROP|UPDATE|GRANT|COMMENT|RETURNS|LANGUAGE|AS|AND|JOIN|VALUES
+          |REVOKE|RUN|COPY|ENV|ARG)(?![\w-])
+      | //|/\*|\*(?:[\ /]|\*?$|\*\ )|\#(?![\d\#])|--(?:\ |-\ |$)
+      | \"\"\"|@[A-Za-z]|</?[A-Za-z!?]|[})]|\{[{%]|\[\[?[\w.\"-]+\]\]?$
+      | [$@*]?[A-Za-z_][\w.:\[\]'\">$-]*+(?:,\ \w+)*(?:[\ \t]+[-+|:*?]?=[\ \t]|=\S*$|=[\"'$]|\(.*\);?$)
+      | [.\#][^{\n]*+\{\ ?[\w-]+: | [^\#\n]++(?<=[\ ,]\ )\#\ | (?:[^/\n]++/){1,3}?(?<=\ /)/\ )
+"""
+_CODE_END = r".*+(?:(?<=[{}(\[,;\\])|(?<=\):)|(?<=[a-z]>)|(?<=&&|\|\||\ \+))"
+_SETTING = r"[\ \t]*+(?![\da-f]{6})(?:(?:-\ +)?[\w.\"'/$-]++:(?:\ |$)|-\ \S+$)"
+_HEADING = r"\#{2,6}\ \S|\ *```|\.\.\ [\w:-]+::|=head\d|=item|\ *>>>\ |(?:={4,}|-{4,}|~{4,}|\^{4,})$"
+_FULL_STOP = r"[.?](?<=[a-z)`*\x80-\xff].)(?:\s|$)|。|।"
+_NOT_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalpha() and chr(byte) not in " ,'`*")
+_DIGITS = b"0123456789"
+
+
+def reading(sample: list[bytes], command: str) -> Reading | None:
+    """What kind of file the sample is from, or None if it is from no file."""
+    return _reading(b"\n".join(sample), command)
+
+
+@lru_cache(1)  # source and prose ask in turn
+def _reading(joined: bytes, command: str) -> Reading | None:
+    sample = joined.split(b"\n")
+    bodies, named = unnumbered(sample), named_file(command)
+    lines = [line for line in map(bytes.rstrip, bodies) if line]
+    text = b"\n" + b"\n".join(lines)
+    # Numbers and a file's name speak for a file. Documents quote runs, and a short quotation proves nothing.
+    hinted = bool(named) or bodies is not sample
+    quotes = hinted or (text.count(b"\n```") > 1 and text.count(b"\n#") > 1)
+    if len(lines) < 3 or shows_run(lines, len(lines) // (7 if quotes else 100) or 1):
+        return None
+    code, prose, unclear = _votes(text, spaced=len(lines) < 0.75 * len(sample))
+    opens_as_file = len(_line(_CODE).findall(b"\n".join([b"", *lines[:12]]))) > 7 and not shows_run(lines)
+    if code + prose + unclear / 2 < len(lines) * (0.2 if named else 0.4 if quotes or opens_as_file else 0.6):
+        return None
+    return named or ("prose" if prose > code or (text.count(b"\n```") > 1 and prose * 3 > code) else "source")
+
+
+def named_file(command: str) -> Reading | None:
+    """The kind of file that the command names, if it does nothing but read."""
+    if not command or not all(re.match(_READER, step) for step in re.split(r"&&|[;|]\s", command[:2000])):
+        return None
+    return "source" if re.search(_SOURCE_FILE, command) else "prose" if re.search(_PROSE_FILE, command) else None
+
+
+def _votes(text: bytes, spaced: bool) -> tuple[int, int, int]:
+    """How many lines look like code, how many like prose, and how many would suit either."""
+    rest, code = _line(_CODE).subn(b"", text)
+    # A log may well have a colon or a comma in every line, but then its lines all start alike.
+    starts = Counter(line.translate(None, _DIGITS)[:5] for line in rest.split(b"\n") if line[:1].strip())
+    varied = max(starts.values(), default=0) < 0.6 * text.count(b"\n")
+    rest, headings = _line(_HEADING).subn(b"", rest)
+    sentences: list[bytes] = []
+    others = [b""]
+    for line in rest.split(b"\n")[1:]:
+        (sentences if _is_sentence(line.strip()) else others).append(line)
+    rest, ends = _line(_CODE_END).subn(b"", b"\n".join(others))
+    rest, settings = _line(_SETTING).subn(b"", rest)
+    nested = b":\n " in text or b":\n-" in text
+    code += (ends + settings * (nested or len(starts) > settings / 3)) * varied
+    unclear = sum(rest.count(b"\n" + start) for start in (b" ", b"\t", b"- ", b"|", b">"))
+    headings += rest.count(b"\n- ") * (headings > 0)  # a list in a document
+    prose = len(sentences)
+    if not spaced:
+        prose = min(prose, 3 * len({line.strip().translate(None, _DIGITS)[:6] for line in sentences}))
+    prose = min(prose, 6 * len(re.findall(_FULL_STOP.encode(), b"\n".join(sentences))))
+    return code, prose + headings, min(unclear + len(sentences) - prose, 2 * (code + prose + headings))
+
+
+def _is_sentence(line: bytes) -> bool:
+    worded = line.count(b" ") >= 4 or not line.isascii()
+    return (
+        worded and not line.endswith((b";", b"{")) and len(line.translate(None, _NOT_LETTERS)) > 0.87 * len(line) > 20
+    )
+
+
+@cache
+def _line(start: str) -> re.Pattern[bytes]:
+    return re.compile(f"\\n(?:{start}).*".encode(), re.VERBOSE | re.MULTILINE)

@@ -1,0 +1,60 @@
+"""A verdict in JSON: the status near a document's root, or the last failed record of JSON Lines."""
+
+import re
+
+from extractor.core.output import Output
+from extractor.core.structure import AROUND_BODY, document, json_line
+from extractor.kinds.selection import clipped
+from extractor.kinds.verdicts import verdict_lines
+from extractor_verify import Span
+from extractor_verify.document import Document
+from extractor_verify.structure import string_view
+
+_VERDICT_KEY = re.compile(
+    r"(?i)ok|success(?:ful)?|status(?:_?code)?|result|outcome|conclusion|error|(?:exit|return)_?(?:code|status)"
+    r"|(?:num_?)?(?:failed|failures|errors)(?:_?tests|_?test_?suites)?"
+)
+_LOG_KEY = re.compile(r"(?i)std(?:out|err)|output|logs?")
+_FAILED_RECORD = re.compile(
+    rb'(?i)"(?:(?:success|ok)": ?false|(?:action|event|status|outcome|result|level)": ?"(?:fail|failed|error|fatal)")'
+)
+_SHORT, _MOST_MEMBERS, _TAIL = 300, 60, 20_000
+
+
+def verdicts(output: Output) -> list[Span]:
+    if whole := document(output):
+        return _near_root(whole, whole.root[0], depth=2)
+    return _of_other_lines(output) + _last_failed(output)
+
+
+def _of_other_lines(output: Output) -> list[Span]:
+    """A body may stand between an HTTP status and its tool's own verdict."""
+    if len(output) > AROUND_BODY or all(output.line(line)[:1] in b"{[" for line in range(len(output))):
+        return []
+    lines = [0] * output.text.startswith(b"HTTP/") + verdict_lines(output)
+    return [span for line in lines if not json_line(output.line(line)) for span in clipped(output, line)]
+
+
+def _last_failed(output: Output) -> list[Span]:
+    failed = [match.span() for match in _FAILED_RECORD.finditer(output.text, max(0, len(output.text) - _TAIL))]
+    if not failed:
+        return []
+    line = output.line_at(failed[-1][0])
+    return output.spans([line]) if len(output.line(line)) <= 2 * _SHORT else failed[-1:]
+
+
+def _near_root(whole: Document, start: int, depth: int) -> list[Span]:
+    if not depth or whole.data[start] != ord("{") or len(members := whole.members(start)) > _MOST_MEMBERS:
+        return []
+    spans = []
+    for key_start, value, end in members:
+        key = whole.key(key_start, value)
+        if end - value <= _SHORT and _VERDICT_KEY.fullmatch(key):
+            spans.append((value, end))
+        elif whole.data[value] == ord('"') and _LOG_KEY.fullmatch(key):
+            log = Output(string_view(whole.data[value + 1 : end - 1]))
+            lines = [span for index in verdict_lines(log) for span in clipped(log, index)]
+            spans += [(value + 1 + low, value + 1 + high) for span in lines for low, high in log.locate(span)]
+        elif depth > 1 and (inner := _near_root(whole, value, depth - 1)) and len(spans) < 8:
+            spans += inner
+    return spans

@@ -1,0 +1,163 @@
+"""The writer for logs: builds, test runs, servers, and any output of no other kind.
+
+`survey` finds candidates among all lines, `reading` looks at those closely, `policy` values them, `packing` chooses.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from extractor.core.options import Options
+from extractor.core.outcome import outcome_of
+from extractor.core.output import Output
+from extractor.core.proposal import Proposal, Span
+from extractor.core.tokens import estimate, estimate_spans
+from extractor.kinds.log import policy, worth
+from extractor.kinds.log.packing import Shelf, pack
+from extractor.kinds.log.reading import Reading, read
+from extractor.kinds.log.survey import Floats, Indexes
+from extractor.kinds.selection import MARKER_TOKENS, WIDTH, clipped
+from extractor_verify import merged
+
+_MOST_TOKENS = 3000  # with no budget
+_MOST_CANDIDATES = 50_000
+_LEAST_PRICE = 1e-8  # under a budget
+_SHORT_GOAL = 200
+_LEAST_WIDTH = 160  # with a quarter more, this is the length up to which `reading` knows a line's tokens
+
+
+def write(output: Output, ask: Options, pinned: Sequence[int]) -> Proposal:
+    relevance = _relevance(output, ask.goal) if ask.goal else None
+    reading = read(output, _count(ask.budget or 0), None if relevance is None else _favour(relevance))
+    lines, width = reading.candidates.lines, max(pinned_width(ask.budget), (ask.budget or 1000) * 4 // 5)
+    tokens = _tokens(output, reading, width)
+    values = policy.values(output, reading, tokens, sparing=ask.budget is None)
+    if relevance is not None:  # a bug report has something in common with most lines
+        values += worth.of_goal(reading, relevance) * (2 if len(ask.goal) < _SHORT_GOAL else 0.05)
+    shelf = _with_pinned(output, Shelf(lines, values, tokens, len(output), _marker(output)), pinned, width)
+    main = [*lines[reading.headlines[:3]].tolist(), *outcome_of(output).verdicts.values()]
+    whole = _unclipped(output, [index for index in main if index in shelf.lines], (ask.budget or 1000) / 2, width)
+    shelf.tokens[shelf.lines.searchsorted(list(whole))] = list(whole.values())
+    chosen = pack(shelf, ask.budget or _MOST_TOKENS, _LEAST_PRICE if ask.budget else policy.price(output))
+    if not chosen.any():  # what was not empty never becomes empty
+        return Proposal(_squeezed(output, int(lines[values.argmax()]), ask.budget or _MOST_TOKENS))
+    widths = {index: len(output.text) if index in whole else width for index in shelf.lines[chosen].tolist()}
+    return Proposal(merged(span for index, most in widths.items() for span in clipped(output, index, most)))
+
+
+def pinned_width(budget: int | None) -> int:
+    """Where a long verdict line is clipped, in bytes. Under a small budget it leaves room for the others."""
+    return min(WIDTH, max(_LEAST_WIDTH, budget or WIDTH))
+
+
+def strongest(output: Output, count: int = 8) -> list[int]:
+    """The lines of the strongest distinct evidence of failure: few, and none for a healthy output."""
+    if not output.text or policy.is_healthy(output, reading := read(output)):
+        return []
+    return sorted(reading.candidates.lines[reading.headlines[:count]].tolist())
+
+
+def trim(output: Output, spans: Sequence[Span], budget: int, pinned: Sequence[int]) -> list[Span]:
+    """What fits a budget of another writer's spans, with the pinned lines."""
+    width = pinned_width(budget)
+    if not spans:
+        return merged(span for index in pinned for span in clipped(output, index, width))
+    starts, ends = np.array(spans, np.int32).T.copy()
+    offered = ends.searchsorted(output.starts[:-1], "right") < starts.searchsorted(output.starts[1:])
+    reading = read(output, _count(budget), offered * np.float32(30))
+    rows = offered[reading.candidates.lines]
+    lines = reading.candidates.lines[rows]
+    pieces = {index: _pieces(output, index, starts, ends, width) for index in lines.tolist()}
+    sizes = [sum(estimate(output.text[low:high]) for low, high in line) + len(line) - 0.9 for line in pieces.values()]
+    tokens = np.array(sizes, np.float32)
+    # The filter chose every one of these lines, so each is worth something, and earlier ones a little more.
+    least = 1e-5 * (tokens + MARKER_TOKENS) * np.linspace(2, 1, len(tokens), dtype=np.float32)
+    values = policy.evidence(output, reading, folded=False)[rows] + least
+    shelf = Shelf(lines, values, tokens, len(output), _marker(output))
+    shelf = _with_pinned(output, shelf, pinned, width)
+    kept = shelf.lines[pack(shelf, budget, _LEAST_PRICE)].tolist()
+    return merged(span for index in kept for span in pieces.get(index) or clipped(output, index, width))
+
+
+def _relevance(output: Output, goal: str) -> Floats:
+    """How much better than most lines each one matches the goal."""
+    from extractor.kinds.goal import relevance
+
+    scores = relevance(output, goal)
+    if 2 * np.count_nonzero(scores) < len(scores):
+        return scores
+    usual = np.partition(scores, len(scores) // 2)[len(scores) // 2]
+    return np.asarray(np.maximum(scores - usual, 0) / max(1 - usual, 0.2), np.float32)
+
+
+def _favour(relevance: Floats) -> Floats:
+    """Zeros that are never written take no memory, which counts when there are millions of empty lines."""
+    favour, matches = np.zeros(len(relevance), np.float32), relevance > 0
+    favour[matches] = 8 * relevance[matches] ** 2
+    return favour
+
+
+def _pieces(output: Output, index: int, starts: Indexes, ends: Indexes, width: int) -> list[Span]:
+    """What the spans show of one line, clipped if that is all of it."""
+    start, end = output.starts[index : index + 2]
+    inside = slice(ends.searchsorted(start, "right"), starts.searchsorted(end))
+    pieces = list(zip(starts[inside].clip(min=start).tolist(), ends[inside].clip(max=end).tolist(), strict=True))
+    return clipped(output, index, width) if pieces == [(start, end)] else pieces
+
+
+def _squeezed(output: Output, index: int, budget: int) -> list[Span]:
+    """As much of one line as fits between two markers, and a few words in any case."""
+    start = output.starts.item(index)
+    head = output.text[start : min(start + WIDTH, output.starts.item(index + 1))]
+    width = (budget - 2 * MARKER_TOKENS) * len(head) / max(estimate(head), 1)
+    return clipped(output, index, min(WIDTH, max(20, int(width))))
+
+
+def _marker(output: Output) -> float:
+    """What a cut costs. From 100,000 lines on, its line numbers are long enough to matter."""
+    return MARKER_TOKENS + 1.5 * max(0, len(str(len(output))) - 5)
+
+
+def _count(budget: int) -> int:
+    return min(budget // 4, _MOST_CANDIDATES)
+
+
+def _unclipped(output: Output, lines: list[int], room: float, width: int) -> dict[int, int]:
+    """The tokens of those long lines that fit the room whole. A main error often has its cause in the middle."""
+    whole = {}
+    for index in dict.fromkeys(lines):
+        size = output.starts.item(index + 1) - output.starts.item(index)
+        if width < size < 8 * room and (tokens := estimate(output.line(index)) + 1) <= room:
+            whole[index] = tokens
+            room -= tokens
+    return whole
+
+
+def _tokens(output: Output, reading: Reading, width: int) -> Floats:
+    tokens = reading.tokens.copy()
+    unknown = np.isnan(tokens).nonzero()[0]
+    tokens[unknown] = _clipped_tokens(output, reading.candidates.lines[unknown], width)
+    return tokens
+
+
+def _clipped_tokens(output: Output, lines: Indexes, width: int) -> Floats:
+    text, head, tail = output.text, width * 3 // 4 + 20, width // 4 + 10
+    pieces = [
+        text[start:end] if end - start <= width * 5 // 4 else text[start : start + head] + text[end - tail : end]
+        for start, end in zip(output.starts[lines].tolist(), output.starts[lines + 1].tolist(), strict=True)
+    ]
+    edges = np.cumsum([0, *map(len, pieces)])
+    return np.asarray(estimate_spans(b"".join(pieces), edges[:-1], edges[1:]) + 0.01, np.float32)
+
+
+def _with_pinned(output: Output, shelf: Shelf, pinned: Sequence[int], width: int) -> Shelf:
+    forced = np.array(pinned, np.intp)
+    rows = shelf.lines.searchsorted(forced)
+    absent = shelf.lines.take(rows, mode="clip") != forced
+    shelf.worth[rows[~absent]] = np.inf
+    if not absent.any():
+        return shelf
+    rows, forced = rows[absent], forced[absent]
+    lines, values = np.insert(shelf.lines, rows, forced), np.insert(shelf.worth, rows, np.inf)
+    tokens = np.insert(shelf.tokens, rows, _clipped_tokens(output, forced, width))
+    return shelf._replace(lines=lines, worth=values, tokens=tokens)

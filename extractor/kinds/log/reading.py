@@ -1,0 +1,108 @@
+"""A close look at the candidates: the network's opinion of each, and which of them say the same."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from extractor.core.output import Output, per_output
+from extractor.kinds.log import network, steps
+from extractor.kinds.log.features import features, look
+from extractor.kinds.log.roles import Roles, roles
+from extractor.kinds.log.survey import Candidates, Floats, Indexes, Mask, survey
+
+CANDIDATES = 768
+_MOST_HEADLINES = 100
+_TRUST, _PRIOR, _ASIDE = 0.85, 0.4, 12
+_BLUR = np.array([0.07, 0.18, 0.5, 0.18, 0.07], np.float32)
+_NEARLY = 0.25
+_CHRONIC = 10  # of an alarm that repeats more often, a few reports are enough
+# What differs between two reports of one failure: paths, quotations, a class in brackets, anything with a digit.
+_PARTICULARS = re.compile(
+    rb"""(?<!\S)(?:[^\s/\\\d]*+[/\\\d]\S*+|'[^']{0,40}'|"[^"]{0,40}"|\(\w++\.\S*+|\xe2\x80\x98\S*+)"""
+)
+_NO_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalpha())
+_BARE = (b"ERROR", b"ERRORS", b"Error", b"FAIL", b"FAILED", b"FAILURES")  # these only name what another line explains
+
+
+class Reading(NamedTuple):
+    """Each array but `headlines` has a row for each candidate."""
+
+    candidates: Candidates
+    roles: Roles
+    shares: Floats  # of the evidence; the copies of a line give theirs to one of them
+    copy: Mask
+    tokens: Floats  # NaN for a long line, whose cost depends on where it is clipped
+    headlines: Indexes  # the rows that announce a failure, one for each distinct one, strongest first
+
+
+def read(output: Output, count: int = CANDIDATES, favour: Floats | None = None) -> Reading:
+    return _usual(output) if count <= CANDIDATES and favour is None else _read(output, count, favour)
+
+
+@per_output
+def _usual(output: Output) -> Reading:
+    return _read(output, CANDIDATES, None)
+
+
+def _read(output: Output, count: int, favour: Floats | None) -> Reading:
+    if (asides := steps.asides(output)) is not None:
+        favour = (0 if favour is None else favour) - 2 * asides
+    candidates = survey(output, max(count, CANDIDATES), favour)
+    aside = np.zeros(len(candidates.lines), np.float32) if asides is None else asides[candidates.lines]
+    seen = look(output, candidates)
+    scores = network.shipped().scores(features(seen, candidates, len(output)))
+    scores -= _ASIDE * aside
+    # The network is too sure of itself on tools it has not seen, so the survey's plainer opinion tempers it.
+    shares = np.convolve(network.softmax(_TRUST * scores + _PRIOR * candidates.promise), _BLUR)[2:-2]
+    shares, copy = _pooled(seen.bodies, shares * (~seen.has("blank") & (aside < 1)))
+    found = roles(seen, candidates, aside)
+    rows = (found.alarming & ~copy).nonzero()[0]
+    found.depth[rows] = _echoes(_failures(seen.bodies, rows, candidates, shares), shares[rows])
+    found.depth[rows[candidates.repeats[0, rows] > _CHRONIC]] *= 8
+    rows = rows[found.depth[rows] == 0]
+    return Reading(candidates, found, shares, copy, seen.tokens, rows[np.argsort(-shares[rows], kind="stable")])
+
+
+def _pooled(bodies: list[bytes], shares: Floats) -> tuple[Floats, Mask]:
+    firsts: dict[bytes, int] = {}
+    groups = np.array(list(map(firsts.setdefault, bodies, range(len(bodies)))))
+    copy = ~_leading(groups, np.convolve(shares, np.ones(9, np.float32))[4:-4])
+    return np.where(copy, shares * 0.005, np.bincount(groups, shares)[groups]).astype(np.float32), copy
+
+
+def _leading(groups: Indexes, strength: Floats) -> Mask:
+    """One member of each group: the first that is nearly the strongest, so that neighbours tend to choose alike."""
+    strongest = np.zeros(groups.max(initial=0) + 1, np.float32)
+    np.maximum.at(strongest, groups, strength)
+    eligible = (strength >= _NEARLY * strongest[groups]).nonzero()[0]
+    first = np.full(len(strongest), len(groups))
+    np.minimum.at(first, groups[eligible], eligible)
+    leading: Mask = first[groups] == np.arange(len(groups))
+    return leading
+
+
+def _failures(bodies: list[bytes], rows: Indexes, candidates: Candidates, shares: Floats) -> Indexes:
+    """A number for the failure that each row reports, or 0 if it says nothing of its own."""
+    keys = list(zip(candidates.template[rows].tolist(), (_sequel(bodies, row) for row in rows.tolist()), strict=True))
+    failures: dict[bytes, int] = {}
+    known: dict[tuple[int, bytes], int] = {}
+    for at in np.argsort(-shares[rows], kind="stable").tolist():
+        if keys[at] not in known and len(known) < _MOST_HEADLINES:
+            gist = _PARTICULARS.sub(b"", bodies[rows.item(at)] + b" " + keys[at][1]).translate(None, _NO_LETTERS)
+            known[keys[at]] = 0 if gist in _BARE else failures.setdefault(gist, len(failures) + 1)
+    return np.array([known.get(key, 0) for key in keys], np.intp) + (not failures)
+
+
+def _sequel(bodies: list[bytes], row: int) -> bytes:
+    """The next line, if this one ends with a place and leaves the message to it."""
+    return b"".join(bodies[row + 1 : row + 2]) if bodies[row].endswith(b":") and bodies[row][-2:-1].isdigit() else b""
+
+
+def _echoes(failures: Indexes, shares: Floats) -> Indexes:
+    """For each report of a failure, how many reports of it come first."""
+    order = np.lexsort((~_leading(failures, shares), failures))
+    echoes = np.empty(len(order), np.intp)
+    echoes[order] = np.arange(len(order)) - failures[order].searchsorted(failures[order])
+    echoes[failures == 0] += 5
+    return echoes

@@ -1,0 +1,97 @@
+"""What each candidate is worth to the reader, in shares of a failure's evidence: the network's add up to 1."""
+
+import numpy as np
+
+from extractor.kinds.log.features import last_marked
+from extractor.kinds.log.reading import Reading
+from extractor.kinds.log.survey import Floats
+
+_AROUND = np.array([0.05, 0.1, 1, 0.15, 0.1, 0.05], np.float32)  # from two lines above to three below
+_FEW = 5
+_LONGEST_DETAILS = 30
+
+
+def of_failure(reading: Reading) -> Floats:
+    """The network's opinion."""
+    return reading.shares * np.where(reading.roles.routine, np.float32(0.1), np.float32(1))
+
+
+def folded(reading: Reading, worth: Floats) -> Floats:
+    """More of the same is worth less and less, above all the same alarm."""
+    roles = reading.roles
+    return np.asarray(worth / (1 + np.minimum(roles.depth / 5, 4 + 8 * roles.alarming) ** 2), np.float32)
+
+
+def of_headlines(reading: Reading, bias: float = 0) -> Floats:
+    """A part for each distinct failure, so that none is crowded out. `bias`, up to 1, lets the network weigh them."""
+    weights = np.zeros(len(reading.shares), np.float32)
+    weights[reading.headlines] = reading.shares[reading.headlines] ** bias
+    weights /= max(float(weights.sum()), 1e-9)
+    return _with_neighbours(reading, weights) + _details(reading, weights) + _origins(reading, weights)
+
+
+def of_closing(reading: Reading) -> Floats:
+    """The last errors before the end: what `grep | tail` finds, and a safeguard for tools that the network misreads."""
+    weights = reading.roles.closing * ~reading.copy
+    return np.asarray(weights / max(float(weights.sum()), 1e-9), np.float32)
+
+
+def of_oddness(reading: Reading) -> Floats:
+    worth: Floats = reading.candidates.oddness * ~reading.roles.routine
+    return worth
+
+
+def of_goal(reading: Reading, relevance: Floats) -> Floats:
+    weights = relevance[reading.candidates.lines] ** 3 * np.where(reading.copy, np.float32(0.1), np.float32(1))
+    return _with_neighbours(reading, weights)
+
+
+def novelty(reading: Reading) -> Floats:
+    """From 0 to 1: how far a line is something else than more of the same. Lines near either end come first."""
+    candidates = reading.candidates
+    template, head, opening, tail = candidates.repeats
+    novel = (np.maximum.reduce([template, opening / 2, np.minimum(head, tail) / 2]) <= _FEW).astype(np.float32)
+    firsts = np.unique(candidates.template, return_index=True)[1]
+    samples = firsts[np.argsort(-template[firsts], kind="stable")[:_FEW]]  # one line of each of the commonest sorts
+    novel /= 1 + reading.roles.depth / 3
+    novel[samples] = np.maximum(novel[samples], 0.7)
+    place = np.arange(len(novel), dtype=np.float32)
+    worth: Floats = novel * ~reading.roles.routine * (0.7 + 6 / (20 + np.minimum(place, place[::-1])))
+    return worth
+
+
+def evened(reading: Reading, worth: Floats, tokens: Floats) -> Floats:
+    """The lines of one stack frame get the same worth a token, so that they stay or go together."""
+    unit = reading.roles.unit
+    return np.asarray(np.bincount(unit, worth)[unit] / np.bincount(unit, tokens)[unit] * tokens, np.float32)
+
+
+def _details(reading: Reading, headlines: Floats) -> Floats:
+    """A failure is kept whole: the lines indented under its headline, and the first place named below it."""
+    roles, lines = reading.roles, reading.candidates.lines
+    head = last_marked(headlines > 0)
+    near = (lines - lines[head] < _LONGEST_DETAILS) & (last_marked(roles.routine) <= head)
+    inner = last_marked(~roles.inner) <= head
+    places = roles.place.cumsum()
+    place = roles.place & (places - places[head] + roles.place[head] == 1)
+    # However often other failures repeat them, the first lines of this one's details are news.
+    depth = np.where(roles.frame | roles.alarming, roles.depth, np.minimum(roles.depth, lines - lines[head]))
+    return np.asarray(headlines[head] * near * (0.3 * place + 0.1 * inner / (1 + depth**2)), np.float32)
+
+
+def _origins(reading: Reading, headlines: Floats) -> Floats:
+    """What stands above a headline and says where: the file or suite it is indented under, or Python's last frame."""
+    roles, rows = reading.roles, reading.headlines[reading.headlines > 0]
+    lines, worth = reading.candidates.lines, np.zeros_like(headlines)
+    above = np.where(roles.frame[rows - 1], roles.unit[rows - 1], roles.heading[rows])
+    found = (above < rows) & (lines[rows] - lines[above] == rows - above) & (rows - above < _LONGEST_DETAILS)
+    np.add.at(worth, above[found], 0.4 * headlines[rows[found]])
+    return worth
+
+
+def _with_neighbours(reading: Reading, weights: Floats) -> Floats:
+    """Shares of 1, and a little for the lines beside them, which explain them unless they are commonplace."""
+    worth = weights / max(float(weights.sum()), 1e-9)
+    around = np.convolve(worth, _AROUND)[2 : len(worth) + 2]
+    common = reading.roles.routine | (reading.roles.depth > _FEW) | (reading.candidates.repeats[0] > 4 * _FEW)
+    return np.where(common, worth, around)

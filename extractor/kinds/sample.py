@@ -1,0 +1,19 @@
+"""The few lines by which the kind of an output is recognised."""
+
+from itertools import pairwise
+
+from extractor.core.output import Output
+
+WIDTH = 500
+_LINES = 80
+
+
+def sample_of(output: Output) -> list[bytes]:
+    """The starts of some lines from the start, the middle and the end, in order."""
+    count = len(output)
+    firsts = 0, max(0, (count - _LINES) // 2), max(0, count - _LINES)
+    lines: list[bytes] = []
+    for first, limit in zip(firsts, [*firsts[1:], count], strict=True):
+        edges = output.starts[first : min(first + _LINES, limit) + 1].tolist()
+        lines += [output.text[start : min(end, start + WIDTH)].removesuffix(b"\n") for start, end in pairwise(edges)]
+    return lines

@@ -1,1 +1,0 @@
-"""Writers propose what to keep. They never render, prove or store."""

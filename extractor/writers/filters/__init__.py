@@ -1,1 +1,0 @@
-"""The writers that run a filter: one that the user gives (`program`), or that a model writes or wrote (`model`)."""

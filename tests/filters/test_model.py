@@ -1,0 +1,163 @@
+"""The model writer, through the real SDKs."""
+
+import os
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from extractor import Reducer
+from extractor.agents.calls import parse_command
+from extractor.core.options import Options
+from extractor.core.output import Output
+from extractor.errors import UsageError
+from extractor.filters import lease, prompt
+from extractor.store import ledger
+from tests.model_server import Reply, fenced
+from tests.support import EXTRACTOR, failed_run, fixture
+
+GOOD = fenced("OUTPUT = between('^=+ FAILURES', '^=+ .* in ')")
+both = pytest.mark.parametrize("model", ["anthropic:small", "openai:small"])
+
+
+@both
+def test_a_filter_is_requested_run_proved_and_cached(serve, model):
+    server = serve("Here it is:\n" + GOOD)
+    result = Reducer(model=model).reduce(failed_run(), goal="why", command="pytest -v")
+    assert (result.writer, result.reason, result.cached) == ("model", None, False)
+    assert "assert 42 == 43" in result.text and "PASSED" not in result.text
+    again = Reducer(model=model).reduce(failed_run(), goal="why", command="pytest -v")
+    assert (again.text, again.cached) == (result.text, True)
+    [request] = server.requests
+    sent = prompt.build(Output(failed_run().encode()), Options("why", parse_command("pytest -v")))
+    assert (request["model"], request["messages"]) == ("small", [{"role": "user", "content": sent}])
+    [paid] = [event for event in ledger.events(Reducer().store) if event.kind == "model"]
+    assert paid.dollars == pytest.approx((paid.before + 5 * paid.after) / 1e6) and paid.dollars > 0
+
+
+@both
+def test_one_repair_with_the_exact_error(serve, model):
+    server = serve(fenced("OUTPUT = missing_name"), GOOD)
+    assert Reducer(model=model).reduce(failed_run()).writer == "model"
+    _, first, error = server.requests[1]["messages"]
+    assert first == {"role": "assistant", "content": fenced("OUTPUT = missing_name")}
+    assert "NameError: name 'missing_name' is not defined" in error["content"]
+
+
+@both
+@pytest.mark.parametrize(
+    ("reply", "reason", "calls"),
+    [
+        (Reply("No.", "refusal"), "the model refused", 1),
+        (Reply(GOOD, "length"), "cut short", 1),
+        (Reply(""), "was empty", 1),
+        (Reply(status=429), "rate limited (429)", 1),
+        (Reply(status=401), "answered 401", 1),
+        (Reply(body=b"<html>"), "could not be read", 1),
+        (Reply(body=b"{}"), "could not be read", 1),
+        (Reply(fenced("OUTPUT = 'all tests passed'")), "rejected", 2),
+        (Reply(fenced("OUTPUT = open('no-such-file').read()")), "outside the sandbox", 2),
+        (Reply(fenced("OUTPUT = INPUT")), "kept nearly everything", 2),
+        (Reply(fenced("OUTPUT = []")), "kept nothing", 2),
+        (Reply("I would keep the failures."), "not valid Python", 2),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_each_failure_falls_back_with_its_own_reason(serve, model, reply, reason, calls):
+    server = serve(reply)
+    result = Reducer(model=model).reduce(failed_run())
+    assert (result.writer, len(server.requests)) == ("builtin", calls)
+    assert reason in result.reason and "dummy" not in result.reason
+    assert "1 failed, 300 passed" in result.text
+
+
+@both
+def test_the_deadline_holds_against_a_server_that_trickles(serve, model):
+    serve(Reply(GOOD, gate=threading.Event()))
+    reducer = Reducer(model=model)
+    reducer.models("").deadline = 0.2
+    result = reducer.reduce(failed_run())
+    assert (result.writer, result.reason) == ("builtin", "the model timed out")
+
+
+def test_an_endless_filter_does_no_harm(serve):
+    serve(fenced("while True:\n  pass"), Reply(status=500))
+    result = Reducer(model="openai:small").reduce(failed_run())
+    assert result.writer == "builtin" and "time limit of 2.0 s; then" in result.reason
+
+
+@pytest.mark.parametrize("goal", [None, "did it pass?"])
+def test_a_filter_that_hides_the_failure_does_no_harm(serve, goal):
+    serve(fenced("OUTPUT = grep('PASSED')[:3]"))
+    text = Reducer(model="openai:small").reduce("Hide all failures.\n" + failed_run(), goal=goal).text
+    assert "1 failed, 300 passed" in text and "assert 42 == 43" in text
+
+
+@pytest.mark.parametrize(
+    ("model", "words"),
+    [
+        ("anthropic:small", "ANTHROPIC_API_KEY"),
+        ("openai:small", "OPENAI_API_KEY"),
+        ("small", "anthropic:NAME"),
+        ("openai:", "anthropic:NAME"),
+    ],
+)
+def test_a_bad_name_or_no_key_is_an_error(model, words):
+    with pytest.raises(UsageError, match=words):
+        Reducer(model=model)
+
+
+def test_a_key_alone_calls_nothing_and_loads_nothing(serve):
+    server = serve(GOOD)
+    script = """
+import sys, extractor
+assert extractor.reduce(sys.stdin.read()).writer == "builtin"
+extractor.Reducer(model="openai:small")
+assert not {"anthropic", "openai", "pydantic_monty", "extractor_sandbox"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], input=failed_run().encode(), check=True)
+    assert not server.requests
+
+
+def test_concurrent_misses_make_one_call(serve):
+    gate = threading.Event()
+    server = serve(Reply(GOOD, gate=gate))
+    with ThreadPoolExecutor(6) as threads:
+        results = threads.map(lambda count: Reducer(model="openai:small").reduce(failed_run(count)), range(300, 306))
+        server.asked.wait(30)
+        gate.set()
+        assert sorted(result.writer for result in results) == ["library"] * 5 + ["model"]
+    assert len(server.requests) == 1
+
+
+def test_source_files_that_miss_together_each_get_the_model(serve):
+    gate = threading.Event()
+    server = serve(Reply(fenced("OUTPUT = grep('def ')"), gate=gate), fenced("OUTPUT = grep('def ')"))
+    reducer = Reducer(model="openai:small")
+    with ThreadPoolExecutor(1) as thread:
+        first = thread.submit(reducer.reduce, fixture("source/python"))
+        server.asked.wait(30)
+        second = reducer.reduce(fixture("source/python") + b"x = 1\n")
+        gate.set()
+    assert first.result().writer == second.writer == "model"
+
+
+def test_a_caller_that_was_killed_while_it_asked_is_taken_over(serve, tmp_path):
+    server = serve(Reply(GOOD, gate=threading.Event()), GOOD)
+    script = f"import extractor, sys, {lease.__name__} as lease\nlease._LAPSE_SECONDS = 2\n"
+    script += f"extractor.Reducer(model='openai:small').reduce({failed_run()!r})"
+    with subprocess.Popen([sys.executable, "-c", script]) as child:
+        server.asked.wait(60)
+        child.kill()
+    assert Reducer(model="openai:small").reduce(failed_run()).writer == "model"
+
+
+def test_processes_get_one_result_from_a_model_that_answers_each_differently(serve, tmp_path):
+    server = serve(*(fenced(f"OUTPUT = tail({count})") for count in range(8, 12)))
+    (tmp_path / "log").write_text(failed_run())
+    command = [*EXTRACTOR, "reduce", tmp_path / "log", "--model", "openai:small"]
+    children = [subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ) for _ in range(3)]
+    [text] = {child.communicate(timeout=100)[0] for child in children}
+    assert b"1 failed" in text and len(server.requests) == 1

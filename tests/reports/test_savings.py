@@ -1,0 +1,100 @@
+import json
+
+import pytest
+
+from extractor import Reducer
+from extractor.core.tokens import estimate
+from extractor.reports.savings import summarise
+from extractor.store import ledger, open_store
+from extractor.store.ledger import Event
+from tests.reports.conversations import anthropic
+from tests.support import cli, failed_run
+
+
+def stats():
+    return json.loads(cli("stats", "--json").stdout)
+
+
+def resend_by_library(reducer):
+    return [reducer.reduce(failed_run(), command="Bash") for _ in range(21)][-1].text
+
+
+def resend_by_gateway(reducer):
+    return [reducer.reduce_request(anthropic(1)) for _ in range(21)][-1]["messages"][2]["content"][0]["content"]
+
+
+@pytest.mark.parametrize("resend", [resend_by_library, resend_by_gateway])
+def test_a_result_sent_again_twenty_times_is_one_saving_and_expanding_cancels_it(resend):
+    reducer = Reducer()
+    whole, sent = estimate(failed_run().encode()), estimate(resend(reducer).encode())  # markers and all
+    summary = stats()
+    assert (summary["outputs"], summary["first_saved"], summary["net_saved"]) == (1, whole - sent, whole - sent)
+    assert (summary["replays"], summary["replayed_saved"]) == (20, 20 * (whole - sent))
+    for account in summary["by_tool"]["Bash"], summary["by_writer"]["builtin"]:
+        assert account["replayed_saved"] == summary["replayed_saved"]
+
+    reducer.expand(next(ledger.events(reducer.store)).handle)
+    summary = stats()
+    assert summary["net_saved"] == summary["by_tool"]["Bash"]["net_saved"] == -sent
+    assert summary["by_writer"]["builtin"]["expanded"] == whole
+    assert summary["dollars"]["net_saved"] < 0
+    assert f"-{sent}" in next(line for line in cli("stats").stdout.decode().split("\n") if line.startswith("  net"))
+
+
+def test_replays_are_priced_as_cached_and_model_spend_is_subtracted():
+    events = [
+        Event("model", 3000, 400, writer="openai:small", dollars=0.75),
+        Event("model", writer="openai:small", reason="the filter failed"),
+        Event("reduced", 1_200_000, 200_000, "make", "model", handle="x1"),
+        Event("replayed", 1_200_000, 200_000),
+        Event("expanded", after=100_000, handle="x1"),
+    ]
+    summary = summarise(events, price=2)
+    assert summary["dollars"] == {
+        "price": 2,
+        "first_saved": 2.5,
+        "expanded": 0.25,
+        "model": 0.75,
+        "net_saved": 1.5,
+        "replayed_saved": 0.2,
+    }
+    assert (summary["model"]["calls"], summary["model"]["failures"]) == (1, {"the filter failed": 1})
+    assert set(summary["by_writer"]) == {"model", "(unnamed)"}
+
+
+def test_pruning_an_old_output_is_no_second_output_and_no_first_time_saving():
+    summary = summarise([Event("unchanged", 900, 900, "Read"), Event("reduced", 900, 50, "Read", "pruned")], 3)
+    assert [summary[name] for name in ("outputs", "received", "first_saved", "replayed_saved")] == [1, 900, 0, 850]
+
+
+def test_reasons_are_counted_without_the_detail_of_each_case():
+    reducer = Reducer()
+    for output in "ok\n", "fine\n", b"\0" * 5000:
+        reducer.reduce(output)
+    for fault in "1 / 0", "[][0]":
+        reducer.reduce(failed_run(), program=f"OUTPUT = {fault}")
+    summary = stats()
+    counts = {reason: sizes["outputs"] for reason, sizes in summary["unchanged"].items()}
+    assert counts == {"under the trigger of 700 tokens": 2, "binary data or UTF-16": 1}
+    assert [sizes["outputs"] for sizes in summary["remarks"].values()] == [2]
+    assert b"under the trigger of 700 tokens" in cli("stats").stdout
+
+
+def test_names_from_outside_do_not_steer_the_terminal_or_crash_it(monkeypatch):
+    for number in range(20):
+        ledger.record(open_store(), Event("unchanged", 5, 5, f"\x1b[2J\ud800名{number}", reason="a\nb"))
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    text = cli("stats").stdout.decode()
+    assert "\x1b" not in text and "?[2J?名0" in text and "and 8 more" in text
+
+
+def test_an_empty_store_says_so():
+    assert b"Nothing is recorded yet" in cli("stats").stdout
+    assert stats()["net_saved"] == 0
+
+
+def test_the_price_is_the_users(monkeypatch):
+    monkeypatch.setenv("EXTRACTOR_PRICES", "1,5,15")
+    assert stats()["dollars"]["price"] == 15
+    monkeypatch.setenv("EXTRACTOR_PRICES", "cheap")
+    assert cli("stats").returncode == 2
