@@ -5,11 +5,11 @@ import json
 from extractor.core.options import Options
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
-from extractor.core.structure import document, is_json_lines, json_line
-from extractor.markers import grammar
+from extractor.core.structure import document, is_json_lines
+from extractor.markers import grammar, in_json
 from extractor.markers.grammar import ELLIPSIS
 from extractor_verify import Rejected, Span, check, merged
-from extractor_verify.structure import Cut, check_json
+from extractor_verify.structure import check_json
 
 
 def render(output: Output, proposal: Proposal, ask: Options, handle: str | None) -> tuple[bytes, list[Span]]:
@@ -25,7 +25,9 @@ def render(output: Output, proposal: Proposal, ask: Options, handle: str | None)
     if document(output):
         cuts = check_json(output.text, proposal.spans)
         closing = grammar.closing(len(kept), len(output.text), "bytes", handle, _searching(ask.route))
-        marked = _mark_json(b"".join(output.text[start:end] for start, end in proposal.spans), cuts, closing)
+        marked = in_json.marked_document(
+            b"".join(output.text[start:end] for start, end in proposal.spans), cuts, closing
+        )
     else:
         if not is_json_lines(output):
             check(output.data, proof)
@@ -76,53 +78,10 @@ def _stretches(output: Output, spans: list[Span], pieces: list[bytes]) -> list[t
 def _stretch(output: Output, lines: range, spans: list[Span], texts: list[bytes], quoted: bool) -> bytes:
     start, end = output.starts.item(lines.start), output.starts.item(lines.stop)
     if quoted and spans != [(start, end)]:
-        return b"".join(_json_lines(output, lines, spans))
+        return b"".join(in_json.marked_lines(output, lines, spans))
     text = ELLIPSIS * (spans[0][0] > start) + ELLIPSIS.join(texts)
     ended = spans[-1][1] >= end - output.text.endswith(b"\n", start, end)
     return text + ELLIPSIS * (not ended) + b"\n" * (not text.endswith(b"\n"))
-
-
-def _json_lines(output: Output, lines: range, spans: list[Span]) -> list[bytes]:
-    """Each line of JSON Lines that was cut within is a document of its own, and is proved as one."""
-    rendered, first = [], 0
-    for index in lines:
-        start, line = output.starts.item(index), output.line(index)
-        while spans[first][1] <= start:
-            first += 1
-        last = first
-        while last < len(spans) and spans[last][0] <= start + len(line):
-            last += 1
-        if spans[last - 1][1] <= start + len(line) and last < len(spans):
-            raise Rejected(f"line {index + 1}: the cut joins two lines")
-        inside = merged((max(a - start, 0), min(b - start, len(line))) for a, b in spans[first:last])
-        texts = [line[a:b] for a, b in inside]
-        if inside == [(0, len(line))] or not line:
-            rendered.append(line + b"\n")
-        elif json_line(line):
-            rendered.append(_mark_json(b"".join(texts), check_json(line, inside), "") + b"\n")
-        else:
-            check(line, inside)
-            edges = [b""] * (not inside or inside[0][0] > 0), [b""] * (not inside or inside[-1][1] < len(line))
-            rendered.append(ELLIPSIS.join([*edges[0], *texts, *edges[1]]) + b"\n")
-    return rendered
-
-
-def _mark_json(kept: bytes, cuts: list[Cut], closing: str) -> bytes:
-    """A document has no last line to spare, so its first marker carries the closing one."""
-    parts: list[bytes] = []
-    position = 0
-    closing = json.dumps(closing)[1:-1]
-    for cut in cuts:
-        if cut.unit == "byte":
-            text = "…" + closing
-        elif cut.unit == "line":
-            text = grammar.cut_count(cut.size, cut.unit) + closing + "\\n"
-        else:
-            text = f'"{grammar.cut_count(cut.size, cut.unit)}{closing}"' + ':"…"' * (cut.unit == "member")
-            text = "," * cut.after_value + text + "," * cut.before_value
-        parts += kept[position : cut.at], text.encode()
-        position, closing = cut.at, ""
-    return b"".join([*parts, kept[position:]])
 
 
 def _searching(route: str) -> str:
