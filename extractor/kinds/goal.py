@@ -4,12 +4,15 @@ import json
 import math
 import re
 from collections import Counter
+from collections.abc import Set
+from functools import cache
 from itertools import chain, pairwise
 
 import numpy as np
 from ahocorasick_rs import BytesAhoCorasick
 from numpy.typing import NDArray
 
+from extractor.core.job import Job
 from extractor.core.output import Output
 
 _LONGEST_GOAL = 20_000
@@ -19,7 +22,7 @@ _BLOCK = 1 << 18
 _SPACELESS = "\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7a3"  # and Hangul, whose words take on particles
 # Compiled on first use: most runs have no goal.
 _RUNS = f"[{_SPACELESS}]+"
-_NAMES = r"\w+(?:[-./:]\w+)*"
+_WORDS = r"\w+(?:[-./:]\w+)*"
 _PARTS = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W_A-Za-z0-9]+"
 _QUOTED = r"`([^`\n]{2,80})`|\"([^\"\n]{3,80})\"|(?<!\w)'([^'\n]{3,80})'"
 _ENDING = r"(?<=\w{4})(?:ations?|ions?|ings?|ures?|ies|ied|e[ds]?|ly|y)$|(?<=\w\w[^\Ws])s$"
@@ -30,6 +33,22 @@ _COMMON = frozenset(
     to too up us use used using very want was we were what when where which while who why will with would you your
     """.split()  # noqa: SIM905
 )
+# Words of a task that fit any output, and words that ask for all of it to be weighed.
+_GENERIC = """add analyse analyze answer anything apply bad broken bug build cause change check code command compile content
+    correct cover current data debug describe detail diff document done error everything explain fail failure file find
+    fine finding fix get give go going good happen help important information install interesting investigate issue know
+    let line lint log look make matter mean need next now ok okay output page pass problem project read relevant report
+    result return review right run safe say something state status still succeed success sure take task test thing think
+    try understand warning way went work wrong
+    depend dependency model option package plan script setting slow system time type version"""
+_BROAD = """all average best biggest compare count each every everything fastest fewest highest largest latest layout least
+    list longest lowest many most newest oldest outline overall overview slowest smallest structure summarise summarize
+    summary top total trend whole worst"""
+_IDENTIFIER = r"\b\w*(?:\d|_|[a-z][A-Z]|[A-Z]{2}|\w[-./:]\w)[\w./:-]*|(?<=[\w,] )[A-Z]\w+"
+_RARE = 0.25  # guess: a term in a larger share of the lines singles out none of them
+_FEW = 20  # guess: a plain word in no more lines than this counts as a name does
+_FOUND = 0.5  # guess: the share of a goal's plain words that an output must hold to be about them
+_NEAR_BEST = 0.6  # guess: the share of the best line's score that another needs
 _LOWER, _UPPER, _DIGIT = 1, 2, 3
 _CLASS = np.array([c.islower() + 2 * c.isupper() + 3 * c.isdigit() for c in map(bytes, zip(range(256)))], np.uint8)
 
@@ -42,6 +61,35 @@ def relevance(output: Output, goal: str) -> NDArray[np.float32]:
         scores[lines] += weights[term] * math.log((len(output) + 1) / (len(lines) + 0.5))
     best = scores.max(initial=0)
     return scores / best if best > 0 else scores
+
+
+def singled_out(output: Output, goal: str, strict: bool = True) -> list[int]:
+    """The lines that a goal is about, the best first. Empty for a generic goal, such as "Fix the errors".
+
+    Each name or rare word brings its own best lines, so a question about two things gets both. Unless `strict`,
+    any rare word will do, however much of the goal the output lacks.
+    """
+    goal = goal[:_LONGEST_GOAL].strip()
+    weights = {term: weight for term, weight in terms(goal).items() if term not in _task_words()}
+    found = lines_with(output, list(weights))
+    rare = {term: lines for term, lines in found.items() if len(lines) <= max(3, _RARE * len(output))}
+    names = rare.keys() & _names(goal)
+    if not rare or (strict and not _is_about(goal, found.keys(), names)):
+        return []
+    scores = np.zeros(len(output), np.float32)
+    for term, lines in found.items():
+        scores[lines] += weights[term] * (1 + (term in names)) * math.log((len(output) + 1) / (len(lines) + 0.5))
+    leads = [lines for term, lines in rare.items() if term in names or (len(lines) <= _FEW and "\n" not in goal)]
+    groups = [np.concatenate(list(rare.values())), *leads]
+    best = [lines[scores[lines] >= _NEAR_BEST * scores[lines].max()] for lines in groups]
+    chosen = np.unique(np.concatenate(best))
+    return list(chosen[np.argsort(-scores[chosen], kind="stable")].tolist())
+
+
+def wanted(job: Job) -> list[int]:
+    """The lines that a selection takes first, the best first: those of the goal, or else of the conversation."""
+    words = job.options.goal or job.options.context
+    return singled_out(job.output, words, strict=False) if words else []
 
 
 def terms(goal: str) -> dict[str, float]:
@@ -70,14 +118,14 @@ def stem(word: str) -> str:
     return word[: max(4, len(word) - 2)] if word.isalpha() else word
 
 
-def lines_with(output: Output, wanted: list[str]) -> dict[str, NDArray[np.int32]]:
+def lines_with(output: Output, sought: list[str]) -> dict[str, NDArray[np.int32]]:
     """The lines that hold each term; a short one must start a word or a part of a name. Absent terms are left out."""
-    found: dict[str, list[NDArray[np.int32]]] = {term: [] for term in wanted}
+    found: dict[str, list[NDArray[np.int32]]] = {term: [] for term in sought}
     counts: Counter[str] = Counter()
     forms: list[tuple[str, bytes]] = []
     for start in range(0, len(output.text), _BLOCK):
         if not start or any(counts[term] > _MOST_HITS for term, _ in forms):
-            forms = [(term, form) for term in wanted if counts[term] <= _MOST_HITS for form in _forms(term)]
+            forms = [(term, form) for term in sought if counts[term] <= _MOST_HITS for form in _forms(term)]
             if not forms:
                 break
             searcher = BytesAhoCorasick([form for _, form in forms])
@@ -88,11 +136,32 @@ def lines_with(output: Output, wanted: list[str]) -> dict[str, NDArray[np.int32]
     return {term: np.unique(np.concatenate(lines)) for term, lines in found.items() if 0 < counts[term] <= _MOST_HITS}
 
 
+@cache
+def _task_words() -> frozenset[str]:
+    return frozenset(
+        stem(word + ending) for word in f"{_GENERIC} {_BROAD}".split() for ending in ("", "s", "es", "ed", "ing")
+    )
+
+
+def _names(goal: str) -> set[str]:
+    """The terms that the goal quotes, or writes as identifiers, numbers or proper names."""
+    names = [name.lower().rstrip("./:-") for name in re.findall(_IDENTIFIER, goal)]
+    return {*names, *map(stem, names), *("".join(groups).lower().strip() for groups in re.findall(_QUOTED, goal))}
+
+
+def _is_about(goal: str, found: Set[str], names: Set[str]) -> bool:
+    """Whether the goal asks for something in particular, and the output speaks of it."""
+    if "\n" not in goal and not set(_BROAD.split()).isdisjoint(re.findall(r"\w+", goal.lower())):
+        return not all(map(str.isdigit, names))  # "the 50 best" names nothing
+    plain = _terms(goal).keys() - _task_words()
+    return bool(names) or len(plain & found) >= min(_FOUND * len(plain), 3) > 0
+
+
 def _terms(text: str) -> dict[str, float]:
     found: list[tuple[str, float]] = []
     for run in re.findall(_RUNS, text):
         found += [(run[at : at + 2], 1) for at in range(max(1, len(run) - 1))]
-    for name in re.findall(_NAMES, re.sub(_RUNS, " ", text)):
+    for name in re.findall(_WORDS, re.sub(_RUNS, " ", text)):
         words = re.findall(r"\w+", name)
         if len(words) > 1:
             found.append((name.lower(), 2))

@@ -1,7 +1,7 @@
 import pytest
 
 from extractor.core.output import Output
-from extractor.kinds.goal import relevance
+from extractor.kinds.goal import relevance, singled_out
 
 
 def scores(lines, goal):
@@ -47,3 +47,19 @@ def test_a_match_is_found_at_any_offset():
 def test_a_term_that_is_everywhere_is_given_up():
     found = scores(["hay hay hay"] * 100_000 + ["needle"], "needle hay")
     assert (sum(found), found[-1]) == (1, 1)
+
+
+ROWS = Output(b"".join(b"row %d of the test ok\n" % n for n in range(100, 200)) + b"vfio.h error\nio_uring.h\n")
+
+
+@pytest.mark.parametrize("goal", ["Give me an overview", "Fix the errors", "Run the tests and fix what fails.", ""])
+def test_a_generic_goal_singles_out_nothing(goal):
+    assert singled_out(ROWS, goal) == singled_out(ROWS, goal, strict=False) == []
+
+
+def test_a_question_about_two_things_gets_both():
+    assert singled_out(ROWS, "Are the io_uring and vfio headers installed?") == [101, 100]
+
+
+def test_a_count_is_no_name():
+    assert singled_out(ROWS, "List the 150 largest") == []
