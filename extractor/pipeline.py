@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from extractor import kinds, pins
 from extractor.core.job import Job, Writer
-from extractor.core.limits import LEAST_SAVING, Limit, limit_for
+from extractor.core.limits import CEILING, LEAST_SAVING, Limit, limit_for
 from extractor.core.options import Options
 from extractor.core.outcome import outcome_of
 from extractor.core.output import Output
@@ -14,6 +14,7 @@ from extractor.core.result import Result, unchanged
 from extractor.core.structure import is_json
 from extractor.core.tokens import estimate
 from extractor.core.trigger import why_small_enough, why_untouchable
+from extractor.kinds.keep import cost
 from extractor.markers import grammar
 from extractor.markers.render import render
 from extractor_verify import Rejected
@@ -82,7 +83,8 @@ def prove(job: Job, proposal: Proposal, handle: str | None) -> Result[bytes]:
 
 
 def _saves_little(output: Output, proposal: Proposal) -> bool:
-    return sum(end - start for start, end in proposal.spans) > (1 - LEAST_SAVING) * len(output.data)
+    tokens = estimate(output.data)
+    return tokens <= CEILING and cost(output, proposal) > (1 - LEAST_SAVING) * tokens
 
 
 def _labelled(output: Output, text: bytes, options: Options, handle: str | None) -> bytes:
@@ -95,4 +97,4 @@ def _labelled(output: Output, text: bytes, options: Options, handle: str | None)
 
 
 def _closing_tokens(output: Output, options: Options) -> int:
-    return estimate(grammar.closing(99, len(output), "lines", "x" + "123456789" * 2, options.route).encode()) + 1
+    return estimate(grammar.closing(99, len(output), "lines", "x" + "123456789" * 2, options.route, True).encode())

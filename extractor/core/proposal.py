@@ -17,6 +17,7 @@ class Proposal(NamedTuple):
     reason: str | None = None
     rewritten: bytes | None = None  # under --rewrite, a filter's text that is no deletion; there are no spans
     is_whole: bool = False  # the output passes as it came, terminal noise included
+    is_folded: bool = False  # cuts within lines stand for text that is shown above
 
 
 def whole(output: Output, reason: str) -> Proposal:

@@ -18,8 +18,8 @@ def cut_count(count: int, unit: str) -> str:
     return f"[cut {count} {unit}{'s' * (count != 1)}]"
 
 
-def closing(kept: int, total: int, unit: str, handle: str | None, route: str) -> str:
-    return f"[kept {kept}/{total} {unit}{_way('rest', handle, route)}]"
+def closing(kept: int, total: int, unit: str, handle: str | None, route: str, is_folded: bool = False) -> str:
+    return f"[kept {kept}/{total} {unit}{'; … is as above' * is_folded}{_way('rest', handle, route)}]"
 
 
 def unproved(handle: str | None, route: str) -> str:

@@ -54,8 +54,9 @@ def _mark_lines(output: Output, proposal: Proposal, pieces: list[bytes], ask: Op
         size += output.starts.item(lines.stop) - output.starts.item(lines.start)
     if following < len(output):
         parts.append(cut(range(following, len(output))))
-    if size - sum(map(len, pieces)) < 10 * (len(output.text) - size):  # else nearly all was cut within lines
-        closing = grammar.closing(shown, len(output), "lines", handle, ask.route)
+    mostly_within_lines = size - sum(map(len, pieces)) >= 10 * (len(output.text) - size)
+    if proposal.is_folded or not mostly_within_lines:
+        closing = grammar.closing(shown, len(output), "lines", handle, ask.route, proposal.is_folded)
     else:
         closing = grammar.closing(sum(map(len, pieces)), len(output.data), "bytes", handle, _searching(ask.route))
     return b"".join([*parts, marker(closing)])

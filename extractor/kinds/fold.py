@@ -1,0 +1,153 @@
+"""Folding: cuts within lines that lose nothing, because the reader finds the same text just above.
+
+`…/` is the folder of the line above and `…:` its file. Any other `…` is the same fields as above or, beside a
+rule's code, the message that the code last had. Spaces stay: a run of them costs one token, as a marker does.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from os.path import commonprefix
+from typing import NamedTuple
+
+from extractor.core.output import Output
+from extractor.core.tokens import estimate
+from extractor_verify import Span, cut_fault, merged
+
+_LONGEST = 1000  # guess: bytes of a line that is still part of a list
+_LEAST_RUN = 3  # guess: fewer alike lines are a pair to compare, such as expected and actual
+_LEAST_PATH, _LEAST_TEXT = 3, 6  # guess: tokens that a cut must remove to be worth a look at the line above
+_LEAST_WORDS = 3  # guess: fewer words are a value, not a message
+
+
+class _Patterns(NamedTuple):
+    path: re.Pattern[bytes]
+    place: re.Pattern[bytes]
+    code: re.Pattern[bytes]
+    border: re.Pattern[bytes]
+    word: re.Pattern[bytes]
+    padding: re.Pattern[bytes]
+
+
+@cache
+def _patterns() -> _Patterns:
+    name = rb"[\w.@+~\x80-\xff-]"
+    return _Patterns(
+        path=re.compile(rb"(?<![^\s(\['\"=,])(?:\w+:(?=[/\\]))?((?:%s*+[/\\])*+)(%s*+)" % (name, name)),
+        place=re.compile(rb"(?:\S*?[:(]| +)\d+(?:[:,]\d+)*\)?:?\s+"),
+        code=re.compile(rb"\b[A-Z]{1,5}\d{3,5}\b|\[[\w./@=-]{4,}\]$|\([a-z][\w/-]*-[\w-]+\)$|(?<=  )[a-z@][\w/-]+$"),
+        border=re.compile(rb"[:\]|] +|\t+|  +| - "),
+        word=re.compile(rb"(?<!\S)[^\W\d]{2,}(?!\S)"),
+        padding=re.compile(rb"([^\w\s\x80-\xff]|\xe2[\x94-\x96][\x80-\xbf])\1{15,}"),
+    )
+
+
+def folded(output: Output, lines: Sequence[int]) -> list[Span]:
+    """The spans of these lines, which are in order, less what each shares with the text shown above it."""
+    spans: list[Span] = []
+    messages: dict[bytes, bytes] = {}
+    for run in _runs(output, lines):
+        texts = [output.line(index) for index in run]
+        shared = [[], *map(_shared, texts, texts[1:])]
+        for at, (index, text) in enumerate(zip(run, texts, strict=True)):
+            in_list = sum(map(bool, shared[max(at - 1, 0) : at + 2])) >= _LEAST_RUN - 1
+            coded = _coded_message(text, messages)
+            cuts = [cut for cut in shared[at] if in_list and (coded is None or cut[1] < len(text))]
+            spans += _around(output, index, text, [*cuts, *(coded or ()), *_padding(text)])
+    return merged([*spans, *output.spans(index for index in lines if _is_long(output, index))])
+
+
+def _is_long(output: Output, index: int) -> bool:
+    return bool(output.starts.item(index + 1) - output.starts.item(index) > _LONGEST)
+
+
+def _runs(output: Output, lines: Sequence[int]) -> list[range]:
+    """The stretches of neighbouring lines, without the long ones."""
+    return [range(*run) for run in merged((index, index + 1) for index in lines if not _is_long(output, index))]
+
+
+def _shared(above: bytes, line: bytes) -> list[Span]:
+    """Where the line has the leading fields, the path and the closing message of the line above."""
+    if not above or not line or above == line:
+        return []
+    cuts = [_lead(above, line), _path(above, line), _message(above, line)]
+    return [cut for cut in cuts if cut]
+
+
+def _common_start(first: bytes, second: bytes) -> bytes:
+    return commonprefix([first, second])  # noqa: RUF071 - these are not paths
+
+
+def _lead(above: bytes, line: bytes) -> Span | None:
+    """Whole fields with which both lines start, such as a job's name. A path and a place are left to `_path`."""
+    same, start = _common_start(above, line), len(line) - len(line.lstrip())
+    ends = [border.end() for border in _patterns().border.finditer(same, start)]
+    if not ends or _patterns().place.match(line) or estimate(line[start : ends[-1]]) < _LEAST_TEXT:
+        return None
+    return start, len(line[: ends[-1]].rstrip())
+
+
+def _path(above: bytes, line: bytes) -> Span | None:
+    """The whole file or the whole folder of the line above. With a part of one, the reader could not tell which."""
+    before, path = _first_path(above), _first_path(line)
+    if not before or not path:
+        return None
+    start = path.start()
+    if path[0] == before[0] and line[path.end() : path.end() + 1] in (b":", b"(", b"-"):
+        end = path.end()
+    elif before[1] and line.startswith(above[before.start() : before.end(1)], start):
+        end = start + before.end(1) - before.start() - 1
+    else:
+        return None
+    return (start, end) if estimate(line[start:end]) >= _LEAST_PATH else None
+
+
+def _first_path(line: bytes) -> re.Match[bytes] | None:
+    """The first name with a folder, or a file's name that starts the line."""
+    for path in _patterns().path.finditer(line):
+        if len(path[1]) > 1 or (not path.start() and b"." in path[2] and line[path.end() : path.end() + 1] in b":("):
+            return path
+    return None
+
+
+def _message(above: bytes, line: bytes) -> Span | None:
+    """Whole fields with which both lines end, if they are words and not values."""
+    same = len(line) - len(_common_start(above[::-1], line[::-1]))
+    border = _patterns().border.search(line, max(same, len(line) - len(line.lstrip()) + 1))
+    message = line[border.end() :] if border else b""
+    if len(_patterns().word.findall(message)) < _LEAST_WORDS or estimate(message) < _LEAST_TEXT:
+        return None
+    return len(line) - len(message), len(line)
+
+
+def _coded_message(line: bytes, messages: dict[bytes, bytes]) -> list[Span] | None:
+    """A finding's message, less its code, if that code last had the same one. None for a line with no code."""
+    place = _patterns().place.match(line)
+    code = place and _patterns().code.search(line, place.end())
+    if not place or not code:
+        return None
+    message = b" ".join(line[place.end() :].split())
+    known, messages[code[0]] = messages.get(code[0]), message
+    sides = (
+        (place.end(), len(line[: code.start()].rstrip())),
+        (len(line) - len(line[code.end() :].lstrip(b": ")), len(line)),
+    )
+    return [(start, end) for start, end in sides if known == message and estimate(line[start:end]) >= _LEAST_TEXT]
+
+
+def _padding(line: bytes) -> Iterator[Span]:
+    """All but the start of a rule or a bar that is drawn with one character."""
+    for run in _patterns().padding.finditer(line):
+        start = run.start() + 3 * len(run[1])
+        if estimate(line[start : run.end()]) >= _LEAST_TEXT:
+            yield start, run.end()
+
+
+def _around(output: Output, index: int, line: bytes, cuts: list[Span]) -> list[Span]:
+    """The spans of one line without those of the cuts that the proof allows. Something of it always stays."""
+    cuts = [(start, end) for start, end in merged(cuts) if not cut_fault(line, start, end)]
+    origin, edges = output.starts.item(index), [0, *(edge for cut in cuts for edge in cut)]
+    kept = list(zip(edges[::2], [*edges[1::2], output.starts.item(index + 1) - origin], strict=True))
+    if not any(line[start:end].strip() for start, end in kept):
+        return output.spans([index])
+    return [(origin + start, origin + end) for start, end in kept]
