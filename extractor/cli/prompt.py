@@ -1,9 +1,9 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
+from extractor import pipeline
 from extractor.cli import options
 from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE
-from extractor.core.output import Output
 from extractor.errors import UsageError
 from extractor.filters import prompt
 
@@ -19,5 +19,5 @@ def run(arguments: Namespace) -> int:
     data = options.read(arguments.file)
     if len(data) > LARGEST_OUTPUT:
         raise UsageError(TOO_LARGE)
-    sys.stdout.buffer.write(prompt.build(Output(data), ask).encode(errors="replace"))
+    sys.stdout.buffer.write(prompt.build([pipeline.judge(data, ask)]).encode(errors="replace"))
     return 0

@@ -31,7 +31,9 @@ class Author(NamedTuple):
     prices: Prices
 
     def write(self, output: Output, ask: Options, kind: str, seconds: float) -> Written:
-        proposal = self._accepted(output, ask, kind, prompt.build(output, ask), time.monotonic() + seconds)
+        proposal = self._accepted(
+            output, ask, kind, prompt.build([pipeline.judge(output.data, ask)]), time.monotonic() + seconds
+        )
         omits, is_blank = evidence.omissions(output, ask, kind, proposal), blank.is_blank(output, ask, proposal)
         if is_blank:
             proposal = blank.doubted(output, ask, proposal)

@@ -1,102 +1,85 @@
-"""What a model sees of a large output: enough to learn its format, at a size that does not grow with it."""
+"""What a model sees of an output: enough to learn its format, at a size that does not grow with it."""
 
-from collections.abc import Iterable, Sequence
-from typing import TypeVar
+import json
+import re
+from collections.abc import Iterator
 
-from extractor.core.options import Options
 from extractor.core.output import Output
-from extractor.core.proposal import WriterFailed
-from extractor.filters.templates import kinds, other_spellings
-from extractor.kinds import write
+from extractor.core.structure import document
 
-T = TypeVar("T")
-
-ROOM = 32_000  # characters of output that are shown whole
-_WIDTH = 400
-_EXCERPT_TOKENS, _EXCERPT_ROOM = 900, 7000
-_COMMON_KINDS = 30
-_LONG_LINES = 1000  # the mean length at which lines say little, and stretches of bytes are shown instead
-
-
-def digest(output: Output, ask: Options) -> str:
-    count = len(output)
-    if len(output.text) > count * _LONG_LINES:
-        sections = _stretches(output.text)
-    else:
-        sections = {
-            "First lines": _run(output, range(count), 1200),
-            f"Lines from line {count // 3 + 1:,}": _run(output, range(count // 3, count), 900),
-            f"Lines from line {count * 2 // 3 + 1:,}": _run(output, range(count * 2 // 3, count), 900),
-            **_kinds(output),
-            "Last lines": _run(output, range(count)[::-1], 1500)[::-1],
-        }
-    sections["What a simple ranking would keep; it can't compute, and may be wrong"] = _excerpt(output, ask)
-    return "\n\n".join(f"### {title}\n" + "\n".join(lines) for title, lines in sections.items() if lines)
+_WIDTH = 400  # guess: bytes that show what a line or a string is
+_STRETCH = 10  # guess: lines that are shown together, so that blocks can be seen
+_EDGE = 3  # guess: stretches that are shown from each end
+_MOST_COMPARED = 20_000  # limit: distinct lines
+_LARGEST_PARSED = 8 << 20  # limit, in bytes
+_ITEMS = (12, 6, 3, 2, 1)  # guess: how many items of each array to try to show
+_STEP = 0.618034  # multiples of the golden ratio spread evenly, wherever they stop
+_LAYOUT = rb"[\w\x80-\xff]+(?:[ ./-]+[\w\x80-\xff]+)*"
+_MARK = rb"\b[A-Z]{3,}\b|(?<=\d) ?[a-zA-Z%]{1,3}\b|^\W*[A-Za-z]+ "  # a level, a unit or a first word
 
 
-def _kinds(output: Output) -> dict[str, list[str]]:
-    found = kinds(output)
-    common = [kind for kind in found[:_COMMON_KINDS] if kind.lines > 2]
-    examples = max(1, _COMMON_KINDS // max(1, len(common)))
-    counted = (
-        (f"{kind.lines:>8}x " if number == 0 else " " * 10) + _line(output, index)
-        for kind in common
-        for number, index in enumerate(_spread(kind.examples, min(examples, 5)))
-    )
-    rare = found[len(common) :]
-    # The rarest, and a spread of those in between.
-    chosen = sorted({kind.examples[0] for kind in [*_spread(rare, 25), *rare[-15:]]})
-    width = max(120, min(_WIDTH, 5000 // max(1, len(chosen))))
-    shown = {*chosen, *(kind.examples[0] for kind in common)}
-    others = (_line(output, index) for index in other_spellings(output, found, shown))
-    return {
-        "Common kinds of line: about how many, then examples (after a margin of 10 columns)": _fit(counted, 6000),
-        f"Rare kinds of line ({len(chosen)} of {len(rare):,})": [_line(output, index, width) for index in chosen],
-        "Lines with other units, levels or forms of number": _fit(others, 2500),
-    }
+def digest(output: Output, room: int) -> str:
+    """All of the output if it fits `room` bytes; or else its ends, and stretches with the lines that differ most."""
+    if len(output.text) <= room:
+        return output.text.decode(errors="replace").removesuffix("\n")
+    if document(output) and (thinned := _thinned_document(output.text, room)):
+        return thinned
+    if len(output) < _STRETCH:
+        starts = range(0, len(output.text), len(output.text) // _STRETCH + 1)
+        pieces = [output.text[start : start + room // (_STRETCH + 1)] for start in starts]
+        return "⟦…⟧".join(piece.decode(errors="replace") for piece in [*pieces, output.text[-room // (_STRETCH + 1) :]])
+    shown: dict[int, str] = {}
+    for number in _stretches(output):
+        if number not in shown:
+            lines = range(number * _STRETCH, min(len(output), (number + 1) * _STRETCH))
+            text = "".join(
+                _clipped(output.line(index)[: _WIDTH + 1].decode(errors="replace")) + "\n" for index in lines
+            )
+            if (room := room - len(text.encode()) - len("⟦…⟧\n".encode())) < 0 and shown:
+                break
+            shown[number] = text
+    parts = ("⟦…⟧\n" * (number > 0 and number - 1 not in shown) + shown[number] for number in sorted(shown))
+    return "".join(parts).removesuffix("\n")
 
 
-def _stretches(text: bytes) -> dict[str, list[str]]:
-    middles = [(len(text) * part // 6, 1500) for part in range(1, 6)]
-    return {
-        f"{size:,} bytes from byte {start:,}": [text[start : start + size].decode(errors="replace")]
-        for start, size in [(0, 5000), *middles, (len(text) - 2500, 2500)]
-    }
+def _stretches(output: Output) -> Iterator[int]:
+    """The numbers of the stretches, the most telling first, with repeats."""
+    count = (len(output) - 1) // _STRETCH + 1
+    for number in range(min(_EDGE, count)):
+        yield from (count - 1 - number, number)
+    firsts: dict[int, int] = {}
+    for index, line in enumerate(output.lines()):
+        firsts.setdefault(hash(line[:_WIDTH].translate(None, b"0123456789")), index)
+    distinct = list(firsts.values())[:: len(firsts) // _MOST_COMPARED + 1]
+    layouts: dict[object, int] = {}
+    marks: dict[object, int] = {}
+    for index in distinct:
+        line = output.line(index)[:_WIDTH]
+        layouts.setdefault(re.sub(_LAYOUT, b"a", b" ".join(line.split()))[:8], index)
+        for mark in re.findall(_MARK, line):
+            marks.setdefault(mark, index)
+    for indexes in layouts.values(), marks.values(), distinct, range(0, len(output), _STRETCH):
+        yield from sorted({index // _STRETCH for index in indexes}, key=lambda number: number * _STEP % 1)
 
 
-def _excerpt(output: Output, ask: Options) -> list[str]:
+def _thinned_document(text: bytes, room: int) -> str:
+    """The document with few items of each array; empty if even that is too large."""
     try:
-        spans = write(output, ask._replace(budget=_EXCERPT_TOKENS)).spans
-    except WriterFailed:
-        return []
-    pieces, position = [], 0
-    for start, end in spans:
-        if start > position:
-            pieces.append("[...]\n" if output.text[start - 1] == 10 else "…")
-        pieces.append(output.text[start : min(end, start + _EXCERPT_ROOM)].decode(errors="replace"))
-        position = end
-    return "".join(pieces)[-_EXCERPT_ROOM:].rstrip("\n").split("\n")
+        value = json.loads(text.decode(errors="replace"), strict=False) if len(text) <= _LARGEST_PARSED else None
+    except ValueError:  # a number of thousands of digits
+        return ""
+    tries = (json.dumps(_thinned(value, items), ensure_ascii=False).encode(errors="replace") for items in _ITEMS)
+    return next((shown.decode() for shown in tries if value and len(shown) <= room), "")
 
 
-def _line(output: Output, index: int, width: int = _WIDTH) -> str:
-    start, end = output.starts.item(index), output.starts.item(index + 1)
-    shown = output.text[start : min(end, start + width)].decode(errors="replace").removesuffix("\n")
-    return shown + "…" * (end - start > width + 1)
+def _thinned(value: object, items: int) -> object:
+    if isinstance(value, dict):
+        return {key: _thinned(member, items) for key, member in value.items()}
+    if isinstance(value, list):
+        chosen = value[:: len(value) // items + 1] if len(value) > items else value
+        return [_thinned(item, items) for item in chosen] + ["⟦…⟧"] * (len(chosen) < len(value))
+    return _clipped(value) if isinstance(value, str) else value
 
 
-def _run(output: Output, indexes: range, room: int) -> list[str]:
-    return _fit((_line(output, index) for index in indexes), room)
-
-
-def _fit(lines: Iterable[str], room: int) -> list[str]:
-    fitting = []
-    for line in lines:
-        room -= max(20, len(line) + 1)
-        if room < 0:
-            break
-        fitting.append(line)
-    return fitting
-
-
-def _spread(items: Sequence[T], count: int) -> Sequence[T]:
-    return items if len(items) <= count else [items[len(items) * part // count] for part in range(count)]
+def _clipped(text: str) -> str:
+    return text if len(text) <= _WIDTH else text[:_WIDTH] + "⟦…⟧"

@@ -52,6 +52,11 @@ def _indexes(where):
     return [where] if isinstance(where, int) else sorted(set(where))
 
 
+def without(*wheres):
+    dropped = {index for where in wheres for index in _indexes(where)}
+    return [index for index in range(len(_lines())) if index not in dropped]
+
+
 def context(where, before=2, after=2):
     kept, count, end = [], len(_lines()), 0
     for index in _indexes(where):
