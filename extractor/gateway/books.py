@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from extractor.agents import envelope
-from extractor.agents.apis.conversation import ToolResult
+from extractor.agents.apis.conversation import Text
 from extractor.core.result import pack
 from extractor.errors import StoreError
 from extractor.gateway.decisions import Decision, Decisions
@@ -20,7 +20,7 @@ class Books:
         self._decisions, self._store, self._kept, self._namespace = decisions, decisions.store, kept, namespace
         self._first: dict[str, int] = {}  # by key, what this request has newly saved
 
-    def keep(self, result: ToolResult, decision: Decision) -> str:
+    def keep(self, result: Text, decision: Decision) -> str:
         """Store the original for this caller, also after a clearing, an eviction or a new credential. Says why not."""
         name, epoch = f"{self._namespace}:{decision.handle}", self._decisions.epoch
         if not decision.handle or self._kept.get(name) == epoch:
@@ -34,7 +34,7 @@ class Books:
         self._kept.put(name, epoch, 1)
         return ""
 
-    def enter(self, result: ToolResult, draft: Draft, saved_before: int = 0) -> None:
+    def enter(self, result: Text, draft: Draft, saved_before: int = 0) -> None:
         """A decision that this request made. Pruning counts only what it adds to the earlier saving."""
         self._first[draft.decision.key] = self._first.get(draft.decision.key, 0) + draft.decision.saved - saved_before
         if self._decisions.failure:

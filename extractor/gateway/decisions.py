@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from extractor.agents import calls
-from extractor.agents.apis.conversation import ToolResult
+from extractor.agents.apis.conversation import Text
 from extractor.errors import StoreError
 from extractor.gateway.memory import Memory
 from extractor.store import Store
@@ -46,7 +46,7 @@ class Decision(NamedTuple):
         return cls(key, f"{key}.whole", tokens)
 
 
-def key_of(result: ToolResult) -> str:
+def key_of(result: Text) -> str:
     """No goal, setting, credential or version is part of it, as a decision outlives them all."""
     return digest(f"{result.call_id}\0{result.call.name}\0{calls.spelled(result.call.arguments)}\0{result.text}")
 

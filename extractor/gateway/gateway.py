@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from extractor.agents.apis import formats
-from extractor.agents.apis.conversation import Conversation, ToolResult
+from extractor.agents.apis.conversation import Conversation, Text
 from extractor.core.job import Writer
 from extractor.core.trigger import EXPANSION
 from extractor.errors import UsageError
@@ -92,7 +92,7 @@ class _Request:
             self.gateway.histories.put(name, self.history, self.history.size)
         return self._outcome()
 
-    def _decision(self, result: ToolResult, key: str) -> Decision:
+    def _decision(self, result: Text, key: str) -> Decision:
         if len(result.text) < _TINY:
             return Decision.whole(key, len(result.text) // 3)
         record, clears = f"decision:{key}", self.conversation.clears
@@ -108,7 +108,7 @@ class _Request:
             if supported and self.conversation.is_sealed(result) and not self.decisions.get(record):
                 return decision
 
-    def _settle(self, record: str, result: ToolResult, key: str, overrule: bool) -> Decision:
+    def _settle(self, record: str, result: Text, key: str, overrule: bool) -> Decision:
         draft = self._draft(result, key)
         if failure := self.books.keep(result, draft.decision):
             draft = shorten.left_whole(result, key, failure)
@@ -117,7 +117,7 @@ class _Request:
             self.books.enter(result, draft)
         return winner
 
-    def _draft(self, result: ToolResult, key: str) -> shorten.Draft:
+    def _draft(self, result: Text, key: str) -> shorten.Draft:
         if self.decisions.failure:
             return shorten.left_whole(result, key, self.decisions.failure)
         if self.policy.min_request and self.sizes.received(result) < self.policy.min_request:
@@ -134,7 +134,7 @@ class _Request:
         except Exception as error:  # noqa: BLE001 - the request must go through, and the ledger gets the reason
             return shorten.left_whole(result, key, f"reducing failed with {type(error).__name__}")
 
-    def _writer(self, result: ToolResult) -> Writer | None:
+    def _writer(self, result: Text) -> Writer | None:
         """Only a new output may go to a filter: the form of an older one has to be the same wherever it is made."""
         reducer = self.gateway.reducer
         if self.retry or not (reducer.model or reducer.programs) or not self.conversation.is_new(result):
@@ -142,7 +142,7 @@ class _Request:
         rereads = prune.turns_left(result.number)
         return as_writer(lambda output, ask: reducer.models(self.namespace).write_or_learn(output, ask, rereads))
 
-    def _route(self, result: ToolResult) -> str | None:
+    def _route(self, result: Text) -> str | None:
         store = self.decisions.store
         if isinstance(store, NoStore):
             return None
@@ -180,7 +180,7 @@ class _Request:
 
     def _outcome(self) -> Outcome:
         cut = self.history.cut.values()
-        texts = {result.path: decision.text or "" for result, decision in cut}
+        texts = {r.path: formats.value_of(d.text or "") if r.is_object else d.text for r, d in cut}
         first, replayed = self.books.close(cut)
         guessed = len(self.conversation.results) in self.history.guesses
         return Outcome(formats.replaced(self.body, texts), first, replayed, guessed and not self.decisions.failure)

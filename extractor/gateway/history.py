@@ -8,7 +8,7 @@ from copy import copy
 from typing import NamedTuple
 
 from extractor.agents import calls, envelope
-from extractor.agents.apis.conversation import ToolResult
+from extractor.agents.apis.conversation import Text
 from extractor.core.noise import visible
 from extractor.core.output import Output
 from extractor.gateway.decisions import Decision, key_of
@@ -25,7 +25,7 @@ Views = Memory[tuple[View, View]]  # by form: of the call's input, and of the ou
 
 
 class Entry(NamedTuple):
-    result: ToolResult
+    result: Text
     decision: Decision
 
 
@@ -34,7 +34,7 @@ class Target(NamedTuple):
 
     view: View
     form: str
-    result: ToolResult
+    result: Text
     is_input: bool
 
 
@@ -48,7 +48,7 @@ class History:
         self.pruned_at = 0  # how many outputs there were at the last batch of pruning
         self.size = 0  # roughly, in bytes of memory
         self._views = views
-        self._results: list[ToolResult] = []
+        self._results: list[Text] = []
         self._targets: list[Target] = []  # of the entries up to `_viewed`
         self._viewed = 0
         self._forms: set[tuple[int, str]] = set()
@@ -66,24 +66,24 @@ class History:
         other.cut, other._results = self.cut.copy(), self._results.copy()
         return other
 
-    def leads_to(self, results: list[ToolResult]) -> bool:
+    def leads_to(self, results: list[Text]) -> bool:
         """Whether the results begin with this history's. Comparing them is much quicker than hashing them."""
         return self._results == results[: len(self.entries)]
 
-    def key_for(self, result: ToolResult) -> str:
+    def key_for(self, result: Text) -> str:
         """A call that is still running may give the same text again, and some clients give all calls one id."""
         key = key_of(result)
         self._copies[key] = self._copies.get(key, 0) + 1
         return f"{key}{self._copies[key]}"
 
-    def append(self, result: ToolResult, decision: Decision) -> None:
+    def append(self, result: Text, decision: Decision) -> None:
         self.entries.append(Entry(result, decision))
         self._results.append(result)
         if decision.guessed_at:
             self.guesses |= {decision.guessed_at}
         self.called[result.call.name] = None
         if len(result.text) < _SHORT and _NO_COMMAND.search(result.text):
-            self.shell_failed |= result.call.parsed().purpose == "expand"
+            self.shell_failed |= result.call.parsed.purpose == "expand"
         self.size += 2 * len(result.text) + len(calls.spelled(result.call.arguments)) + len(result.call.said) + 1000
         self._show(result, decision)
 
@@ -101,14 +101,14 @@ class History:
         """Equal for two requests only if both have sent the same outputs in the same forms."""
         return self._chain.hexdigest()[:32]
 
-    def supports(self, result: ToolResult, decision: Decision) -> bool:
+    def supports(self, result: Text, decision: Decision) -> bool:
         """Whether everything that the decision's markers point at is where they say."""
         return all(
             (result.number - pointer.back, pointer.form) in self._forms or pointer.form == decision.key
             for pointer in decision.pointers
         )
 
-    def targets(self, result: ToolResult, key: str) -> list[Target]:
+    def targets(self, result: Text, key: str) -> list[Target]:
         """What is visible above `result`, oldest first, down to the input of its own call."""
         oldest = result.number - _LOOK_BACK
         self._forget_targets(bisect_left(self._targets, oldest, key=lambda target: target.result.number))
@@ -126,13 +126,13 @@ class History:
         self.size -= sum(target.view.size for target in self._targets[:count])
         del self._targets[:count]
 
-    def _show(self, result: ToolResult, decision: Decision) -> None:
+    def _show(self, result: Text, decision: Decision) -> None:
         if decision.text is not None:
             self.cut[decision.key] = Entry(result, decision)
         self._forms.update(((result.number, decision.form), (result.number, decision.key)))
         self._chain.update(f"{result.number}{decision.form}".encode())
 
-    def _view(self, result: ToolResult, decision: Decision) -> tuple[View, View]:
+    def _view(self, result: Text, decision: Decision) -> tuple[View, View]:
         views = _input_view(result), _output_view(result, decision)
         self._views.put(decision.form, views, sum(view.size for view in views))
         return views
@@ -152,14 +152,14 @@ def whole_lines(output: Output, spans: Iterable[Span]) -> list[Span]:
     return merged(stretches)
 
 
-def _output_view(result: ToolResult, decision: Decision) -> View:
+def _output_view(result: Text, decision: Decision) -> View:
     if len(result.text if decision.text is None else decision.text) > LARGEST or len(result.text) > _HUGE:
         return View([])
     data = envelope.split(result.text).output
     return View([(0, visible(data))]) if decision.text is None else view_of(Output(data), decision.shown)
 
 
-def _input_view(result: ToolResult) -> View:
+def _input_view(result: Text) -> View:
     """The files and edits that the agent wrote out in a call."""
     values = calls.fields_of(result.call.arguments).values()
     texts = [value for value in values if isinstance(value, str) and "\n" in value and len(value) <= LARGEST]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from extractor.agents import envelope
-from extractor.agents.apis.conversation import ToolResult
+from extractor.agents.apis.conversation import Text
 from extractor.core.outcome import outcome_of
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
@@ -32,7 +32,7 @@ class _Cut(NamedTuple):
 
 
 def subtract(
-    output: Output, proposal: Proposal, result: ToolResult, targets: Sequence[Target], least: int
+    output: Output, proposal: Proposal, result: Text, targets: Sequence[Target], least: int
 ) -> tuple[Proposal, list[Pointer]]:
     """Nothing changes unless that saves `least` tokens."""
     if not targets or not 0 < sum(end - start for start, end in proposal.spans) <= repeats.LARGEST or document(output):
@@ -42,7 +42,7 @@ def subtract(
     runs = [run for run in runs if sum(map(len, view.lines[run.start : run.stop])) > 2 * WORTH]
     if not runs:
         return proposal, []
-    is_read = bool(result.call.parsed().reads)
+    is_read = bool(result.call.parsed.reads)
     pinned = set(envelope.host_lines(output))
     if not is_read or outcome_of(output).verdicts:  # one command may both print a file and run the tests
         pinned.update(verdict_lines(output), _failures(output, proposal.spans))
@@ -77,7 +77,7 @@ def _cuts(
     run: repeats.Run,
     anchor: int,
     target: Target,
-    result: ToolResult,
+    result: Text,
     pinned: set[int],
 ) -> Iterator[tuple[_Cut, int]]:
     """The parts of a run after `anchor` that are worth a marker, each with the tokens that it saves."""
@@ -133,9 +133,9 @@ def has_pointers(text: str) -> bool:
     return "[cut " in text and bool(re.search(r"\[cut [\d-]+: (?:partly )?shown ", text))
 
 
-def _label(result: ToolResult) -> str:
+def _label(result: Text) -> str:
     """A few words by which to know a call: the file that it read, or the start of its command."""
-    call = result.call.parsed()
+    call = result.call.parsed
     files = list(call.reads)
     command = call.command.strip().rpartition("\n")[2].rpartition("&&")[2]
     words = (

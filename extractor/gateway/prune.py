@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from extractor.agents import calls, envelope
-from extractor.agents.apis.conversation import Conversation, ToolResult
+from extractor.agents.apis.conversation import Conversation, Text
 from extractor.gateway import pointing, shorten
 from extractor.gateway.decisions import Decision
 from extractor.gateway.history import Entry, History
@@ -41,7 +41,7 @@ def turns_left(done: int) -> int:
 
 def batch(
     history: History, conversation: Conversation, sizes: Sizes, policy: Policy, route: str | None
-) -> list[tuple[ToolResult, shorten.Draft]]:
+) -> list[tuple[Text, shorten.Draft]]:
     entries = history.entries
     total = sizes.besides_results() + sum(decision.tokens for _, decision in entries)
     if policy.context_limit and total > policy.context_limit:
@@ -76,7 +76,7 @@ def _choices(entries: Sequence[Entry], conversation: Conversation, policy: Polic
     return choices
 
 
-def _may_go(result: ToolResult, policy: Policy, pressed: bool) -> bool:
+def _may_go(result: Text, policy: Policy, pressed: bool) -> bool:
     """A skill's instructions and a sub-agent's report don't go stale with age."""
     name, arguments = result.call.name, result.call.arguments
     if not policy.covers(name) or calls.parse(name, arguments).purpose == "expand" or envelope.is_reply(result.text):
@@ -133,7 +133,7 @@ def _that_pay(
     return choices[:count]
 
 
-def _drafts(choices: list[_Choice], policy: Policy, route: str | None) -> list[tuple[ToolResult, shorten.Draft]]:
+def _drafts(choices: list[_Choice], policy: Policy, route: str | None) -> list[tuple[Text, shorten.Draft]]:
     drafts, saving = [], 0
     spared: Targets = defaultdict(list)
     for entry, targets, budget, _ in choices:

@@ -43,7 +43,7 @@ def remnant(entry: Entry, targets: Iterable[Span], budget: int, route: str | Non
             return None
         proposal = Proposal(merged(spans), writer="pruned")
     else:
-        verdicts = [] if result.call.parsed().reads else verdict_lines(output)
+        verdicts = [] if result.call.parsed.reads else verdict_lines(output)
         spans += output.spans(envelope.host_lines(output))
         spans = merged([*spans, *(span for index in verdicts for span in clipped(output, index))])
         lines = islice((line for start, stop in shown for line in range(start, stop)), _MOST_LINES if budget else 0)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from extractor import pipeline
 from extractor.agents import calls, envelope
-from extractor.agents.apis.conversation import ToolResult
+from extractor.agents.apis.conversation import Text
 from extractor.core.job import Job, Writer
 from extractor.core.options import Options
 from extractor.core.output import Output
@@ -42,12 +42,12 @@ class Draft(NamedTuple):
     result: Result[bytes]
 
 
-def shorten(result: ToolResult, key: str, means: Means) -> Draft:
+def shorten(result: Text, key: str, means: Means) -> Draft:
     parts = envelope.split(result.text)
     if reason := off_limits(result, parts.output, means.policy):
         return left_whole(result, key, reason)
     policy, route = means.policy, means.route or ""
-    ask = Options("", result.call.parsed(), policy.budget, route=route, context=_goal(result), trigger=policy.trigger)
+    ask = Options("", result.call.parsed, policy.budget, route=route, context=_goal(result), trigger=policy.trigger)
     seen: list[tuple[Output, Proposal, Sequence[Pointer]]] = []
 
     def revise(job: Job, proposal: Proposal) -> Proposal:
@@ -62,7 +62,7 @@ def shorten(result: ToolResult, key: str, means: Means) -> Draft:
     return _draft(key, parts, done, *seen[0]) if seen else Draft(Decision.whole(key, done.tokens_before), done)
 
 
-def off_limits(result: ToolResult, data: bytes, policy: Policy) -> str:
+def off_limits(result: Text, data: bytes, policy: Policy) -> str:
     """Why nothing at all may be cut, if so."""
     if not policy.covers(result.call.name):
         return "the tool is excluded"
@@ -73,10 +73,10 @@ def off_limits(result: ToolResult, data: bytes, policy: Policy) -> str:
         and sum(data.count(tag.encode()) for tag in envelope.REMINDERS) > _MOST_REMINDERS
     ):
         return "it is full of the host's reminders"
-    return why_untouchable(data, Options(call=result.call.parsed()))
+    return why_untouchable(data, Options(call=result.call.parsed))
 
 
-def left_whole(result: ToolResult, key: str, reason: str, tokens: int | None = None) -> Draft:
+def left_whole(result: Text, key: str, reason: str, tokens: int | None = None) -> Draft:
     tokens = estimate(result.text.encode(errors="surrogatepass")) if tokens is None else tokens
     return Draft(Decision.whole(key, tokens), unchanged(b"", reason, tokens))
 
@@ -113,7 +113,7 @@ def _draft(
     return Draft(Decision(key, form, done.tokens_after, text, saved, handle, shown, pointers, writer=done.writer), done)
 
 
-def _goal(result: ToolResult) -> str:
+def _goal(result: Text) -> str:
     """Why the call was made: its own description, the assistant's words before it and the user's request."""
     call = result.call
     words = calls.fields_of(call.arguments).get("description"), call.said[-_GOAL:], call.asked[:_GOAL]

@@ -3,7 +3,7 @@
 from itertools import accumulate
 from typing import Any
 
-from extractor.agents.apis.conversation import Conversation, ToolResult
+from extractor.agents.apis.conversation import Conversation, Text
 
 _CHARACTERS = 3.7  # in a token of an agent's words and code
 _MEDIUM = 5000  # characters that an image or a document counts as, whatever its size in base64
@@ -13,13 +13,13 @@ _OPAQUE = frozenset(("data", "signature", "encrypted_content", "url", "image_url
 class Sizes:
     def __init__(self, body: dict[str, Any], conversation: Conversation) -> None:
         fixed = _length([body.get("system"), body.get("instructions"), body.get("tools")])
-        self._through = list(accumulate(map(_length, body[conversation.field]), initial=fixed))
+        self._through = list(accumulate(map(_length, body[conversation.api.FIELD]), initial=fixed))
         own = [0] * len(self._through)
         for result in conversation.results:
             own[result.message + 1] += _length(result.text)
         self._others = [through - results for through, results in zip(self._through, accumulate(own), strict=True)]
 
-    def received(self, result: ToolResult) -> float:
+    def received(self, result: Text) -> float:
         """The request as it was when this result was new, before any cut."""
         return self._through[result.message + 1] / _CHARACTERS
 

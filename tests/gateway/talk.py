@@ -1,10 +1,10 @@
-"""Builds one conversation in each of the three request formats, and finds its tool results again."""
+"""Builds one conversation in each request formats, and finds its tool results again."""
 
 import json
 import re
 from typing import NamedTuple
 
-FORMATS = ["anthropic", "chat", "responses"]
+FORMATS = ["anthropic", "chat", "responses", "gemini", "bedrock"]
 
 
 class Turn(NamedTuple):
@@ -36,21 +36,26 @@ def numbered(text, style="{:6}\t", first=1):
 
 
 def request(turns, format="anthropic", task="Fix the cart.", **fields):
-    items = [{"role": "user", "content": task}]
+    first = {"gemini": {"parts": [{"text": task}]}, "bedrock": {"content": [{"text": task}]}}
+    items = [{"role": "user", **first.get(format, {"content": task})}]
     for number, turn in enumerate(turns):
         items += _WRITERS[format](turn, turn.id or f"call_{number}")
-    return {"model": "agent", "input" if format == "responses" else "messages": items, **fields}
+    field = {"responses": "input", "gemini": "contents"}.get(format, "messages")
+    return {"modelId" if format == "bedrock" else "model": "agent", field: items, **fields}
 
 
 def outputs(body):
     found = []
-    for item in body.get("messages") or body["input"]:
+    for item in body.get("messages") or body.get("input") or body["contents"]:
         if item.get("role") == "tool":
             found.append(item["content"])
         elif item.get("type") == "function_call_output":
             found.append(item["output"])
+        elif "parts" in item:
+            found += [p["functionResponse"]["response"]["output"] for p in item["parts"] if "functionResponse" in p]
         elif isinstance(item.get("content"), list):
-            found += [block["content"] for block in item["content"] if block["type"] == "tool_result"]
+            found += [block["content"] for block in item["content"] if block.get("type") == "tool_result"]
+            found += [block["toolResult"]["content"][0]["text"] for block in item["content"] if "toolResult" in block]
     return found
 
 
@@ -83,4 +88,18 @@ def _responses(turn, call_id):
     ]
 
 
-_WRITERS = {"anthropic": _anthropic, "chat": _chat, "responses": _responses}
+def _gemini(turn, _call_id):
+    return [
+        {"role": "model", "parts": [{"functionCall": {"name": turn.name, "args": turn.arguments}}]},
+        {"role": "user", "parts": [{"functionResponse": {"name": turn.name, "response": {"output": turn.output}}}]},
+    ]
+
+
+def _bedrock(turn, call_id):
+    thinking = [{"reasoningContent": {"reasoningText": {"text": "Hm.", "signature": "c2ln"}}}] * turn.signed
+    call = {"toolUse": {"toolUseId": call_id, "name": turn.name, "input": turn.arguments}}
+    result = {"toolResult": {"toolUseId": call_id, "content": [{"text": turn.output}]}}
+    return [{"role": "assistant", "content": [*thinking, call]}, {"role": "user", "content": [result]}]
+
+
+_WRITERS = {"gemini": _gemini, "bedrock": _bedrock, "anthropic": _anthropic, "chat": _chat, "responses": _responses}

@@ -2,13 +2,14 @@
 
 import asyncio
 import copy
+import json
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from extractor import Reducer, UsageError, areduce_request, expand, reduce_request
-from tests.gateway.talk import FORMATS, bash, handle_in, outputs, request
+from tests.gateway.talk import FORMATS, Turn, bash, handle_in, outputs, request, source
 from tests.support import failed_run, fixture
 
 LOG = failed_run()
@@ -63,6 +64,40 @@ def test_every_kind_of_output_in_responses():
     }
     changed = [path[-1] for path in differences(body, reduce_request(body))]
     assert changed == ["text", "stdout", "stderr", "output"]
+
+
+def test_search_results_and_text_documents_in_a_result():
+    found = {"type": "search_result", "source": "ci", "title": "Run", "content": [{"type": "text", "text": LOG}]}
+    plain = {"type": "document", "source": {"type": "text", "media_type": "text/plain", "data": failed_run(301)}}
+    parts = {"type": "document", "source": {"type": "content", "content": [{"type": "text", "text": failed_run(302)}]}}
+    pdf = {"type": "document", "source": {"type": "base64", "media_type": "application/pdf", "data": LOG}}
+    body = request([bash("pytest", [found, plain, parts, pdf])])
+    changed = [path[5:] for path in differences(body, reduce_request(body))]
+    assert changed == [(0, "content", 0, "text"), (1, "source", "data"), (2, "source", "content", 0, "text")]
+
+
+def test_gemini_matches_results_without_ids_by_name_and_order():
+    body = request([bash("cat ci.py", source(200)), bash("pytest", LOG)], "gemini")
+    task, first_call, first, second_call, second = body["contents"]
+    first_call["parts"][0]["thoughtSignature"] = "c2ln"
+    first_call["parts"] += second_call["parts"]
+    first["parts"] += second["parts"]
+    body["contents"] = [task, first_call, first]
+    changed = differences(body, reduce_request(body))
+    assert changed == [("contents", 2, "parts", 1, "functionResponse", "response", "output")]
+
+
+def test_a_result_that_is_a_json_value_stays_one():
+    rows = {"total": 3000, "rows": [{"id": n, "state": "failed" if n == 1234 else "ok"} for n in range(3000)]}
+    gemini, bedrock = (request([Turn("query", {}, "")], format) for format in ("gemini", "bedrock"))
+    gemini["contents"][2]["parts"] = [{"function_response": {"name": "query", "response": rows}}]
+    bedrock["messages"][2]["content"][0]["toolResult"]["content"] = [{"json": rows}]
+    for value in (
+        reduce_request(gemini)["contents"][2]["parts"][0]["function_response"]["response"],
+        reduce_request(bedrock)["messages"][2]["content"][0]["toolResult"]["content"][0]["json"],
+    ):
+        assert value["total"] == 3000 and rows["rows"][1234] in value["rows"] and len(value["rows"]) < 1000
+        assert json.loads(expand(handle_in(str(value)))) == rows
 
 
 def test_what_a_program_or_a_hosted_shell_received_stays():

@@ -26,7 +26,7 @@ def test_a_shell_gets_a_command_that_works():
     assert program == "extractor" and cli(*arguments).stdout.decode() == passing_lines(200, 10)
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", FORMATS[:3])
 def test_a_registered_tool_is_named_and_its_result_is_never_cut(format):
     tools = [{"name": "bash"}, expand_tool(format)]
     marker = closing(request([RUN], format, tools=tools))

@@ -1,36 +1,64 @@
-"""A request as the policy sees it, whatever its format: tool results in order, each with its call."""
+"""A request as the gateway sees it, whatever its format: its texts in order, each tool result with its call."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
 
 from extractor.agents import calls
 from extractor.core.call import Call
 
+Json = dict[str, Any]
 Path = tuple[str | int, ...]
-TEXT_BLOCKS = ("text", "input_text", "output_text")
 
 _HOSTS_WORDS = ("<system-reminder>", "<environment_details>", "<environment_context>")
 
 
-class ToolCall(NamedTuple):
+class Api(Protocol):
+    """A request format. A module with these names is one."""
+
+    FIELD: str  # where a body holds its messages
+    PROVIDER: str  # whose cache rules apply, unless the model's name says otherwise
+
+    def recognise(self, body: Json) -> bool:
+        """Whether the request has this format."""
+
+    def read(self, conversation: "Conversation", index: int, message: Json) -> None:
+        """Add one message's words, calls and results to the conversation."""
+
+    def tool_names(self, body: Json) -> list[str]:
+        """The tools that the request declares."""
+
+    def with_words(self, message: Json, words: str) -> Json:
+        """A copy of a user's message, with more text at its end."""
+
+
+@dataclass
+class ToolCall:
     name: str = ""  # empty if the call is not in the request
     arguments: Any = None  # as sent: an object, JSON text or free text
+    path: Path = ()  # from the body to the arguments; empty if they can't be replaced
     said: str = ""  # the assistant's latest words before it, since the user's
     asked: str = ""  # the user's latest words
     by_program: bool = False  # the result goes to code that the model wrote, and the model never sees it
 
+    @cached_property
     def parsed(self) -> Call:
         return calls.parse(self.name, self.arguments)
 
 
-class ToolResult(NamedTuple):
-    """One text of a tool result. A result with several text blocks gives several."""
+class Text(NamedTuple):
+    """One text of a tool result, or of a message to the model. A result with several text blocks gives several."""
 
     path: Path  # from the body to the text
     text: str
     call_id: str
     call: ToolCall
-    number: int  # counts the tool results of the request
+    number: int  # counts the tool results of the request; for a message, it is the message's index
+    part: int  # counts from 1 the texts that share a number
+    compactions: int  # how many stand above it. The model sees nothing from before the last
+    is_object: bool = False  # the request holds a JSON value there, which `text` spells
 
     @property
     def message(self) -> int:
@@ -38,81 +66,91 @@ class ToolResult(NamedTuple):
 
 
 class Conversation:
-    def __init__(self, field: str) -> None:
-        self.field = field  # where the body holds its messages
-        self.results: list[ToolResult] = []
+    def __init__(self, api: Api, model: str) -> None:
+        self.api, self.model = api, model
+        self.results: list[Text] = []
+        self.words: list[Text] = []  # what the user or the application wrote
         self.tools: list[str] = []  # the names that the request declares
+        self.turns: list[int] = []  # the index of the message with which each reply of the model starts
         self.last_reply = -1  # the index of the last message from the model
-        self.last_signed = -1  # and of the last with signed thinking
+        self.last_signed = -1  # and of the last with thinking that is bound to the messages before it
+        self.compactions = self.result_count = 0
         self.clears = False  # the provider is asked to drop old tool results
-        self.said = self.asked = ""
+        self._said = self._asked = ""
         self._calls: dict[str, ToolCall] = {}
-        self._count = 0
+        self.unanswered: dict[str, list[str]] = {}  # for a format without ids: by tool, the ids given to its calls
 
-    def add_call(self, call_id: Any, name: Any, arguments: Any, caller: Any = None) -> None:
+    def add_reply(self, index: int) -> None:
+        if not self.turns or index > self.last_reply + 1:
+            self.turns.append(index)
+        self.last_reply = index
+
+    def add_call(self, call_id: Any, name: Any, arguments: Any, path: Path, caller: Any = None) -> None:
         # A copy, so that we notice when an application edits an old call in place.
         arguments = arguments.copy() if isinstance(arguments, dict) else arguments
-        by_program = caller is not None and _is_program(caller)
-        self._calls[str(call_id)] = ToolCall(str(name or ""), arguments, self.said, self.asked, by_program)
+        by_program = caller is not None and is_program(caller)
+        self._calls[str(call_id)] = ToolCall(str(name or ""), arguments, path, self._said, self._asked, by_program)
 
-    def add_result(self, call_id: Any, path: Path, content: Any, caller: Any = None) -> None:
-        """One result, which a marker counts as one however many texts it has."""
-        call = self._calls.get(call_id := str(call_id)) or ToolCall(said=self.said, asked=self.asked)
-        if call.by_program or (caller is not None and _is_program(caller)):
+    def add_result(self, call_id: Any, contents: Iterable[tuple[Path, Any]]) -> None:
+        """One result, which a marker counts as one however many texts or JSON values it has."""
+        call = self._calls.get(call_id := str(call_id)) or ToolCall(said=self._said, asked=self._asked)
+        if call.by_program:
             return
-        self._count += 1
-        if isinstance(content, str):
-            self.results.append(ToolResult(path, content, call_id, call, self._count))
-        else:
-            self.results += [
-                ToolResult(path + rest, text, call_id, call, self._count) for rest, text in _texts(content)
-            ]
+        self.result_count += 1
+        for part, (path, content) in enumerate(contents, 1):
+            if isinstance(content, str):
+                self.results.append(Text(path, content, call_id, call, self.result_count, part, self.compactions))
+            elif text := _spelled(content):
+                self.results.append(Text(path, text, call_id, call, self.result_count, part, self.compactions, True))
 
-    def add_words(self, role: Any, words: Any) -> None:
+    def add_words(self, role: Any, path: Path, words: Any) -> None:
         if not words or not isinstance(words, str):
             return
         if role == "assistant":
-            self.said = words
-        elif role == "user" and not words.startswith(_HOSTS_WORDS):
-            self.said, self.asked = "", words
+            self._said = words
+            return
+        if role == "user" and not words.startswith(_HOSTS_WORDS):
+            self._said, self._asked = "", words
+        if path:
+            part = self.words[-1].part + 1 if self.words and self.words[-1].number == path[1] else 1
+            self.words.append(Text(path, words, "", _NO_CALL, int(path[1]), part, self.compactions))
 
-    def is_new(self, result: ToolResult) -> bool:
+    def is_new(self, text: Text) -> bool:
         """Whether the model has yet to answer it."""
-        return result.message > self.last_reply
+        return text.message > self.last_reply
 
-    def is_sealed(self, result: ToolResult) -> bool:
-        """Whether signed thinking follows it, so that the provider would refuse a change."""
-        return result.message < self.last_signed
+    def is_sealed(self, text: Text) -> bool:
+        """Whether bound thinking follows it, so that the provider would refuse a change."""
+        return text.message < self.last_signed
 
 
-def objects(items: Any) -> list[tuple[int, dict[str, Any]]]:
+_NO_CALL = ToolCall()
+
+
+def objects(items: Any) -> list[tuple[int, Json]]:
     """The objects of a list, with their indexes. Anything else in a request is not ours to judge."""
     if not isinstance(items, list):
         return []
     return [(index, item) for index, item in enumerate(items) if isinstance(item, dict)]
 
 
-def replies(items: Any) -> list[tuple[int, dict[str, Any]]]:
-    """The same, and also the model's own words and calls where an application has passed on the SDK's objects."""
-    if not isinstance(items, list):
-        return []
-    return [(index, item if isinstance(item, dict) else dumped(item)) for index, item in enumerate(items)]
+def fields(item: Any) -> Json:
+    """An object, or the fields of an SDK's object that an application passed on. Empty for anything else."""
+    if isinstance(item, dict):
+        return item
+    return dict(item.model_dump(exclude_none=True)) if hasattr(item, "model_dump") else {}
 
 
-def dumped(item: Any) -> dict[str, Any]:
-    """An SDK object's fields. Empty for anything else, and for a result, which we could not replace."""
-    fields: dict[str, Any] = item.model_dump() if hasattr(item, "model_dump") else {}
-    is_result = str(fields.get("type")).endswith(("_result", "_output"))
-    return fields if fields.get("role") in (None, "assistant") and not is_result else {}
+def listed(items: Any) -> list[Any]:
+    return items if isinstance(items, list) else []
 
 
-def _texts(content: Any) -> Iterator[tuple[Path, str]]:
-    """Those of text blocks, and the two streams of a Responses shell."""
-    for index, block in objects(content):
-        for name in ("text",) if block.get("type") in TEXT_BLOCKS else ("stdout", "stderr") * ("type" not in block):
-            if isinstance(block.get(name), str):
-                yield (index, name), block[name]
-
-
-def _is_program(caller: Any) -> bool:
+def is_program(caller: Any) -> bool:
     return isinstance(caller, dict) and caller.get("type") != "direct"
+
+
+def _spelled(value: Any) -> str:
+    try:
+        return json.dumps(value, ensure_ascii=False, allow_nan=False) if isinstance(value, dict | list) else ""
+    except (TypeError, ValueError, RecursionError):
+        return ""

@@ -1,116 +1,66 @@
-"""Where Anthropic Messages, Chat Completions and Responses keep tool calls and their results. No policy."""
+"""The list of request formats. Reads a request in any of them, and puts other values into a copy of it."""
 
+import json
 from collections.abc import Mapping
+from copy import copy
 from typing import Any
 
-from extractor.agents.apis.conversation import TEXT_BLOCKS, Conversation, Path, dumped, objects, replies
+from extractor.agents.apis import anthropic, bedrock, chat, gemini, responses
+from extractor.agents.apis.conversation import Api, Conversation, Json, Path, fields, listed, objects
 
-Json = dict[str, Any]
+APIS: tuple[Api, ...] = gemini, responses, bedrock, chat, anthropic  # the first that recognises a request reads it
+
+
+def api_of(body: Json) -> Api:
+    return next(api for api in APIS if api.recognise(body))
 
 
 def read(body: Json) -> Conversation:
-    """The conversation in a request. One that is in no known format has no results."""
-    conversation = Conversation("messages" if "messages" in body else "input")
-    for index, message in replies(body.get(conversation.field)):
-        if conversation.field == "input":
-            _responses(conversation, index, message)
-        elif message.get("role") in ("tool", "function") or message.get("tool_calls") or message.get("function_call"):
-            _chat(conversation, index, message)
-        else:
-            _message(conversation, index, message)
-    conversation.tools += _tool_names(body.get("tools")) + _tool_names(body.get("functions"))
+    """The conversation in a request. One that is in no known format has no texts."""
+    api = api_of(body)
+    conversation = Conversation(api, str(body.get("model") or body.get("modelId") or ""))
+    for index, message in enumerate(listed(body.get(api.FIELD))):
+        api.read(conversation, index, fields(message))
+    conversation.tools += api.tool_names(body)
     conversation.clears = _clears(body)
+    if not anthropic.binds_thinking(conversation.model):
+        conversation.last_signed = -1
     return conversation
 
 
-def replaced(body: Json, texts: Mapping[Path, str]) -> Json:
-    """The body with other texts. Only the lists and objects on the way to them are copied."""
-    if not texts:
+def replaced(body: Json, values: Mapping[Path, Any]) -> Json:
+    """The body with other values. Only the lists and objects on the way to them are copied, an SDK's objects too."""
+    if not values:
         return body
-    copy = body.copy()
-    for path, text in texts.items():
+    top = body.copy()
+    for path, value in values.items():
         old: Any = body
-        new: Any = copy
+        new: Any = top
         for step in path[:-1]:
-            if new[step] is old[step]:
-                new[step] = old[step].copy()
-            old, new = old[step], new[step]
-        new[path[-1]] = text
-    return copy
+            old, inner = _members(old)[step], _members(new)[step]
+            if inner is old:
+                inner = _members(new)[step] = copy(old)
+            new = inner
+        _members(new)[path[-1]] = value
+    return top
 
 
-def _message(conversation: Conversation, index: int, message: Json) -> None:
-    """Anthropic's messages. Plain words look the same in the other two formats."""
-    role, content = message.get("role"), message.get("content")
-    if role == "assistant":
-        conversation.last_reply = index
-        # LiteLLM and OpenRouter carry Anthropic's thinking through Chat Completions in fields of their own.
-        if thinking := message.get("thinking_blocks") or message.get("reasoning_details"):
-            _blocks(conversation, index, None, [block for _, block in replies(thinking) if "content" not in block])
-    if isinstance(content, str):
-        conversation.add_words(role, content)
-    else:
-        _blocks(conversation, index, role, content)
+def value_of(text: str) -> Any:
+    """A reduced JSON text as a value. Two markers that are equal keys of one object both stay."""
+
+    def members(pairs: list[tuple[str, Any]]) -> Json:
+        found: Json = {}
+        for key, value in pairs:
+            while key in found:
+                key += " "
+            found[key] = value
+        return found
+
+    return json.loads(text, object_pairs_hook=members)
 
 
-def _blocks(conversation: Conversation, index: int, role: Any, blocks: Any) -> None:
-    for position, item in enumerate(blocks if isinstance(blocks, list) else ()):
-        block = item if isinstance(item, dict) else dumped(item)
-        kind = block.get("type")
-        if kind == "tool_use":
-            conversation.add_call(block.get("id"), block.get("name"), block.get("input"), block.get("caller"))
-        elif kind == "tool_result":
-            path = (conversation.field, index, "content", position, "content")
-            conversation.add_result(block.get("tool_use_id"), path, block.get("content"))
-        elif kind in TEXT_BLOCKS:
-            conversation.add_words(role, block.get("text"))
-        elif block.get("signature") or kind == "redacted_thinking":
-            conversation.last_signed = index
-
-
-def _chat(conversation: Conversation, index: int, message: Json) -> None:
-    if message.get("role") in ("tool", "function"):
-        call_id = message.get("tool_call_id") or message.get("name")
-        conversation.add_result(call_id, ("messages", index, "content"), message.get("content"))
-        return
-    _message(conversation, index, message)
-    for _, call in replies(message.get("tool_calls")):
-        if isinstance(tool := call.get("function") or call.get("custom"), dict):
-            conversation.add_call(call.get("id"), tool.get("name"), tool.get("arguments", tool.get("input")))
-    if isinstance(tool := message.get("function_call"), dict):
-        conversation.add_call(tool.get("name"), tool.get("name"), tool.get("arguments"))
-
-
-def _responses(conversation: Conversation, index: int, item: Json) -> None:
-    kind, call_id, caller = str(item.get("type")), item.get("call_id") or item.get("id"), item.get("caller")
-    if kind in ("function_call_output", "custom_tool_call_output", "local_shell_call_output", "shell_call_output"):
-        conversation.add_result(call_id, ("input", index, "output"), item.get("output"), caller)
-    elif kind.endswith("_call"):
-        conversation.last_reply = index
-        arguments = item.get("arguments") or item.get("input") or item.get("action")
-        name = item.get("name") or kind.removesuffix("_call")
-        conversation.add_call(call_id, name, arguments, item["environment"] if _is_hosted(item) else caller)
-    elif kind == "additional_tools":
-        conversation.tools += _tool_names(item.get("tools"))
-    else:
-        _message(conversation, index, item)
-
-
-def _tool_names(tools: Any) -> list[str]:
-    names = []
-    for _, tool in objects(tools):
-        if _is_hosted(tool):
-            continue
-        inner = tool.get("function") or tool.get("custom")
-        names.append(str((inner if isinstance(inner, dict) else tool).get("name") or tool.get("type")))
-        names += _tool_names(tool.get("tools"))  # a namespace of tools
-    return names
-
-
-def _is_hosted(shell: Json) -> bool:
-    """A shell in the provider's container: the model saw its output there, and our CLI is not in it."""
-    environment = shell.get("environment")
-    return isinstance(environment, dict) and str(environment.get("type")).startswith("container")
+def _members(value: Any) -> Any:
+    return value if isinstance(value, dict | list) else vars(value)
 
 
 def _clears(body: Json) -> bool:

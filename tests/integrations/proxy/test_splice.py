@@ -32,3 +32,11 @@ def test_a_value_hidden_by_a_duplicate_key_is_left_alone():
     text = '{"a": {"x": 1}, "a": ["other", [], 3], "a": "s", "a": ["old"]}'
     old = json.loads(text)
     assert spliced(text, old, replaced(old, {("a", 0): "new"})) == text.replace("old", "new")
+
+
+@given(values, values)
+def test_a_value_may_change_its_shape_or_gain_members(first, second):
+    text = json.dumps({"a": first, "n": 1}).replace('"n": 1', '"n": 1.10')
+    old = json.loads(text)
+    new = replaced(old, {("a",): [second], ("b",): second})
+    assert json.loads(spliced(text, old, new)) == new and '"n": 1.10' in spliced(text, old, new)

@@ -1,0 +1,120 @@
+"""A request as a provider's cache sees it: blocks with their sizes, and the breakpoints among them."""
+
+import json
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from extractor import prices
+from extractor.agents.apis import bedrock, formats
+from extractor.agents.apis.conversation import Conversation, Json, Path, fields, listed
+from extractor.core.tokens import estimate
+from extractor.prices import Block, Pricing
+
+_TOOLS = "tools", "functions", "toolConfig"
+_SYSTEM = "system", "instructions", "systemInstruction", "system_instruction"
+_UNSEEN = frozenset(("type", "cache_control", "signature"))  # clients move breakpoints, and respell text as blocks
+_MEDIA = frozenset(("data", "bytes", "image_url", "file_data", "encrypted_content", "thoughtSignature"))
+_MEDIUM = 1400  # guess: tokens that an image or a document counts as at most, whatever its size in base64
+_REMEMBERED = 50_000  # limit: characters of a text whose size is remembered
+
+
+def of(body: Json) -> list[Block]:
+    """The tool definitions, the system prompt's blocks and those of each message. Sizes are estimates."""
+    blocks = head(body)
+    for index, message in enumerate(listed(body.get(formats.api_of(body).FIELD))):
+        blocks += _blocks(_parts(message), index)
+    if "cache_control" in body:  # automatic caching
+        blocks[-1] = blocks[-1]._replace(is_breakpoint=True)
+    return blocks
+
+
+def head(body: Json) -> list[Block]:
+    """One block for the tool definitions and the model, which has a cache of its own; then the system prompt."""
+    tools = _first(body, _TOOLS)
+    text = json.dumps(tools, ensure_ascii=False, separators=(",", ":"), default=str) if tools else ""
+    is_marked = any(map(_breakpoint, _tools(body)))
+    first = Block(hash((str(body.get("model") or body.get("modelId")), text)), tokens(text), is_marked)
+    return [first, *_blocks(_parts({"content": _first(body, _SYSTEM) or []}), -1)]
+
+
+def texts(value: Any) -> Iterator[tuple[str, bool]]:
+    """Each string and number that the model sees in a part of a request, and whether it is an encoded medium."""
+    waiting = [(value, False)]
+    while waiting:
+        value, is_medium = waiting.pop()
+        if isinstance(value, str | int | float):
+            yield str(value), is_medium
+        elif isinstance(value, list):
+            waiting += [(inner, is_medium) for inner in reversed(value)]
+        else:
+            members = reversed(fields(value).items())
+            waiting += [(inner, is_medium or key in _MEDIA) for key, inner in members if key not in _UNSEEN]
+
+
+def tokens(value: Any) -> int:
+    """The estimated size of a part of a request."""
+    sizes = (((_size if len(text) < _REMEMBERED else _size.__wrapped__)(text), medium) for text, medium in texts(value))
+    return sum(min(size, _MEDIUM) if is_medium else size for size, is_medium in sizes)
+
+
+def breakpoints(body: Json, conversation: Conversation) -> list[Json]:
+    """The settings of each breakpoint that the request has, in order."""
+    parts = [*_tools(body), *listed(body.get("system"))]
+    for message in listed(body.get(conversation.api.FIELD)):
+        parts += message, *listed(fields(message).get("content"))
+    parts += [inner for part in parts if fields(part).get("type") == "tool_result" for inner in _parts(part)]
+    return [setting for setting in map(_breakpoint, [*parts, body]) if setting]
+
+
+def pricing(body: Json, conversation: Conversation) -> Pricing:
+    """The rules and prices of the provider that the request is for."""
+    if "claude" not in conversation.model and conversation.api.PROVIDER != "anthropic":
+        return prices.pricing(conversation.api.PROVIDER)
+    return prices.pricing("anthropic", any(point.get("ttl") == "1h" for point in breakpoints(body, conversation)))
+
+
+def with_breakpoint(conversation: Conversation, path: Path, content: Any, setting: Json) -> dict[Path, Any]:
+    """The change that puts a breakpoint at the end of the content at `path`. Empty if none can stand there."""
+    parts = [{"type": "text", "text": content}] if content and isinstance(content, str) else listed(content)
+    if not parts or not isinstance(parts[-1], dict) or _breakpoint(parts[-1]) or parts[-1].get("text") == "":
+        return {}
+    if conversation.api is bedrock:
+        return {path: [*parts, {"cachePoint": setting | {"type": "default"}}]}
+    if parts[-1].get("type") in ("thinking", "redacted_thinking"):
+        return {}
+    return {path: [*parts[:-1], parts[-1] | {"cache_control": setting | {"type": "ephemeral"}}]}
+
+
+def _parts(message: Any) -> list[Any]:
+    message = fields(message)
+    content = message.get("content", message.get("parts", message))
+    return [*(content if isinstance(content, list) else [content]), *listed(message.get("tool_calls"))]
+
+
+def _blocks(parts: list[Any], message: int) -> list[Block]:
+    blocks: list[Block] = []
+    for part in parts:
+        if blocks and "cachePoint" in fields(part):
+            blocks[-1] = blocks[-1]._replace(is_breakpoint=True)
+        else:
+            is_marked = any(map(_breakpoint, [part, *listed(fields(part).get("content"))]))
+            blocks.append(Block(hash(tuple(texts(part))), tokens(part), is_marked, message))
+    return blocks
+
+
+def _breakpoint(part: Any) -> Json:
+    return fields(part.get("cache_control") or part.get("cachePoint")) if isinstance(part, dict) else {}
+
+
+def _tools(body: Json) -> list[Any]:
+    return listed(body.get("tools") or fields(body.get("toolConfig")).get("tools"))
+
+
+def _first(body: Json, names: tuple[str, ...]) -> Any:
+    return next((body[name] for name in names if body.get(name)), None)
+
+
+@lru_cache(2048)  # a conversation sends the same texts on every turn
+def _size(text: str) -> int:
+    return estimate(text.encode(errors="surrogatepass"))

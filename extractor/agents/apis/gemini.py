@@ -1,0 +1,58 @@
+"""Gemini's generateContent, with the REST API's names or the Python SDK's."""
+
+from typing import Any
+
+from extractor.agents.apis.conversation import Conversation, Json, Path, fields, listed
+
+FIELD, PROVIDER = "contents", "gemini"
+
+
+def recognise(body: Json) -> bool:
+    return FIELD in body
+
+
+def read(conversation: Conversation, index: int, message: Json) -> None:
+    role = "assistant" if message.get("role") == "model" else "user"
+    if role == "assistant":
+        conversation.add_reply(index)
+    if conversation.turns[-1:] == [index]:
+        conversation.unanswered.clear()
+    for position, part in enumerate(map(fields, listed(message.get("parts")))):
+        path = FIELD, index, "parts", position
+        if name := _either(part, "functionCall", "function_call"):
+            call = fields(part[name])
+            waiting = conversation.unanswered.setdefault(str(call.get("name")), [])
+            waiting.append(call_id := str(call.get("id") or f"{call.get('name')}.{len(waiting)}"))
+            is_signed = _either(part, "thoughtSignature", "thought_signature")  # then it must come back unchanged
+            conversation.add_call(
+                call_id, call.get("name"), call.get("args"), () if is_signed else (*path, name, "args")
+            )
+        elif name := _either(part, "functionResponse", "function_response"):
+            _add_result(conversation, (*path, name, "response"), fields(part[name]))
+        elif not part.get("thought"):
+            conversation.add_words(role, (*path, "text"), part.get("text"))
+
+
+def tool_names(body: Json) -> list[str]:
+    tools = map(fields, listed(body.get("tools") or fields(body.get("config")).get("tools")))
+    declared = (tool.get("functionDeclarations") or tool.get("function_declarations") for tool in tools)
+    return [str(fields(function).get("name")) for functions in declared for function in listed(functions)]
+
+
+def with_words(message: Json, words: str) -> Json:
+    return message | {"parts": [*listed(message.get("parts")), {"text": words}]}
+
+
+def _add_result(conversation: Conversation, path: Path, result: Json) -> None:
+    """An id is optional, so a result without a known one answers its tool's first open call."""
+    waiting, call_id = conversation.unanswered.get(str(result.get("name")), []), result.get("id")
+    if waiting:
+        call_id = waiting.pop(waiting.index(call_id) if call_id in waiting else 0)
+    response = fields(result.get("response"))
+    contents: list[tuple[Path, Any]] = [((*path, key), text) for key, text in response.items() if isinstance(text, str)]
+    is_nested = any(isinstance(value, dict | list) for value in response.values())
+    conversation.add_result(call_id, [(path, response)] if is_nested else contents)
+
+
+def _either(part: Json, *names: str) -> str:
+    return next((name for name in names if part.get(name)), "")
