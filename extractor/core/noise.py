@@ -1,46 +1,87 @@
 """Terminal noise: what a person at a terminal would never have seen, and so may go unmarked."""
 
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from extractor_verify import ESCAPE
+from extractor_verify import ESCAPE, MOVE, Span, parts_words
 
+
+class _Runner(NamedTuple):
+    """A CI system that starts every line with the time."""
+
+    stamp: bytes  # a pattern
+    sign: bytes  # what only it prints; a server's own timestamps may look the same, and they stay
+
+
+_RUNNERS = [_Runner(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z(?: |(?=\r?\n))", b"Z ##[")]  # GitHub Actions and Azure
 _BOM = b"\xef\xbb\xbf"
-# GitHub Actions and Azure Pipelines. Seven decimals tell their prefix from a server's own timestamps.
-_STAMP = rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z(?: |(?=\r?\n))"
-_STAMPED = re.compile(_STAMP)
-_LATER_STAMP = re.compile(rb"\n(?:" + _BOM + rb")?" + _STAMP)
 _ESCAPES = re.compile(b"%s(?:%s)*+" % (ESCAPE.pattern, ESCAPE.pattern))  # a run at a time is quicker
+_ERASES = b"\r\x1b[0K", b"\r\x1b[K", b"\x1b[2K", b"\x1b[K\r"
+_PROGRESS = rb"\d ?%|(?<![\d/])\d+ ?/ ?\d+(?![\d/])|\.\.\.|[=#]{3}|\d ?[kKMG]i?B|:--|\xe2[\x94-\x96\xa0-\xa3]"
+_ROW = rb"[,;\t]\S.*[,;\t]\S"
+_FRAME = 200  # guess: bytes of overwritten text by which progress is known
+_STAMP_REACH = 2000  # guess: bytes in which a stamped log has its first stamp
 _BLOCK = 1 << 20
 
 
 def visible(data: bytes) -> bytes:
     """The same lines without noise. Each is the end of its original, once escapes and closing CRs are gone."""
+    stamps = [r.stamp for r in _RUNNERS if re.search(r.stamp, data[:_STAMP_REACH]) and r.sign in data]
     blocks: list[bytes | memoryview] = []
     start = 0
     while start < len(data):  # in blocks, as a substitution holds every piece in memory at once
         end = data.find(b"\n", start + _BLOCK) + 1 or len(data)
-        block = _visible(data[start:end])
+        block = _visible(data[start:end], stamps)
         blocks.append(block if len(block) < end - start else memoryview(data)[start:end])
         start = end
     return b"".join(blocks) if sum(map(len, blocks)) < len(data) else data
 
 
-def _visible(text: bytes) -> bytes:
-    if b"\x1b" in text:
-        text = _ESCAPES.sub(b"", text)
-    text = text.removeprefix(_BOM)
-    if _STAMPED.search(text, 0, 2000):
-        text = _LATER_STAMP.sub(b"\n", b"\n" + text)[1:]
-    if b"\r" in text:
-        text = _last_overwrites(text).replace(b"\r", b"")
-    return text
+def without_escapes(text: bytes) -> bytes:
+    """The text less its colour and cursor codes. A cursor move between two words or numbers stays."""
+    if b"\x1b" not in text:
+        return text
+    if not MOVE.search(text):
+        return _ESCAPES.sub(b"", text)
+    return _ESCAPES.sub(lambda run: run[0] * parts_words(text, *run.span()), text)
 
 
-def _last_overwrites(text: bytes) -> bytes:
-    """Each line from the last CR that text follows. The CRs that are left close their lines."""
+def escapes(data: bytes, start: int, end: int) -> Iterator[Span]:
+    """What `without_escapes` removes between two offsets."""
+    return (run.span() for run in _ESCAPES.finditer(data, start, end) if not parts_words(data, *run.span()))
+
+
+def _visible(raw: bytes, stamps: list[bytes]) -> bytes:
+    text = without_escapes(raw).removeprefix(_BOM)
+    for stamp in stamps:
+        text = re.sub(rb"\n(?:%s)?%s" % (_BOM, stamp), b"\n", b"\n" + text)[1:]
+    if b"\r" not in text:
+        return text
+    erases = len(text) < len(raw) and any(code in raw for code in _ERASES)
+    pieces, position = [], 0
+    for last in _last_returns(text):
+        start = text.rfind(b"\n", position, last) + 1 or position
+        pieces.append(text[position:start].replace(b"\r", b""))
+        if not erases and not _is_overwritten(text, start, last):
+            pieces.append(text[start : last + 1])
+        position = last
+    return b"".join([*pieces, text[position:].replace(b"\r", b"")])
+
+
+def _is_overwritten(text: bytes, start: int, last: int) -> bool:
+    """Whether a line up to its last CR is progress, or one text that the next covers. Rows that end in CR are not."""
+    before, _, frame = text[max(start, last - _FRAME) : last].rstrip().rpartition(b"\r")
+    if re.search(_PROGRESS, frame) and not re.search(_ROW, frame):
+        return True
+    covers = text.find(b"\n", last, last + len(frame) + 1) < 0 and last + len(frame) < len(text)
+    return covers and not before.strip() and last - start <= _FRAME
+
+
+def _last_returns(text: bytes) -> Iterator[int]:
+    """For each line that has one, the offset of the last CR that text follows."""
     import numpy as np  # not at the top: expanding a plain log has no other use for it
 
-    pieces, position = [], 0
     view = np.frombuffer(text, np.uint8)
     for at in range(0, len(text), _BLOCK):
         part = view[at : at + _BLOCK + 1]
@@ -48,7 +89,4 @@ def _last_overwrites(text: bytes) -> bytes:
         kinds, following = part[marks], part.take(marks + 1, mode="clip")
         marks = marks[(kinds == 10) | (kinds == 13) & (following != 13) & (following != 10)]
         returns = np.append(part[marks] == 13, False)
-        for last in (marks[returns[:-1] & ~returns[1:]] + at).tolist():
-            pieces.append(text[position : text.rfind(b"\n", position, last) + 1 or position])
-            position = last
-    return b"".join([*pieces, text[position:]])
+        yield from (marks[returns[:-1] & ~returns[1:]] + at).tolist()

@@ -10,8 +10,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from extractor.core.noise import visible
-from extractor_verify import ESCAPE, Span, merged
+from extractor.core.noise import escapes, visible, without_escapes
+from extractor_verify import Span, merged
 
 _BLOCK = 1 << 22
 T = TypeVar("T")
@@ -85,11 +85,10 @@ class Output:
         (first, last), (origin, limit), (start, end) = shown, received, wanted
         ended = self.text[last - 1] == 10
         raw = self.data[origin : limit - ended]
-        plain = ESCAPE.sub(b"", raw)
+        plain = without_escapes(raw)
         shift = len(plain.rstrip(b"\r")) - (last - ended) + origin  # from `text` to `data`, but for the escapes
         low, high = max(start, first) + shift, min(end, last - ended) + shift
-        for escape in ESCAPE.finditer(self.data, origin, limit) if len(plain) < len(raw) else ():
-            at, after = escape.span()
+        for at, after in escapes(self.data, origin, limit) if len(plain) < len(raw) else ():
             if at >= high:
                 break
             if at > low:

@@ -75,7 +75,7 @@ def _shared(above: bytes, line: bytes) -> list[Span]:
 
 
 def _common_start(first: bytes, second: bytes) -> bytes:
-    return commonprefix([first, second])  # noqa: RUF071 - these are not paths
+    return commonprefix([first, second]) or b""  # noqa: RUF071 - these are not paths
 
 
 def _lead(above: bytes, line: bytes) -> Span | None:
@@ -145,7 +145,7 @@ def _padding(line: bytes) -> Iterator[Span]:
 
 def _around(output: Output, index: int, line: bytes, cuts: list[Span]) -> list[Span]:
     """The spans of one line without those of the cuts that the proof allows. Something of it always stays."""
-    cuts = [(start, end) for start, end in merged(cuts) if not cut_fault(line, start, end)]
+    cuts = [(start, end) for start, end in merged(cuts) if b"\x1b" not in line and not cut_fault(line, start, end)]
     origin, edges = output.starts.item(index), [0, *(edge for cut in cuts for edge in cut)]
     kept = list(zip(edges[::2], [*edges[1::2], output.starts.item(index + 1) - origin], strict=True))
     if not any(line[start:end].strip() for start, end in kept):

@@ -8,9 +8,11 @@ from extractor.core.tokens import estimate
 from extractor.markers.grammar import cut_lines
 from extractor_verify import Span, cut_fault, merged
 
-MARKER_TOKENS = 7.5
-WIDTH = 400
-_REACH, _MOST_REFUSALS = 300, 200
+MARKER_TOKENS = 7.5  # fitted
+WIDTH = 400  # guess: bytes of a long line that a selection shows
+_REACH = 300  # guess: bytes in which a place to cut is looked for
+_MOST_REFUSALS = 200  # guess: records that don't fit, after which a nearly full selection takes no more
+_LONGEST_ESCAPE = 16  # guess: bytes
 
 
 class Selection:
@@ -84,12 +86,17 @@ def windows(text: bytes, wanted: Iterable[Span]) -> list[Span]:
     spans: list[Span] = []
     for low, high in merged(wanted):
         ends = range(high, min(high + _REACH, len(text)) + 1)
-        end = next((at for at in ends if not cut_fault(text, at, at)), None)
+        end = next((at for at in ends if _may_cut(text, at, at)), None)
         previous = spans[-1][1] if spans else None
         starts = range(low, max(low - _REACH, 0) - 1, -1)
-        start = next((at for at in starts if not cut_fault(text, min(at, previous or at), at)), None)
+        start = next((at for at in starts if _may_cut(text, min(at, previous or at), at)), None)
         if start is not None and end is not None:
             spans.append((start, end))
         elif text[high - 1] == 10:
             spans.append((high - 1, high))
     return merged(spans)
+
+
+def _may_cut(text: bytes, start: int, end: int) -> bool:
+    """An escape that was left in the text is unseen by the proof, which may then judge the edge otherwise."""
+    return b"\x1b" not in text[max(0, end - _LONGEST_ESCAPE) : end + 1] and not cut_fault(text, start, end)

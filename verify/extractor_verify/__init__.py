@@ -3,8 +3,8 @@
 Standard library only, and no I/O.
 """
 
-from extractor_verify.checker import ESCAPE, Rejected, Span, check, merged
+from extractor_verify.checker import ESCAPE, MOVE, Rejected, Span, check, merged, parts_words
 from extractor_verify.finder import find_spans
 from extractor_verify.words import cut_fault
 
-__all__ = ["ESCAPE", "Rejected", "Span", "check", "cut_fault", "find_spans", "merged"]
+__all__ = ["ESCAPE", "MOVE", "Rejected", "Span", "check", "cut_fault", "find_spans", "merged", "parts_words"]

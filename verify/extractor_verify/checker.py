@@ -10,7 +10,9 @@ Span = tuple[int, int]
 
 # Colour and cursor codes, window titles and links, character set switches.
 ESCAPE = re.compile(rb"\x1b(?:\[[0-9;:?]*+[@-~]|\][^\x07\x1b\r\n]*+(?:\x07|\x1b\\)|\(B)")
+MOVE = re.compile(rb"\x1b\[[0-9;]*+[A-Hadef`]")  # the cursor goes elsewhere
 _UNSEEN = re.compile(rb"(?:%s)++" % ESCAPE.pattern)
+_BETWEEN_WORDS = re.compile(rb"(?<=\w)(?:%s)++(?=\w)" % ESCAPE.pattern)
 
 
 class Rejected(ValueError):
@@ -29,6 +31,8 @@ def check(original: bytes, spans: Sequence[Span]) -> None:
     line = _Line(original, 0)
     for start, end in cuts(original, spans):
         if _UNSEEN.fullmatch(original, start, end):
+            if parts_words(original, start, end):
+                raise Rejected.at(original, start, "the cut joins two words that a cursor move kept apart")
             continue
         at_line_start = start == 0 or original[start - 1] == 10
         crosses = original.find(b"\n", start, end) >= 0
@@ -41,6 +45,12 @@ def check(original: bytes, spans: Sequence[Span]) -> None:
                 line = _Line(original, low)
             if fault := line.fault(low, high):
                 raise Rejected.at(original, low, fault)
+
+
+def parts_words(original: bytes, start: int, end: int) -> bool:
+    """Whether these escapes move the cursor between two words or numbers, which are then not one."""
+    between = MOVE.search(original, start, end) and _BETWEEN_WORDS.match(original, start)
+    return bool(between and between.end() == end)
 
 
 def cuts(original: bytes, spans: Sequence[Span]) -> Iterator[Span]:
