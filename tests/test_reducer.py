@@ -113,7 +113,7 @@ def test_with_no_store_no_handle_is_shown(store_folder):
         lambda text: "\ufeff" + text,
         lambda text: text.removesuffix("\n"),
         lambda text: text.replace("PASSED", "\x1b[32mPASSED\x1b[0m"),
-        lambda text: "".join(f"2026-05-01T10:00:00.1234567Z {line}" for line in text.splitlines(keepends=True)),
+        lambda text: "".join(f"2026-05-01T10:00:00.1234567Z {line}" for line in f"##[group]{text}".splitlines(True)),
         lambda text: text.replace("E       ", "10%\r50%\rE       "),
     ],
     ids=["crlf", "bom", "no-final-newline", "colours", "runner-timestamps", "progress"],

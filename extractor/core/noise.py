@@ -11,10 +11,13 @@ class _Runner(NamedTuple):
     """A CI system that starts every line with the time."""
 
     stamp: bytes  # a pattern
-    sign: bytes  # what only it prints; a server's own timestamps may look the same, and they stay
+    signs: tuple[bytes, ...]  # what only it prints; a server's own timestamps may look the same, and they stay
 
 
-_RUNNERS = [_Runner(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z(?: |(?=\r?\n))", b"Z ##[")]  # GitHub Actions and Azure
+_RUNNERS = [
+    # GitHub Actions and Azure Pipelines, by their commands or by a stamp on an empty line
+    _Runner(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z(?: |(?=\r?\n))", (b"Z ##[", b"Z \n", b"Z \r\n")),
+]
 _BOM = b"\xef\xbb\xbf"
 _ESCAPES = re.compile(b"%s(?:%s)*+" % (ESCAPE.pattern, ESCAPE.pattern))  # a run at a time is quicker
 _ERASES = b"\r\x1b[0K", b"\r\x1b[K", b"\x1b[2K", b"\x1b[K\r"
@@ -27,7 +30,8 @@ _BLOCK = 1 << 20
 
 def visible(data: bytes) -> bytes:
     """The same lines without noise. Each is the end of its original, once escapes and closing CRs are gone."""
-    stamps = [r.stamp for r in _RUNNERS if re.search(r.stamp, data[:_STAMP_REACH]) and r.sign in data]
+    head = data[:_STAMP_REACH]
+    stamps = [stamp for stamp, signs in _RUNNERS if re.search(stamp, head) and any(sign in data for sign in signs)]
     blocks: list[bytes | memoryview] = []
     start = 0
     while start < len(data):  # in blocks, as a substitution holds every piece in memory at once
