@@ -24,6 +24,7 @@ _SEARCH = Limit(TRIGGER, 6000, 4000)  # guess: any match may be the one that is 
 _BESIDE_A_READ = Limit(TRIGGER, 12_000, 6000)  # guess: room for a file and a run
 _NARROWED = Limit(6000, CEILING, 6000)  # guess: past this, `head` was a guard against a flood and not a choice
 _ASKED_FOR = Limit(CEILING, 6000, 4000)  # guess: a file too large to send is read again in parts
+FOR_REVIEW = Limit(TRIGGER, 12_000, 4000)  # guess: a diff is read for every line that it changes
 
 
 def limit_for(call: Call, goal: str, budget: int | None) -> Limit:

@@ -58,7 +58,7 @@ KINDS: list[Kind] = [
     # enormous lines
     _Unported(long),
     # changes
-    _Unported(diff),
+    diff,
     # matches
     _Unported(search),
     # names of files

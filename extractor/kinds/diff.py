@@ -1,178 +1,222 @@
-"""Unified diffs. Every file is named first, then come small changes, large ones, and last of all generated files."""
+"""Diffs and history. Every changed line stays while it can; past that, each commit and file is named or counted."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from extractor.core.options import Options
-from extractor.core.output import Output
+from extractor.core.call import Call
+from extractor.core.job import Job
+from extractor.core.limits import FOR_REVIEW, Limit
+from extractor.core.output import Output, per_output
 from extractor.core.proposal import Proposal
-from extractor.kinds.goal import relevance
+from extractor.kinds.goal import singled_out, wanted
+from extractor.kinds.keep import all_of, best_of
 from extractor.kinds.runs import shows_run
-from extractor.kinds.selection import Selection
+from extractor.kinds.sample import sample_of
 
-_ROOM, _HISTORY_ROOM = 12_000, 3000  # tokens, when no budget is given
-_SMALL, _LARGE = 12, 120  # changed lines
-_MOST_FILES, _MOST_HUNKS = 2000, 50_000  # that are candidates; the rest are only counted
-_HEADERS = (b"diff ", b"index ", b"Index: ", b"commit ", b"Author", b"Date:", b"Merge:", b"Commit", b"Only in ")
+NAME = "diff"
+
+_OPENING = 1 << 14  # limit: bytes within which the first hunk or commit stands
+_STRAYS, _STRAY_SHARE = 4, 0.1  # guess: lines of a wrapper, or of another command
+_SMALL = 12  # guess: changed lines that are shown even of a generated file, or around a match
+_CONTEXT = 3  # guess: lines above a change. Those below go first, since cutting both sides takes two markers
+_MOST = 400  # limit: commits, files or hunks that are weighed; the rest are counted
+_HEADER = 12  # limit: lines in which a file's facts or a commit's subject stand
 _FACTS = (b"new ", b"old ", b"deleted ", b"rename ", b"copy ", b"Binary ")
-_BODY = (b" ", b"+", b"-", b"@@", b"\\", b"similarity ")
-_START = re.compile(rb"\n(?:diff [^\n]*|(?=--- [^\n]*\n\+\+\+ [^\n]*\n@@)|commit [0-9a-f]{7}|Only in )")
+_KNOWN = (*_FACTS, *b" |+|-|!|<|>|*** |****|@@|\\|similarity |diff |index |Index: |====|Only in ".split(b"|"))
+_KNOWN += (b"commit ", b"Author", b"Date:", b"Merge:", b"Commit", b"Notes:")
+_START = rb"(?m)^(?:@@+ -\d|\*{15}.*\n\*\*\* \d|[\d,]+[acd][\d,]+\n[<>]|commit [0-9a-f]{7}.*\n(?:Merge: .*\n)?Author: )"
 _GENERATED = (
     rb"(?:[-.]lock(?:\.json|\.yaml|b|file)?|go\.sum|shrinkwrap\.json|\.min\.\w+|\.map|\.snap|\.svg|_pb2\w*\.pyi?|\.pb\.\w+"
     rb"|[._]gen(?:erated)?\.\w+)(?:\s|\"|$)|/(?:dist|vendor|node_modules|_*generated_*)/"
 )
+_NEWS, _SUPPORTING = rb"(?i)/(?:change(?:s|log)|news|history)(?:\.\w+)?\s", rb"(?i)\b(?:tests?|specs?|docs?|examples)\b"
+_COMMIT, _FILE, _HUNK, _DIVIDER = b"CF@="  # signs, beside the + - ! and space that start a hunk's lines
 
 
-class _File(NamedTuple):
-    title: list[int]  # the lines that name it and say what became of it; for a commit, its hash and subject
-    header: range
-    hunks: list[range]
-    minor: bool  # generated or deleted, so that nobody reads its lines
-
-
-class _Hunk(NamedTuple):
-    minor: bool
-    size: int  # changed lines
-    length: int  # their bytes
-    score: float
-    lines: range
-    opening: list[int]  # its file's title and its own `@@` line
-    changes: list[int]  # all of them, or the first of a large hunk
-
-
-def recognise(sample: list[bytes], command: str) -> bool:
-    if _is_normal(sample) or _is_history(sample):
-        return True
-    hunk = next((index for index, line in enumerate(sample) if line.startswith(b"@@")), None)
-    if hunk is None or not re.match(rb"@@+ -\d", sample[hunk]):
+def recognise(output: Output, call: Call) -> bool:
+    opening = output.text[:_OPENING]
+    cued = any(cue in opening for cue in (b"\n@@", b"\nAuthor: ", b"\n*** ", b"\n< ", b"\n> "))
+    if not cued or not (first := re.search(_START, opening)):
         return False
-    lines = [line for line in sample if line]
-    mailed = bool(re.match(rb"From [\da-f]{40} ", lines[0]))  # its message comes unindented
-    body = [line for line in sample[hunk:] if line] if mailed else lines
-    strays = [line for line in body if not line.startswith(_BODY + _HEADERS + _FACTS)]
-    # A test run may print a diff, but does not begin with one.
-    begins = any(line.startswith((b"diff ", b"commit ", b"+++ ", b"From ")) for line in lines[:20])
-    fits = len(strays) <= 4 + len(lines) * (0.1 if begins else 0)
-    return fits and (begins or b"diff --git " in b"".join(lines)) and not shows_run(strays)
+    lines, before = [line for line in sample_of(output) if line], opening[: first.start()].split(b"\n")
+    strays = [
+        line for line in lines if not line.startswith(_KNOWN) and not re.match(rb"\d[\dacd,]+$|[\da-f]{7} ", line)
+    ]
+    if re.match(rb"From [\da-f]{40} ", opening):  # a mailed patch, whose messages come unindented
+        return True
+    # A test run may print a diff, but goes on in its own way.
+    return len(strays) <= _STRAYS + len(before) + len(lines) * _STRAY_SHARE and not shows_run(strays)
 
 
-def write(output: Output, ask: Options, pinned: Sequence[int]) -> Proposal:
-    signs = _signs(output)
-    firsts, scores = _firsts(output), relevance(output, ask.goal)
-    edges = [*firsts, len(output)]
-    chosen = sorted(np.argsort(-np.maximum.reduceat(scores, firsts), kind="stable")[:_MOST_FILES].tolist())
-    files = [_file(output, signs, range(edges[at], edges[at + 1]), _MOST_HUNKS // len(chosen)) for at in chosen]
-    changed = (signs == ord("+")) | (signs == ord("-"))
-    room = ask.budget or (_ROOM if changed.any() else _HISTORY_ROOM)
-    selection = Selection(output, room * (0.5 if scores.any() else 0.8), pinned, "+12 -3")
-    for file in sorted(files, key=lambda file: (-scores[file.header.start : file.header.stop].max(), file.minor)):
-        selection.add(file.title)
-    selection.budget = room
-    for lines in _wishes(output, files, changed, scores, ask.budget is not None):
-        if selection.spent > room - 3:
-            break
-        selection.add(lines)
-    openings = {"commit": (b"commit ",), "file": (b"diff ", b"--- ", b"Only ")}
-    named = {
-        unit: [first for first in firsts if output.text.startswith(opening, output.starts.item(first))]
-        for unit, opening in openings.items()
-    }
-    return Proposal(selection.spans(), lambda cut: _note(signs, named, cut))
+def narrow(job: Job) -> Proposal | None:
+    diff, lines = _Diff(job.output), singled_out(job.output, job.options.goal)
+    return best_of(_for_review(job), diff.around(lines), diff.note, fold=False) if lines else None
 
 
-def _is_history(sample: list[bytes]) -> bool:
-    """Whether this is `git log`, with or without `--stat`: commits with no hunks."""
-    strays = (line for line in sample if line and not line.startswith(_BODY + _HEADERS + _FACTS))
-    opens = re.search(rb"(?m)^commit [0-9a-f]{7}.*\n(?:Merge: .*\n)?Author: ", b"\n".join(sample[:6]))
-    return bool(opens) and len(list(strays)) <= 4
+def tidy(job: Job) -> Proposal | None:
+    diff = _Diff(job.output)
+    return diff.all_of(job, np.ones(len(job.output), bool)) or diff.all_of(job, diff.changes(None))
 
 
-def _is_normal(lines: list[bytes]) -> bool:
-    """Whether these are the first lines of what `diff` prints with no options."""
-    body = [line for line in lines[:20] if not line.startswith((b"diff ", b"Only in ", b"Binary ", b"<output"))]
-    return len(body) > 1 and body[1][:1] in (b"<", b">") and bool(re.fullmatch(rb"[\d,]+[acd][\d,]+", body[0]))
+def select(job: Job) -> Proposal:
+    diff, job = _Diff(job.output), _for_review(job)
+    for context in (_CONTEXT, 0) if len(diff.hunks) else ():
+        if proposal := diff.all_of(job, diff.changes(context)):
+            return proposal
+    return best_of(job, diff.overview(wanted(job), bool(job.options.budget)), diff.note, fold=False)
 
 
+def _for_review(job: Job) -> Job:
+    return job if job.options.budget else job._replace(limit=Limit(*map(max, job.limit, FOR_REVIEW)))
+
+
+class _Diff:
+    def __init__(self, output: Output) -> None:
+        self.output, self.signs = output, _signs(output)
+        self.commits, self.files, self.hunks, *self._changes = (np.flatnonzero(self.signs == s) for s in b"CF@+-!")
+        self.changed = np.isin(self.signs, list(b"+-!"))
+
+    def all_of(self, job: Job, kept: NDArray[np.bool_]) -> Proposal | None:
+        few = kept.sum() <= job.limit.tidied  # a line costs a token at least
+        return all_of(job, np.flatnonzero(kept).tolist(), self.note, fold=not len(self.hunks)) if few else None
+
+    def changes(self, context: int | None) -> NDArray[np.bool_]:
+        """Which lines stay if generated files, repeated names and all but so many lines above each change go."""
+        kept = self.signs != ord("H")
+        if context is not None:
+            near = np.convolve(self.changed, np.ones(context + 1, bool))[context:]
+            kept &= (self.signs != ord(" ")) | near
+        for file in filter(self._is_generated, self.files[:_MOST].tolist()):
+            kept[file + 1 : self._extent(file, _FILE).stop] = False
+            kept[self._title(file)] = True
+        return kept
+
+    def around(self, lines: Sequence[int]) -> Iterator[Sequence[int]]:
+        """The hunk, file or commit of each line. Of a large hunk, first the lines nearby."""
+        owners = {line: self._owner(line, _HUNK) for line in lines[:_MOST]}
+        for line, owner in owners.items():
+            extent = self._extent(owner)
+            yield [*self._title(owner), *range(max(owner, line - _SMALL // 2), min(extent.stop, line + _SMALL // 2))]
+        for owner in dict.fromkeys(owners.values()):
+            extent = self._extent(owner)
+            if self.signs[owner] != _HUNK or len(extent) <= _SMALL**2:
+                yield from (self._hunk(hunk, True) for hunk in _within(self.hunks, extent)[:_MOST].tolist())
+                yield [*self._title(owner), *extent[:_MOST]]
+
+    def overview(self, lines: Sequence[int], fill: bool) -> Iterator[Sequence[int]]:
+        """Groups of lines, each to be kept whole or not at all, the most wanted first."""
+        yield from self.around(lines[: _SMALL // 2])
+        yield from ([line] for line in np.flatnonzero(self.signs == ord("?"))[:_MOST].tolist())
+        yield from map(self._title, self.commits[:_MOST].tolist())
+        files = sorted(self.files[:_MOST].tolist() or [0], key=self._rank)
+        yield from map(self._title, files if len(self.hunks) else ())
+        written = [file for file in files if not self._is_generated(file)]
+        hunks = [hunk for file in written for hunk in _within(self.hunks, self._extent(file, _FILE))[:_MOST].tolist()][
+            :_MOST
+        ]
+        yield from (self._hunk(hunk, False) for hunk in hunks)
+        yield from (self._hunk(hunk, False)[: _SMALL * 2] for hunk in hunks)
+        # Of a history with no hunks, the newest messages.
+        yield from (self._extent(commit, _FILE)[:_MOST] for commit in self.commits[: _MOST if fill else 3].tolist())
+
+    def note(self, cut: range) -> str:
+        commits, files, added, removed, altered = (
+            len(_within(lines, cut)) for lines in (self.commits, self.files, *self._changes)
+        )
+        words = [
+            f"{count} {unit}{'s' * (count > 1)}" for count, unit in ((commits, "commit"), (files, "file")) if count
+        ]
+        return ", ".join(
+            words + [f"+{added} -{removed}" + f" !{altered}" * bool(altered)] * bool(added + removed + altered)
+        )
+
+    @cached_property
+    def _edges(self) -> dict[int, NDArray[np.intp]]:
+        """For each sign, the lines at which what it opens may end."""
+        files = np.sort(np.concatenate([self.commits, self.files]))
+        return {_COMMIT: self.commits, _FILE: files, _HUNK: np.sort(np.concatenate([files, self.hunks]))}
+
+    def _extent(self, first: int, until: int | None = None) -> range:
+        edges = self._edges.get(until or self.signs.item(first), self._edges[_FILE])
+        at = edges.searchsorted(first, "right")
+        return range(first, edges.item(at) if at < len(edges) else len(self.signs))
+
+    def _owner(self, line: int, sign: int) -> int:
+        """The nearest line at or above this one that opens this or something larger; or else the first line."""
+        edges = self._edges[sign]
+        at = edges.searchsorted(line, "right")
+        return int(edges.item(at - 1)) if at else 0
+
+    def _title(self, first: int) -> list[int]:
+        """The lines that name a hunk, file or commit, with those that name what it lies in."""
+        sign = self.signs.item(first)
+        around = (_FILE, _COMMIT) if sign == _HUNK else (_COMMIT,)
+        outer = self._owner(first, around[0])
+        title = [*(self._title(outer) if outer < first and self.signs.item(outer) in around else ()), first]
+        if sign == _HUNK:
+            return title
+        header = {line: self.output.line(line) for line in self._extent(first, _HUNK)[1:_HEADER]}
+        if sign == _COMMIT:
+            return title + [line for line, text in header.items() if text.startswith((b"    ", b"Subject: "))][:1]
+        return title + [
+            line for line, text in header.items() if text.startswith(_FACTS) or self.signs[line] == _DIVIDER
+        ]
+
+    def _hunk(self, first: int, context: bool) -> list[int]:
+        """A hunk under its titles, with its context or only from its first change to its last."""
+        extent = self._extent(first)[: _MOST * _SMALL]
+        changes = np.flatnonzero(self.changed[first : extent.stop]).tolist() or [0]
+        return [*self._title(first), *(extent if context else extent[changes[0] : changes[-1] + 1])]
+
+    def _size(self, file: int) -> int:
+        return int(self.changed[file : self._extent(file, _FILE).stop].sum())
+
+    def _is_generated(self, file: int) -> bool:
+        return bool(re.search(_GENERATED, self.output.line(file)[:_MOST])) and self._size(file) > _SMALL
+
+    def _rank(self, file: int) -> tuple[int, bool, bool, bool, int]:
+        """In the newest commit first: release notes, then code, then its tests and docs; the small before the large."""
+        name = b"\n".join(map(self.output.line, self._title(file)))[-_MOST:] + b"\n"
+        kinds = b"\ndeleted " in name, not re.search(_NEWS, name), bool(re.search(_SUPPORTING, name))
+        return self._owner(file, _COMMIT), *kinds, self._size(file)
+
+
+def _within(lines: NDArray[np.intp], extent: range) -> NDArray[np.intp]:
+    return lines[lines.searchsorted(extent.start) : lines.searchsorted(extent.stop)]
+
+
+@per_output
 def _signs(output: Output) -> NDArray[np.uint8]:
-    """The first byte of each line, except that the `---` and `+++` of a header are no changes."""
-    signs = np.frombuffer(output.text, np.uint8)[output.starts[:-1]]
-    if _is_normal(output.text[:2000].split(b"\n")):
-        return np.frombuffer(signs.tobytes().translate(bytes.maketrans(b"<>-123456789", b"-+ @@@@@@@@@")), np.uint8)
-    for line in np.flatnonzero((signs[:-2] == ord("-")) & (signs[1:-1] == ord("+")) & (signs[2:] == ord("@"))):
-        if output.line(int(line)).startswith(b"--- ") and output.line(int(line) + 1).startswith(b"+++ "):
-            signs[line : line + 2] = 0
+    """A sign for each line. H repeats a file's name, M is of a message or header, ? is from something else."""
+    view = np.frombuffer(output.text, np.uint8)
+    starts = np.stack([view.take(output.starts[:-1] + step, mode="clip") for step in range(4)], 1)
+    signs, words = starts[:, 0].copy(), starts.view("S4").ravel()
+    first = re.search(_START, output.text[:_OPENING])
+    style = first[0][:1] if first else b"@"
+    if style.isdigit():
+        signs = np.frombuffer(
+            signs.tobytes().translate(bytes.maketrans(b"<>-0123456789", b"-+=@@@@@@@@@@")), "u1"
+        ).copy()
+    elif style == b"*":
+        signs[(words == b"*** ") | (words == b"--- ")], signs[words == b"****"] = _DIVIDER, _HUNK
+    signs[~np.isin(signs, list(b"+-!@= \\\n"))] = ord("?")
+    signs[np.isin(words, [b"diff", b"Only", b"Inde"])] = _FILE
+    signs[np.isin(words, [b"comm", b"From"]) & (view.take(output.starts[:-1] + 4, mode="clip") != ord(":"))] = _COMMIT
+    old, new = (b"*** ", b"--- ") if style == b"*" else (b"--- ", b"+++ ")
+    pairs = np.flatnonzero((words[:-2] == old) & (words[1:-1] == new) & (signs[2:] == _HUNK))
+    titled = _openers(signs)[pairs] == _FILE
+    signs[pairs], signs[pairs + 1] = np.where(titled, ord("H"), _FILE), np.where(titled, ord("H"), _DIVIDER)
+    openers = _openers(signs)
+    signs[(openers == _FILE) & (words == b"inde")] = ord("H")
+    signs[(openers != _HUNK) & ~np.isin(signs, list(b"CFH=")) & ((openers != 0) | (signs != ord("?")))] = ord("M")
     return signs
 
 
-def _firsts(output: Output) -> list[int]:
-    """The first line of each file and commit, and of whatever comes before them."""
-    firsts, titled = [0], output.text.startswith(b"diff ")
-    for match in _START.finditer(output.text):
-        if len(match[0]) > 1 or not titled:
-            firsts.append(output.line_at(match.start() + 1))
-        titled = match[0].startswith(b"\ndiff ")
-    return firsts
-
-
-def _file(output: Output, signs: NDArray[np.uint8], lines: range, most: int) -> _File:
-    starts = (np.flatnonzero(signs[lines.start : lines.stop] == ord("@")) + lines.start)[:most].tolist()
-    header = range(lines.start, max(starts[0], lines.start + 1) if starts else lines.stop)
-    texts = {index: output.line(index)[:500] for index in header[:10]}
-    title = [header[0], *(index for index, text in texts.items() if text.startswith(_FACTS))]
-    first = texts[header[0]]
-    if first.startswith(b"commit "):
-        title += [index for index, text in texts.items() if text.startswith(b"    ")][:1]
-    elif first.startswith(b"--- "):
-        title += header[1:2]
-    minor = bool(re.search(_GENERATED, first)) or any(text.startswith(b"+++ /dev/null") for text in texts.values())
-    return _File(title, header, [range(*pair) for pair in pairwise([*starts, lines.stop])], minor)
-
-
-def _wishes(
-    output: Output, files: list[_File], changed: NDArray[np.bool_], scores: NDArray[np.float32], fill: bool
-) -> Iterator[Sequence[int]]:
-    """Groups of lines, each to be kept whole or not at all, the most wanted first."""
-    hunks = sorted(
-        (hunk for file in files for hunk in _hunks(file, output.starts, changed, scores)), key=lambda hunk: hunk[:2]
-    )
-    asked = [hunk for hunk in hunks if hunk.score > 0.5]
-    for hunk in sorted(asked, key=lambda hunk: -hunk.score / (1 + hunk.minor))[:10]:
-        for line in (np.flatnonzero(scores[hunk.lines.start : hunk.lines.stop] > 0.5)[:5] + hunk.lines.start).tolist():
-            yield [*hunk.opening, *range(max(line - 2, hunk.lines.start), min(line + 4, hunk.lines.stop))]
-        yield hunk.opening + hunk.changes * (not hunk.minor)
-    written = [hunk for hunk in hunks if not hunk.minor]
-    small = sorted((hunk for hunk in written if hunk.size <= _SMALL), key=lambda hunk: hunk.length)
-    yield from (hunk.opening + hunk.changes for hunk in small)
-    yield from (file.title for file in files)
-    yield from (hunk.opening + hunk.changes[: _SMALL // 2] for hunk in written)
-    yield from (hunk.opening + hunk.changes for hunk in written)
-    yield from ([*hunk.opening, *hunk.lines[:1000]] for hunk in written if hunk.size <= _LARGE)
-    yield from (file.header[:60] for file in files)
-    for hunk in hunks if fill else ():
-        yield from ([*hunk.opening, *hunk.lines[at : at + 10]] for at in range(0, min(len(hunk.lines), 50_000), 10))
-
-
-def _hunks(
-    file: _File, starts: NDArray[np.int32], changed: NDArray[np.bool_], scores: NDArray[np.float32]
-) -> Iterator[_Hunk]:
-    minor = file.minor and sum(int(changed[lines.start : lines.stop].sum()) for lines in file.hunks) > _SMALL
-    named = scores[file.header.start : file.header.stop].max()
-    for lines in file.hunks:
-        changes = np.flatnonzero(changed[lines.start : lines.stop]) + lines.start
-        shown = changes[: _LARGE if len(changes) <= _LARGE else _LARGE // 3].tolist()
-        length = int((starts[changes + 1] - starts[changes]).sum())
-        score = float(max(named, scores[lines.start : lines.stop].max()))
-        yield _Hunk(minor, len(changes), length, score, lines, [*file.title, lines[0]], shown)
-
-
-def _note(signs: NDArray[np.uint8], firsts: dict[str, list[int]], cut: range) -> str:
-    added, removed = (int((signs[cut.start : cut.stop] == sign).sum()) for sign in b"+-")
-    counts = {unit: bisect_left(lines, cut.stop) - bisect_left(lines, cut.start) for unit, lines in firsts.items()}
-    words = [f"{count} {unit}{'s' * (count > 1)}" for unit, count in counts.items() if count]
-    return ", ".join(words + [f"+{added} -{removed}"] * (added + removed > 0))
+def _openers(signs: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """For each line, the sign of the commit, file or hunk that it lies in, or 0."""
+    firsts = np.flatnonzero(np.isin(signs, list(b"CF@")))
+    return np.repeat(np.append(np.uint8(0), signs[firsts]), np.diff(firsts, prepend=0, append=len(signs)))

@@ -34,16 +34,18 @@ _COMMON = frozenset(
     """.split()  # noqa: SIM905
 )
 # Words of a task that fit any output, and words that ask for all of it to be weighed.
-_GENERIC = """add analyse analyze answer anything apply bad broken bug build cause change check code command compile content
-    correct cover current data debug describe detail diff document done error everything explain fail failure file find
-    fine finding fix get give go going good happen help important information install interesting investigate issue know
-    let line lint log look make matter mean need next now ok okay output page pass problem project read relevant report
-    result return review right run safe say something state status still succeed success sure take task test thing think
-    try understand warning way went work wrong
-    depend dependency model option package plan script setting slow system time type version"""
-_BROAD = """all average best biggest compare count each every everything fastest fewest highest largest latest layout least
-    list longest lowest many most newest oldest outline overall overview slowest smallest structure summarise summarize
-    summary top total trend whole worst"""
+_GENERIC = """
+    add analyse analyze answer anything apply bad behavior behaviour broken bug build cause change check code
+    command compile content correct cover current data debug depend dependency describe detail diff document done
+    end error everything explain fail failure file find finding fine fix get give go going good happen help
+    important information install interesting investigate issue know let line lint log look make matter mean model
+    need next now ok okay option output package page pass plan problem project query read relevant report result
+    return review right run safe say script setting slow something state status still succeed success sure system
+    take task tell test thing think time train try type understand version warning way went work wrong"""
+_BROAD = """
+    all average best biggest compare count each every everything fastest fewest highest largest latest layout least
+    list longest lowest many most newest oldest outline overall overview slowest smallest structure summarise
+    summarize summary top total trend whole worst"""
 _IDENTIFIER = r"\b\w*(?:\d|_|[a-z][A-Z]|[A-Z]{2}|\w[-./:]\w)[\w./:-]*|(?<=[\w,] )[A-Z]\w+"
 _RARE = 0.25  # guess: a term in a larger share of the lines singles out none of them
 _FEW = 20  # guess: a plain word in no more lines than this counts as a name does
