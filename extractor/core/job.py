@@ -18,6 +18,7 @@ class Job(NamedTuple):
     outcome: Outcome
     limit: Limit  # less the closing marker
     pinned: Sequence[int] = ()  # lines that will be kept whoever chooses; a writer counts them against its limit
+    judge: "Callable[[bytes, Options], Job] | None" = None  # for an output within this one, as in a JSON string
 
 
 class Kind(Protocol):

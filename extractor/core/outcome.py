@@ -98,3 +98,25 @@ def _cues() -> BytesAhoCorasick:
 @cache
 def _verdict() -> re.Pattern[bytes]:
     return re.compile(_VERDICT, re.VERBOSE)
+
+
+def failure_words(text: bytes) -> list[int]:
+    """The offsets of the words that name a bad state in data, such as a status. Parts of paths and names don't."""
+    found = _bad_states().find_matches_as_indexes(text.lower())
+    return [start for _, start, end in found if _stands_alone(text, start, end)]
+
+
+def _stands_alone(text: bytes, start: int, end: int) -> bool:
+    before, after = text[start - 1 : start], text[end : end + 2]
+    opens = before not in (b".", b"/", b"-", b"_") and (not before.isalnum() or text[start : start + 1].isupper())
+    return opens and not re.match(rb"[a-z_/-]|\.\w", after) and not text.endswith((b"no ", b" 0 "), 0, start)
+
+
+@cache
+def _bad_states() -> BytesAhoCorasick:
+    words = (
+        b"err|error|errors|errored|fail|failed|failing|failure|failures|fatal|critical|panic|exception|traceback|denied"
+        b"|refused|rejected|timed out|unhealthy|unreachable|unavailable|degraded|crash|crashed|backoff|killed|evicted"
+        b"|exited|restarting|notready|dead|down|offline|aborted|abnormal|expired|broken"
+    )
+    return BytesAhoCorasick(words.split(b"|"), MatchKind.LeftmostLongest)

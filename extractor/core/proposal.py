@@ -18,6 +18,7 @@ class Proposal(NamedTuple):
     rewritten: bytes | None = None  # under --rewrite, a filter's text that is no deletion; there are no spans
     is_whole: bool = False  # the output passes as it came, terminal noise included
     is_folded: bool = False  # cuts within lines stand for text that is shown above
+    note_within: Callable[[Span], str] | None = None  # as `note`, for a cut within JSON or within a line
 
 
 def whole(output: Output, reason: str) -> Proposal:
