@@ -1,4 +1,4 @@
-"""How a run ended, by its own words: the last summary, exit status and exception."""
+"""Whether a run failed, by its own words. This is the only vocabulary of failure."""
 
 import re
 from collections.abc import Iterator
@@ -7,17 +7,34 @@ from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
+from extractor.core.ci import SYSTEMS
 from extractor.core.output import Output, per_output
 
-REACH = 1 << 16  # a run's verdict is in its last bytes
-_CLOSING_LINES = 20
-_WIDTH = 300
+_CROSSES = "✕|✖|✗|✘|×|❌|⨯"
+_WORDS = (
+    "err|error|errors|errored|fail|fails|failed|failing|failure|failures|fatal|critical|panic|exception|traceback|denied"
+    "|refused|rejected|timed out|unhealthy|unreachable|unavailable|degraded|crash|crashed|backoff|killed|evicted|exited"
+    f"|restarting|notready|dead|down|offline|aborted|abnormal|expired|broken|conflict|not found|not ok|{_CROSSES}"
+)
+_NONE_OF_IT = r"""[a-z_/-] | \.\w | "?[:=]\ *(?:0\b(?!\.)|null|[Nn]one|false|""|\[\])"""
+_FAILED_TEST = rf"""
+    [\ \t]* (?: (?:FAIL(?:ED)?|ERROR):?\ +\S | not\ ok\ | ---\ FAIL | \[\ +FAILED\ +\] | Failed\ \S+\ \[
+              | (?:{_CROSSES}|●)\  )
+  | .*\ (?:FAILED|FAIL|ERROR) (?:\ +\[[\ \d]+%\])? $"""
+_ANY_TEST = r"\n[\ \t]*+(?:===\ RUN | PASS | ok\ | ✓ | ✔ | \.{4} | \S.{0,200}\ (?:PASSED|\.\.\.\ ))"
+
+_CLOSING_LINES = 20  # guess: how far from the end a summary still closes the output
+_MOST_FAILURES = 4  # guess: failed summaries that are kept, when one command runs several suites
+_WIDTH = 300  # limit: bytes of a line that are read
+_BLOCK_BYTES, _BLOCK_LINES = 1 << 20, 1 << 15  # limit: what is searched at once
+# Every verdict holds one of these. With up to 64, the search runs on vector instructions.
 _CUES = (
     b" passed| failed| passing| failing| failure| error|Failures: |Assertions: |FAIL|\nOK|ok  \t|result: ok|SUCCESS"
-    b"|Ran |Result: |Error: |Exception: |xit code|xit status|exited with|returncode>|*** |error: |error[|fatal: |panic"
-    b"|# fail |# pass |[ERROR] |!  - Failed|Segmentation"
+    b"|Ran |Result: |Error: |Exception: |xit code|xit status|xited with|*** |error: |error[|fatal: |panic|# fail "
+    b"|# pass |[ERROR] F|!  - Failed|Segmentation|CONFLICT|d not found|No such|n denied| not met| not reached"
+    b"|session starts|\nrunning |TAP v|Scanning for"
 )
-# Each group is a kind of verdict, of which the last counts. A timestamp or a container's name may come first.
+# Each group is a sort of verdict, of which the last counts. A timestamp or a container's name may come first.
 _VERDICT = rb"""
   (?:\#\d+\ [\d.]+\ | \[[\dTZ:.-]{8,30}\]\ | \d\d:\d\d:\d\d\ | [\w-]+[-_]\d+\ +\|\ )?
   (?: (?P<suites>\ *+Test\ (?:Suites:|Files)\ +\d+\ (?:passed|failed) | Ran\ \d+\ tests?\ in\ \d | \#\ pass\ \d+$)
@@ -41,53 +58,112 @@ _VERDICT = rb"""
         | g?make(?:\[\d+\])?:\ \*\*\*\ (?!Waiting) )
     | (?P<built>(?:\[\w+\]\ )?BUILD\ SUCCESS | Result:\ PASS)
     | (?P<status>
-          (?:\#\#\[error\] | Error:\ | ERROR:\ Job\ failed:\ | Exited\ with\ code\ )? (?:Process\ completed\ with\ )?
-          [Ee]xit\ (?:code|status):?\ [1-9]
-        | (?:Done\.\ Your\ build|Command|Process)\ exited\ with\ (?:code\ |status\ )?[1-9]
-        | <returncode>-?[1-9] | Finished:\ FAILURE | Segmentation\ fault )
+          (?:Error:\ |\+\+\+\ )? (?:Command\ |Process\ )?
+          [Ee]xit(?:\ code|\ status|ed\ with(?:\ code|\ status)?):?\ [1-9]
+        | Segmentation\ fault | (?:CI_FAILURES)(?!0) )
+    | (?P<refusal>
+          CONFLICT\ \( | [\w./-]++:\ .*(?:command\ not\ found|No\ such\ file|Permission\ denied)
+        | .*(?:threshold|overage).*\ not\ (?:met|reached) )
     | (?P<exception>(?:E\ + | Exception\ in\ thread\ "[^"]*"\ )? [\w.]+(?:Error|Exception):\ )
     | (?P<error>
           (?:[\w./\\-]++ (?::\d+|:\d+:\d+|\([\d,]+\)):\ )?
           (?:fatal\ error | error(?:\[\w+\]|\ [A-Z]+\d+)? | fatal | panic):\ \S
         | thread\ '.*panicked\ at )
-    | (?P<goal>\[ERROR\]\ Failed\ to\ execute\ goal) )
+    | (?P<goal>\[ERROR\]\ Failed\ to\ execute\ goal)
+    | (?P<opening>=+\ test\ session\ starts | running\ \d+\ tests?$ | TAP\ version | \[INFO\]\ Scanning\ for) )
 """
 _SUMMARIES = frozenset({"suites", "failures", "counts", "broken", "built"})
+_FINAL = frozenset({"failures", "broken", "status", "goal"})  # these fail a run whatever follows them
+_COMPLAINTS = ("exception", "error", "refusal")  # passing tests print these too
 
 
 class Outcome(NamedTuple):
-    verdicts: dict[str, int]  # the last line of each kind
+    verdicts: dict[str, int]  # the last line of each sort, and of a few earlier failed summaries
     failed: bool
     passed: bool  # it closes with a summary, and nothing says otherwise
     summary: int | None  # the last line of one
+    own: range  # the lines that this summary speaks for: those since its tool began
 
 
 @per_output
 def outcome_of(output: Output) -> Outcome:
-    verdicts: dict[str, int] = {}
-    bad = False
-    for start, line in _cued_lines(output.text):
-        if (match := _verdict().match(line)) and (kind := str(match.lastgroup)) not in verdicts:
-            verdicts[kind] = output.line_at(start)
-            bad |= kind == "suites" and b"failed" in line
-    summary = max((verdicts[kind] for kind in verdicts.keys() & _SUMMARIES), default=None)
-    bad |= bool(verdicts.keys() & {"failures", "broken", "status", "goal"})
-    # Passing tests print exceptions too. One counts against the run only if no summary follows it.
-    bad |= max(verdicts.get("exception", -1), verdicts.get("error", -1)) > (-1 if summary is None else summary)
-    verdicts.pop("error", None)  # the ranking knows better which error is the main one
-    closed = summary is not None and len(output) - summary <= _CLOSING_LINES
-    return Outcome(verdicts, bad, closed and not bad and bool({"counts", "built"} & verdicts.keys()), summary)
+    """How the run ended, by all of its lines."""
+    last, failures = _last_verdicts(output)
+    opening = last.pop("opening", 0)
+    summary = max((last[sort] for sort in last.keys() & _SUMMARIES), default=None)
+    declared = bool(failures or last.keys() & _FINAL)
+    own = range(0) if summary is None or declared else range(opening or _first_test(output), summary)
+    complaints = [sort for sort in _COMPLAINTS if sort in last and last[sort] not in own]
+    if summary is None and complaints == ["refusal"]:
+        complaints = []  # as from `find` or `grep`, which go on after it
+    # Where the ranking knows better which error is the main one, it chooses.
+    shown = complaints if summary is not None and not declared else []
+    verdicts = {sort: line for sort, line in last.items() if sort not in ("error", "refusal") or sort in shown}
+    verdicts |= {f"failures {back}": line for back, line in enumerate(failures) if line not in last.values()}
+    failed, closed = declared or bool(complaints), summary is not None and len(output) - summary <= _CLOSING_LINES
+    passed = closed and not failed and bool({"counts", "built"} & last.keys())
+    return Outcome(verdicts, failed, passed, summary, own)
 
 
-def _cued_lines(text: bytes) -> Iterator[tuple[int, bytes]]:
-    """The offset and the start of each line near the end that might be a verdict, last first."""
-    offset = text.rfind(b"\n", 0, max(0, len(text) - REACH)) + 1
-    offset = max(offset, len(text) - 2 * REACH)
-    start = len(text)
-    for _, _, end in reversed(_cues().find_matches_as_indexes(text[offset:])):
-        if offset + end <= start:
-            start = text.rfind(b"\n", 0, offset + end) + 1
-            yield start, text[start : start + _WIDTH].partition(b"\n")[0].rstrip()
+def failure_words(text: bytes) -> list[int]:
+    """The offsets of the words that name a failure or a bad state. `test_error` and `0 failed` have none."""
+    found = _words().find_matches_as_indexes(text.lower())
+    return [start for _, start, end in found if _stands_alone(text, start, end)]
+
+
+def says_failure(text: bytes) -> bool:
+    return bool(failure_words(text))
+
+
+def is_failed_test(line: bytes) -> bool:
+    """Whether the line names a test and says that it failed."""
+    return bool(_compiled(_FAILED_TEST).match(line, 0, _WIDTH))
+
+
+def failed_tests(output: Output) -> list[int]:
+    """The lines that `is_failed_test` accepts."""
+    cues = BytesAhoCorasick(f"FAIL|ERROR|not ok|Failed |●|{_CROSSES}".encode().split(b"|"), MatchKind.LeftmostFirst)
+    return [output.line_at(start) for start, line in _cued_lines(output, cues) if is_failed_test(line)][::-1]
+
+
+def _stands_alone(text: bytes, start: int, end: int) -> bool:
+    before = text[start - 1 : start]
+    opens = before not in (b".", b"/", b"-", b"_") and (not before.isalnum() or text[start : start + 1].isupper())
+    closes = not _compiled(_NONE_OF_IT).match(text, end) and not (text[end : end + 1].isalpha() and text[end - 1] < 97)
+    return opens and closes and not (b" " + text[max(start - 4, 0) : start]).endswith((b" no ", b" No ", b" 0 "))
+
+
+def _first_test(output: Output) -> int:
+    """The first line that reports on a test, for a runner that has no banner."""
+    found = _compiled(_ANY_TEST).search(b"\n" + output.text[:_BLOCK_BYTES])
+    return output.line_at(found.start()) if found else 0
+
+
+def _last_verdicts(output: Output) -> tuple[dict[str, int], list[int]]:
+    """The last line of each sort, and the last few lines that count failed tests."""
+    last: dict[str, int] = {}
+    failures: list[int] = []
+    verdict = _verdict()
+    for start, line in _cued_lines(output, _cues()):
+        if match := verdict.match(line):
+            sort = str(match.lastgroup)
+            if len(failures) < _MOST_FAILURES and (sort == "failures" or (sort == "suites" and b"failed" in line)):
+                failures.append(output.line_at(start))
+            if sort not in last:
+                last[sort] = output.line_at(start)
+    return last, failures
+
+
+def _cued_lines(output: Output, cues: BytesAhoCorasick) -> Iterator[tuple[int, bytes]]:
+    """The offset and the start of each line with one of these cues, last first."""
+    text, start = output.text, len(output.text)
+    for first, beyond in reversed(list(output.blocks(_BLOCK_BYTES, _BLOCK_LINES))):
+        origin = max(output.starts.item(first) - 1, 0)
+        block = text[origin : min(output.starts.item(beyond), origin + _BLOCK_BYTES + 1)]
+        for _, _, end in reversed(cues.find_matches_as_indexes(block)):
+            if origin + end <= start:
+                start = text.rfind(b"\n", 0, origin + end) + 1
+                yield start, text[start : start + _WIDTH].partition(b"\n")[0].rstrip()
 
 
 @cache
@@ -96,27 +172,16 @@ def _cues() -> BytesAhoCorasick:
 
 
 @cache
-def _verdict() -> re.Pattern[bytes]:
-    return re.compile(_VERDICT, re.VERBOSE)
-
-
-def failure_words(text: bytes) -> list[int]:
-    """The offsets of the words that name a bad state in data, such as a status. Parts of paths and names don't."""
-    found = _bad_states().find_matches_as_indexes(text.lower())
-    return [start for _, start, end in found if _stands_alone(text, start, end)]
-
-
-def _stands_alone(text: bytes, start: int, end: int) -> bool:
-    before, after = text[start - 1 : start], text[end : end + 2]
-    opens = before not in (b".", b"/", b"-", b"_") and (not before.isalnum() or text[start : start + 1].isupper())
-    return opens and not re.match(rb"[a-z_/-]|\.\w", after) and not text.endswith((b"no ", b" 0 "), 0, start)
+def _words() -> BytesAhoCorasick:
+    return BytesAhoCorasick(_WORDS.encode().split(b"|"), MatchKind.LeftmostLongest)
 
 
 @cache
-def _bad_states() -> BytesAhoCorasick:
-    words = (
-        b"err|error|errors|errored|fail|failed|failing|failure|failures|fatal|critical|panic|exception|traceback|denied"
-        b"|refused|rejected|timed out|unhealthy|unreachable|unavailable|degraded|crash|crashed|backoff|killed|evicted"
-        b"|exited|restarting|notready|dead|down|offline|aborted|abnormal|expired|broken"
-    )
-    return BytesAhoCorasick(words.split(b"|"), MatchKind.LeftmostLongest)
+def _verdict() -> re.Pattern[bytes]:
+    failures = b"|".join(re.escape(system.failure) for system in SYSTEMS)
+    return re.compile(_VERDICT.replace(b"CI_FAILURES", failures), re.VERBOSE)
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[bytes]:
+    return re.compile(pattern.encode(), re.VERBOSE)

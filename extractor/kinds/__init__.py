@@ -6,7 +6,7 @@ from extractor.core.call import Call
 from extractor.core.job import Job, Kind
 from extractor.core.limits import limit_for
 from extractor.core.options import Options
-from extractor.core.outcome import REACH, outcome_of
+from extractor.core.outcome import outcome_of
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal, WriterFailed, whole
 from extractor.core.structure import is_json
@@ -28,10 +28,8 @@ class _Unported:
             return (b"{\n" in output.text[:8192] or b"[\n" in output.text[:8192]) and bool(amid.parted(output))
         if self._module is long:
             return long.dominates(output)
-        if self._module is log:
-            return True
         closing = (line for kind, line in outcome_of(output).verdicts.items() if kind != "exception")
-        if len(output.text) > REACH and max(closing, default=-9) >= len(output) - 3:
+        if len(output.text) > 1 << 16 and max(closing, default=-9) >= len(output) - 3:
             return False
         return bool(self._module.recognise(sample_of(output), call.command))
 
@@ -70,7 +68,7 @@ KINDS: list[Kind] = [
     # words
     _Unported(prose),
     # all else
-    _Unported(log),
+    log,
 ]
 
 

@@ -9,7 +9,6 @@ from extractor.core.proposal import Proposal, WriterFailed
 from extractor.kinds.document import packing
 from extractor.kinds.document.outline import Outline, Part
 from extractor.kinds.document.recognition import reading
-from extractor.kinds.sample import sample_of
 
 _LONG = 60  # lines; a longer definition is divided further, like a class
 _DEEPEST = 6
@@ -39,17 +38,7 @@ def recognise(sample: list[bytes], command: str) -> bool:
 def write(output: Output, ask: Options, pinned: Sequence[int]) -> Proposal:
     if not ask.goal and ask.budget is None:
         raise WriterFailed("source code is kept whole unless a goal or a budget is given")
-    if not ask.goal and _is_data(output):
-        from extractor.kinds import log
-
-        return log.write(output, ask, pinned)
     return packing.write(output, ask, pinned, _divide)
-
-
-def _is_data(output: Output) -> bool:
-    """Records in XML or YAML, such as a test report, have no definitions to show. Their rare lines matter."""
-    lines = [line for line in sample_of(output) if line.strip()]
-    return len({line.translate(None, b"0123456789") for line in lines}) < len(lines) / 8
 
 
 def _divide(lines: list[bytes]) -> Outline:

@@ -1,48 +1,79 @@
-"""The writer for logs: builds, test runs, servers, and any output of no other kind.
+"""Runs: builds, tests, servers, and any output of no other kind.
 
-`survey` finds candidates among all lines, `reading` looks at those closely, `policy` values them, `packing` chooses.
+`news` drops what is routine. If the rest is too much, `survey` finds candidates among all lines, `reading` looks at
+those closely, `policy` values them and `packing` chooses.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from extractor.core.options import Options
-from extractor.core.outcome import outcome_of
+from extractor.core.call import Call
+from extractor.core.job import Job
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal, Span
 from extractor.core.tokens import estimate, estimate_spans
-from extractor.kinds.log import policy, worth
+from extractor.kinds import goal
+from extractor.kinds.keep import all_of, best_of, cost, finished
+from extractor.kinds.log import news, policy, records
 from extractor.kinds.log.packing import Shelf, pack
 from extractor.kinds.log.reading import Reading, read
 from extractor.kinds.log.survey import Floats, Indexes
 from extractor.kinds.selection import MARKER_TOKENS, WIDTH, clipped
 from extractor_verify import merged
 
-_MOST_TOKENS = 3000  # with no budget
-_MOST_CANDIDATES = 50_000
+NAME = "log"
+
+_BYTES_A_TOKEN = 8  # guess: before repeats are dropped and text is folded
+_MOST_CANDIDATES = 50_000  # limit
+_MOST_MATCHES = 400  # limit: lines of a goal that are looked at
 _LEAST_PRICE = 1e-8  # under a budget
-_SHORT_GOAL = 200
 _LEAST_WIDTH = 160  # with a quarter more, this is the length up to which `reading` knows a line's tokens
 
 
-def write(output: Output, ask: Options, pinned: Sequence[int]) -> Proposal:
-    relevance = _relevance(output, ask.goal) if ask.goal else None
-    reading = read(output, _count(ask.budget or 0), None if relevance is None else _favour(relevance))
-    lines, width = reading.candidates.lines, max(pinned_width(ask.budget), (ask.budget or 1000) * 4 // 5)
+def recognise(output: Output, call: Call) -> bool:
+    return True
+
+
+def narrow(job: Job) -> Proposal | None:
+    """The records that the goal names and, if the run failed, a line for each distinct failure."""
+    output = job.output
+    if not (lines := goal.singled_out(output, job.options.goal)[:_MOST_MATCHES]):
+        return None
+    named = [records.record_of(output, index) for index in lines]
+    failures = strongest(output) if job.outcome.failed else []
+    briefly = [[records.heading_of(output, index) or index, index] for index in [*lines, *failures]]
+    return best_of(job, [*named, *briefly], fold=False)
+
+
+def tidy(job: Job) -> Proposal | None:
+    output, most = job.output, job.limit.tidied * _BYTES_A_TOKEN
+    if not (news.is_read_whole(output) or (most > news.SHORT and news.has_little_news(output, most))):
+        return None
+    return all_of(job, news.news_lines(output), news.note_for(output))
+
+
+def select(job: Job) -> Proposal:
+    output, budget, room = job.output, job.options.budget and job.limit.selected, job.limit.selected
+    wanted = goal.wanted(job)[:_MOST_MATCHES] if job.options.goal or not job.outcome.verdicts else []
+    extra = policy.of_numbers_and_goal(job, wanted)
+    reading = read(output, _count(room), None if extra is None else policy.favour(extra))
+    lines, width = reading.candidates.lines, max(pinned_width(budget), (budget or 1000) * 4 // 5)
     tokens = _tokens(output, reading, width)
-    values = policy.values(output, reading, tokens, sparing=ask.budget is None)
-    if relevance is not None:  # a bug report has something in common with most lines
-        values += worth.of_goal(reading, relevance) * (2 if len(ask.goal) < _SHORT_GOAL else 0.05)
-    shelf = _with_pinned(output, Shelf(lines, values, tokens, len(output), _marker(output)), pinned, width)
-    main = [*lines[reading.headlines[:3]].tolist(), *outcome_of(output).verdicts.values()]
-    whole = _unclipped(output, [index for index in main if index in shelf.lines], (ask.budget or 1000) / 2, width)
+    values = policy.values(output, reading, tokens, extra, sparing=not budget)
+    shelf = _with_pinned(output, Shelf(lines, values, tokens, len(output), _marker(output)), job.pinned, width)
+    main = [*lines[reading.headlines[:3]].tolist(), *job.outcome.verdicts.values()]
+    whole = _unclipped(output, [index for index in main if index in shelf.lines], (budget or 1000) / 2, width)
     shelf.tokens[shelf.lines.searchsorted(list(whole))] = list(whole.values())
-    chosen = pack(shelf, ask.budget or _MOST_TOKENS, _LEAST_PRICE if ask.budget else policy.price(output))
-    if not chosen.any():  # what was not empty never becomes empty
-        return Proposal(_squeezed(output, int(lines[values.argmax()]), ask.budget or _MOST_TOKENS))
-    widths = {index: len(output.text) if index in whole else width for index in shelf.lines[chosen].tolist()}
-    return Proposal(merged(span for index, most in widths.items() for span in clipped(output, index, most)))
+    chosen = shelf.lines[pack(shelf, room, _LEAST_PRICE if budget else policy.price(output))].tolist()
+    if not chosen:  # what was not empty never becomes empty
+        return Proposal(_squeezed(output, int(lines[values.argmax()]), room))
+    spans = [span for index in chosen for span in clipped(output, index, len(output.text) if index in whole else width)]
+    plain = Proposal(merged(spans))
+    if not news.is_read_whole(output):
+        return plain
+    noted = finished(job, plain._replace(note=news.note_for(output)), fold=False)
+    return noted if cost(output, noted) <= room else plain
 
 
 def pinned_width(budget: int | None) -> int:
@@ -77,24 +108,6 @@ def trim(output: Output, spans: Sequence[Span], budget: int, pinned: Sequence[in
     shelf = _with_pinned(output, shelf, pinned, width)
     kept = shelf.lines[pack(shelf, budget, _LEAST_PRICE)].tolist()
     return merged(span for index in kept for span in pieces.get(index) or clipped(output, index, width))
-
-
-def _relevance(output: Output, goal: str) -> Floats:
-    """How much better than most lines each one matches the goal."""
-    from extractor.kinds.goal import relevance
-
-    scores = relevance(output, goal)
-    if 2 * np.count_nonzero(scores) < len(scores):
-        return scores
-    usual = np.partition(scores, len(scores) // 2)[len(scores) // 2]
-    return np.asarray(np.maximum(scores - usual, 0) / max(1 - usual, 0.2), np.float32)
-
-
-def _favour(relevance: Floats) -> Floats:
-    """Zeros that are never written take no memory, which counts when there are millions of empty lines."""
-    favour, matches = np.zeros(len(relevance), np.float32), relevance > 0
-    favour[matches] = 8 * relevance[matches] ** 2
-    return favour
 
 
 def _pieces(output: Output, index: int, starts: Indexes, ends: Indexes, width: int) -> list[Span]:

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from extractor.core.outcome import REACH, outcome_of
+from extractor.core.job import Job
+from extractor.core.outcome import outcome_of
 from extractor.core.output import Output
-from extractor.kinds.log import worth
+from extractor.kinds.log import news, series, worth
 from extractor.kinds.log.reading import Reading
 from extractor.kinds.log.survey import Floats
 from extractor.kinds.selection import MARKER_TOKENS
@@ -16,21 +17,24 @@ _PRICE = 7e-4, 9e-6  # the more is saved anyway, the more context is affordable
 _HEADLINES = 0.7, 0.22  # in a short run every alarm is news; a long build is full of alarms that stopped nothing
 _BIAS = 0.08, 0.45
 _ODDNESS = 0.04, 0.003
-_SHORT_PRINT, _FEW_PRINTS = 8000, 2000  # bytes, tokens
+_FEW_PRINTS = 2000  # tokens
+_WANTED = 1, 20  # guess: for the words of a conversation, and of a goal
 _LONG_DUMP, _WIDE_DUMP = 100, 60  # lines, bytes
 _ENOUGH_SAID = 1
 _CLOSING, _TRUE_END = 0.03, 0.05
 
 
-def values(output: Output, reading: Reading, tokens: Floats, sparing: bool) -> Floats:
+def values(output: Output, reading: Reading, tokens: Floats, extra: Floats | None, sparing: bool) -> Floats:
     """What each candidate is worth. `sparing` is for when no budget says how much is wanted."""
     end = outcome_of(output)
     if is_healthy(output, reading):
         total = 0.3 * worth.of_headlines(reading)
     else:
         total = evidence(output, reading, folded=sparing)
-    if len(output.text) < _SHORT_PRINT or not end.failed:
+    if news.is_read_whole(output) or not end.failed:
         total += _of_prints(output, reading, tokens, sparing)
+    if extra is not None:
+        total += extra[reading.candidates.lines] * 12 * price(output) * (tokens + MARKER_TOKENS)
     if end.failed and not sparing:
         total += _CLOSING * worth.of_closing(reading)
     total[reading.roles.routine & (total < _PRICE[1] * tokens)] = 0  # a budget is a limit, and need not be filled
@@ -42,6 +46,24 @@ def values(output: Output, reading: Reading, tokens: Floats, sparing: bool) -> F
     written = np.flatnonzero(tokens > 1.5)
     total[written[-1:]] += _TRUE_END
     return worth.evened(reading, total, tokens)
+
+
+def of_numbers_and_goal(job: Job, wanted: list[int]) -> Floats | None:
+    """A weight for each line that is notable for a number or, the best first, `wanted`. None if there are none."""
+    output = job.output
+    counts = not job.outcome.failed or (not job.options.budget and news.is_read_whole(output))
+    if not counts and not wanted:
+        return None
+    weights = series.notable(output).copy() if counts else np.zeros(len(output), np.float32)
+    weights[wanted] += _WANTED[bool(job.options.goal)] / np.sqrt(np.arange(len(wanted)) + 1)
+    return weights
+
+
+def favour(weights: Floats) -> Floats:
+    """What makes these lines candidates. Zeros that are never written take no memory."""
+    ranks, some = np.zeros(len(weights), np.float32), weights > 0.1
+    ranks[some] = 8 + weights[some]
+    return ranks
 
 
 def evidence(output: Output, reading: Reading, folded: bool) -> Floats:
@@ -59,19 +81,15 @@ def price(output: Output) -> float:
 
 def is_healthy(output: Output, reading: Reading) -> bool:
     """Whether a summary of success speaks for the whole output, whatever alarms came before it."""
-    end, alarms = outcome_of(output), reading.candidates.lines[reading.headlines]
-    if not end.passed or end.summary is None:
-        return False
-    # In a long output an earlier summary, of a failure, may lie beyond what was read for the verdict.
-    return not (alarms > end.summary).any() if len(output.text) <= REACH else not len(alarms)
+    end = outcome_of(output)
+    return end.passed and all(line in end.own for line in reading.candidates.lines[reading.headlines].tolist())
 
 
 def _of_prints(output: Output, reading: Reading, tokens: Floats, sparing: bool) -> Floats:
     """Where no test runner or build tool has said what matters, whatever is not more of the same may be the point."""
     if sparing and _is_dump(output, reading, tokens):
         return np.asarray(2 * price(output) * (tokens + MARKER_TOKENS) * (reading.candidates.lines < 3), np.float32)
-    summary = outcome_of(output).summary
-    novel = worth.novelty(reading) * (reading.candidates.lines > (-1 if summary is None else summary)) * (tokens + 3)
+    novel = worth.novelty(reading) * (tokens + 3)
     # Beside a failure, novel lines only fill the room that is left, unless they are few.
     filler = _is_troubled(output, reading) and (not sparing or novel.sum() > _FEW_PRINTS)
     return np.asarray(novel * (_PRICE[1] / 2 if filler else 3 * price(output)), np.float32)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from extractor.core.output import Output, per_output
-from extractor.kinds.log import network, steps
+from extractor.kinds.log import network, news, steps
 from extractor.kinds.log.features import features, look
 from extractor.kinds.log.roles import Roles, roles
 from extractor.kinds.log.survey import Candidates, Floats, Indexes, Mask, survey
+from extractor.kinds.routine import routine_lines
 
 CANDIDATES = 768
 _MOST_HEADLINES = 100
@@ -48,6 +49,9 @@ def _usual(output: Output) -> Reading:
 def _read(output: Output, count: int, favour: Floats | None) -> Reading:
     if (asides := steps.asides(output)) is not None:
         favour = (0 if favour is None else favour) - 2 * asides
+    routine = routine_lines(output) if news.is_read_whole(output) else None
+    if routine is not None:
+        favour = np.asarray((0 if favour is None else favour) - np.float32(3) * routine, np.float32)
     candidates = survey(output, max(count, CANDIDATES), favour)
     aside = np.zeros(len(candidates.lines), np.float32) if asides is None else asides[candidates.lines]
     seen = look(output, candidates)
@@ -56,7 +60,7 @@ def _read(output: Output, count: int, favour: Floats | None) -> Reading:
     # The network is too sure of itself on tools it has not seen, so the survey's plainer opinion tempers it.
     shares = np.convolve(network.softmax(_TRUST * scores + _PRIOR * candidates.promise), _BLUR)[2:-2]
     shares, copy = _pooled(seen.bodies, shares * (~seen.has("blank") & (aside < 1)))
-    found = roles(seen, candidates, aside)
+    found = roles(seen, candidates, aside, routine is not None and routine[candidates.lines])
     rows = (found.alarming & ~copy).nonzero()[0]
     found.depth[rows] = _echoes(_failures(seen.bodies, rows, candidates, shares), shares[rows])
     found.depth[rows[candidates.repeats[0, rows] > _CHRONIC]] *= 8

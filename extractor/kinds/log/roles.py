@@ -28,7 +28,8 @@ class Roles(NamedTuple):
     unit: Indexes  # the first row of the lines that make no sense apart
 
 
-def roles(seen: Seen, candidates: Candidates, aside: Floats) -> Roles:
+def roles(seen: Seen, candidates: Candidates, aside: Floats, known: Mask | bool) -> Roles:
+    """`known` marks the rows that `routine_lines` has found, where every line was read."""
     in_frame, unit, frame_depth = _python_frames(seen)
     raised = np.append(False, in_frame[:-1]) & ~seen.has("indented", "blank")
     passing, listed = _passing(seen, candidates), _listed(seen)
@@ -39,11 +40,11 @@ def roles(seen: Seen, candidates: Candidates, aside: Floats) -> Roles:
     alarming |= _matching(seen, seen.has("unable cue") & np.append(alarming[1:], False), _UNABLE)
     excerpt = _matching(seen, numbered & (alarming | seen.has("bar")), _EXCERPT)
     alarming &= ~(passing | in_frame | frame & indented | excerpt) & (listed == 0)
-    alarming = (alarming | raised) & (aside < 1)
+    alarming = (alarming | raised) & (aside < 1) & np.logical_not(known)
     progress = seen.has("first progress", "first running") & (candidates.repeats[1] > 4)
     crowded = np.count_nonzero(seen.has("pointer")) > _CROWD
     advice = seen.has("advice") & seen.has("first error")
-    routine = (passing | progress | advice | (listed > _NEAR) & crowded) & ~alarming & ~in_frame
+    routine = (passing | progress | advice | (listed > _NEAR) & crowded) & ~alarming & ~in_frame | known
     closing = _closing(seen, place, routine | (aside > 0))
     depth = np.where(in_frame, frame_depth, np.where(listed > _NEAR, 4 * listed, _repetition(frame, candidates)))
     if np.count_nonzero(excerpt) > 4 * _CROWD:

@@ -1,25 +1,28 @@
-"""What a CI runner says about its own steps (GitHub Actions, Azure Pipelines)."""
+"""What a CI system says about its own steps."""
 
 import numpy as np
 
+from extractor.core.ci import SYSTEMS
 from extractor.core.output import Output
 from extractor.kinds.log.survey import Floats
 
-_MOST_STEPS = 1000
+_MOST_STEPS = 1000  # limit
+_REACH = 1 << 16  # guess: bytes within which the first step starts
+_LAST_WORDS, _CLEANUP = 5, 0.4  # guess: lines that belong to the last error, and how surely the rest is no evidence
 
 
 def asides(output: Output) -> Floats | None:
     """How surely each line is no output of the failed run: 1 for a step's echoed script, less after the last error."""
     text = output.text
-    if text.find(b"##[group]", 0, 1 << 16) < 0:
+    system = next((one for one in SYSTEMS if one.script and text.find(one.script[0], 0, _REACH) >= 0), None)
+    if not system or not system.script:
         return None
-    aside = np.zeros(len(output), np.float32)
-    end = 0
+    aside, (opening, closing), end = np.zeros(len(output), np.float32), system.script, 0
     for _ in range(_MOST_STEPS):
-        if (start := text.find(b"##[group]Run ", end)) < 0 or (end := text.find(b"##[endgroup]", start)) < 0:
+        if (start := text.find(opening, end)) < 0 or (end := text.find(closing, start)) < 0:
             break
-        if text.find(b"\nshell: ", start, end) >= 0 or text.find(b"\nwith:", start, end) >= 0:
+        if any(text.find(b"\n" + setting, start, end) >= 0 for setting in system.settings):
             aside[output.line_at(start) + 1 : output.line_at(end) + 1] = 1
-    if (last := text.rfind(b"\n##[error]")) >= 0:
-        aside[output.line_at(last + 1) + 5 :] += 0.4
+    if (last := text.rfind(b"\n" + system.error)) >= 0:
+        aside[output.line_at(last + 1) + _LAST_WORDS :] += _CLEANUP
     return aside

@@ -41,11 +41,6 @@ def of_oddness(reading: Reading) -> Floats:
     return worth
 
 
-def of_goal(reading: Reading, relevance: Floats) -> Floats:
-    weights = relevance[reading.candidates.lines] ** 3 * np.where(reading.copy, np.float32(0.1), np.float32(1))
-    return _with_neighbours(reading, weights)
-
-
 def novelty(reading: Reading) -> Floats:
     """From 0 to 1: how far a line is something else than more of the same. Lines near either end come first."""
     candidates = reading.candidates

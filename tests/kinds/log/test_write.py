@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from extractor import reduce
+from extractor import pipeline, reduce
 from extractor.core.options import Options
 from extractor.core.output import Output
 from extractor.core.tokens import estimate
@@ -30,6 +30,11 @@ def server_lines(count, seed=0):
         f"/{chance.choice(WORDS)}/{chance.randrange(9999)} in {chance.randrange(90)} ms id={chance.getrandbits(64):x}\n"
         for n in range(count)
     ]
+
+
+def selected(data, pinned=(), **options):
+    """The spans that the log kind selects, whatever the size of the output."""
+    return log.select(pipeline.judge(data, Options(**options))._replace(pinned=pinned)).spans
 
 
 def with_line(lines, at, line):
@@ -76,7 +81,7 @@ def test_a_green_run_becomes_its_summary_whatever_its_tests_are_called(options):
         f"tests/test_errors.py::test_{word}_error_is_fatal[fail-{n}] PASSED\n" for n in range(20) for word in WORDS
     )
     lines = reduce(names + "===== 240 passed in 0.52s =====\n", **options).text.splitlines()
-    assert lines[:-1] == ["[cut 1-240]", "===== 240 passed in 0.52s ====="]
+    assert lines[:-1] == ["[cut 1-240: 240 passed]", "===== 240 passed in 0.52s ====="]
 
 
 def test_an_error_after_a_green_summary_is_kept():
@@ -119,7 +124,7 @@ def test_a_long_traceback_keeps_its_ends_and_whole_frames():
         for n in range(4)
         for word in WORDS
     )
-    text = reduce(f"Traceback (most recent call last):\n{frames}shop.Sold: nothing is left\n").text
+    text = reduce(f"Traceback (most recent call last):\n{frames}shop.Sold: nothing is left\n", budget=200).text
     assert all(piece in text for piece in ("call_cart_0()", "call_export_3()", "shop.Sold: nothing is left"))
     assert text.count("  File ") == text.count("    call_") < 12
 
@@ -154,7 +159,7 @@ def test_a_steps_echoed_script_is_no_evidence():
 def test_colours_and_line_ends_do_not_change_the_choice():
     plain = fixture("logs/pytest-many-failures")
     noisy = b"\xef\xbb\xbf" + plain.replace(b"E   ", b"\x1b[31mE   \x1b[0m").replace(b"\n", b"\r\n")
-    assert log.write(Output(noisy), Options(), []) == log.write(Output(plain), Options(), [])
+    assert selected(noisy) == selected(plain)
 
 
 @pytest.mark.parametrize("budget", [100, 500, 5000])
@@ -162,21 +167,21 @@ def test_colours_and_line_ends_do_not_change_the_choice():
 def test_the_budget_holds_in_any_script(alphabet, budget):
     chance = random.Random(1)
     lines = ["error: " + "".join(chance.choices(alphabet, k=chance.choice([20, 90, 900]))) for _ in range(400)]
-    result = log.write(output := Output("\n".join(lines).encode()), Options(budget=budget), [])
-    kept = b"".join(output.text[start:end] for start, end in result.spans)
-    assert 0 < estimate(kept) + 7 * len(result.spans) <= budget * 1.15
+    data = "\n".join(lines).encode()
+    spans = selected(data, budget=budget)
+    assert 0 < estimate(b"".join(data[start:end] for start, end in spans)) + 7 * len(spans) <= budget * 1.15
 
 
 def test_pinned_lines_outrank_the_budget():
     output = Output(failed_run(3000).encode())
     pinned = list(range(0, 3000, 50))
-    assert log.write(output, Options(budget=20), pinned).spans == output.spans(pinned)
+    assert selected(output.data, pinned, budget=20) == output.spans(pinned)
 
 
 @pytest.mark.parametrize("data", [b"x", b"\n" * 5000 + b"x", b"\xff\xfe error\n" * 3, b"same\n" * 70_000, b" \n\t\n"])
 @pytest.mark.parametrize("budget", [None, 1, 100])
 def test_something_is_always_kept(data, budget):
-    assert log.write(Output(data), Options(budget=budget), []).spans
+    assert selected(data, budget=budget)
 
 
 def test_the_strongest_evidence_is_few_distinct_lines():
@@ -216,7 +221,7 @@ def test_trimming_keeps_a_cut_within_a_line():
 def test_any_mix_of_log_text_gives_spans_that_the_proof_accepts(pieces, budget, with_goal):
     output = Output(b"".join(pieces))
     pinned = verdict_lines(output)
-    spans = log.write(output, Options(goal="cart error" * with_goal, budget=budget), pinned).spans
+    spans = selected(output.data, pinned, goal="cart error" * with_goal, budget=budget)
     check(output.text, spans)
     check(output.text, log.trim(output, spans, 30, pinned))
     assert all(any(start <= output.starts[index] < end for start, end in spans) for index in pinned)

@@ -1,0 +1,27 @@
+"""What is particular to each CI system. A new one is one more record."""
+
+from typing import NamedTuple
+
+
+class System(NamedTuple):
+    name: str
+    failure: bytes  # how the line starts by which it says that a job failed; a number that follows must not be 0
+    error: bytes = b""  # opens each line in which it reports an error; what follows the last is its clean-up
+    script: tuple[bytes, bytes] | None = None  # the lines between which it echoes a step's script
+    settings: tuple[bytes, ...] = ()  # an echo has a line that opens with one of these
+
+
+SYSTEMS = (
+    System(
+        "GitHub Actions",
+        b"##[error]Process completed with exit code ",
+        error=b"##[error]",
+        script=(b"##[group]Run ", b"##[endgroup]"),
+        settings=(b"shell: ", b"with:"),
+    ),
+    System("GitHub Actions, as a browser shows it", b"Error: Process completed with exit code "),
+    System("GitLab", b"ERROR: Job failed: exit code "),
+    System("CircleCI", b"Exited with code exit status "),
+    System("Travis CI", b"Done. Your build exited with "),
+    System("Jenkins", b"Finished: FAILURE"),
+)

@@ -1,0 +1,58 @@
+"""The lines of a run that are not routine, where it is worth reading every line to find them."""
+
+from functools import cache
+
+from extractor.core.outcome import is_failed_test
+from extractor.core.output import Output, per_output
+from extractor.kinds.keep import Note, counted
+from extractor.kinds.routine import FAILED, FILLER, REPEATED, sorts_of
+from extractor.kinds.routine_rules import WIDTH, rule_of
+
+SHORT = 32_000  # fitted: bytes of news; with more, what is tidied hardly ever fits
+_LARGEST = 1 << 22  # limit: bytes; reading every line of more takes too long
+_PROBES = 64  # guess
+
+
+def has_little_news(output: Output, most: int = SHORT) -> bool:
+    """Whether all but `most` bytes look routine, judged by a few lines."""
+    size = len(output.text)
+    if size <= most or size > _LARGEST:
+        return size <= most
+    left = most * _PROBES // size
+    for probe in range(_PROBES):
+        line = output.line(output.line_at((probe * 37 % _PROBES * 2 + 1) * size // _PROBES // 2))
+        left -= not rule_of(line[: WIDTH + 1].rstrip())
+        if left < 0:
+            return False
+    return True
+
+
+is_read_whole = per_output(has_little_news)
+
+
+def news_lines(output: Output) -> list[int]:
+    """The lines that are not routine, and the last one with text."""
+    last = output.line_at(max(len(output.text.rstrip()) - 1, 0))
+    return [index for index, sort in enumerate(sorts_of(output)) if not sort or index == last]
+
+
+def note_for(output: Output) -> Note:
+    """What a marker says of the lines that it hides: "171 passed", or "same as 10-25"."""
+    sorts = sorts_of(output)
+
+    @cache
+    def note(cut: range) -> str:
+        hidden = sorts[cut.start : cut.stop]
+        if REPEATED in hidden:
+            start, end = output.starts.item(cut.start), output.starts.item(cut.stop)
+            if (at := (b"\n" + output.text[:start]).find(b"\n" + output.text[start:end])) >= 0:
+                return f"same as {output.line_at(at) + 1}-{output.line_at(at) + len(cut)}"
+        labels = [sort or _label(output.line(index)) for index, sort in zip(cut, hidden, strict=True)]
+        labels = [label for label in labels if label != FILLER]
+        return counted(labels) if set(labels) - {"other"} else ""
+
+    return note
+
+
+def _label(line: bytes) -> str:
+    return FAILED if is_failed_test(line) else "other" if line.strip() else FILLER
