@@ -3,7 +3,7 @@
 from extractor.agents.envelope import host_lines
 from extractor.core import patterns
 from extractor.core.job import Job
-from extractor.core.output import per_output
+from extractor.core.limits import CEILING, Limit
 from extractor.core.proposal import Declined, Proposal
 from extractor.core.structure import is_json
 from extractor.core.tokens import estimate
@@ -14,50 +14,38 @@ from extractor.kinds.verdicts import verdict_lines
 from extractor_verify import Span, merged
 
 
-def lines(job: Job) -> list[int]:
-    """The indexes of the lines that stay, whole or clipped."""
-    return sorted({*_named(job), *(() if is_json(job.output) else verdict_lines(job.output))})
+def pinned(job: Job) -> Job:
+    """The job with the lines that stay, and their spans. A long verdict line is clipped."""
+    output = job.output
+    named = {index for pattern in job.options.keep for index, _, _ in patterns.matching_lines(pattern, output.text)}
+    if is_json(output):
+        return job._replace(pinned=sorted(named), pinned_spans=merged([*output.spans(named), *json.verdicts(output)]))
+    named.update(host_lines(output))
+    verdicts, width = verdict_lines(output), pinned_width(job.options.budget and job.limit.selected)
+    spans = [*output.spans(named), *(span for index in verdicts for span in clipped(output, index, width))]
+    return job._replace(pinned=sorted(named.union(verdicts)), pinned_spans=merged(spans))
 
 
 def added(job: Job, spans: list[Span]) -> list[Span]:
     """The spans with the pinned ones, and for JSON with the keys and brackets that make them parse."""
-    spans = merged([*spans, *_spans(job)])
+    spans = merged([*spans, *job.pinned_spans])
     return json.closed(job.output, spans) if is_json(job.output) else spans
 
 
 def held(job: Job, proposal: Proposal) -> Proposal | Declined:
-    """A filter's proposal, with what it may not hide and within the budget."""
+    """A filter's proposal, with what it may not hide and within the budget or else the ceiling."""
     text = job.output.text
     if proposal.rewritten is not None:
-        parts = [proposal.rewritten, *(text[start:end] for start, end in _spans(job))]
+        parts = [proposal.rewritten, *(text[start:end] for start, end in job.pinned_spans)]
         return proposal._replace(rewritten=b"".join(part.removesuffix(b"\n") + b"\n" for part in parts))
     if not any(text[start:end].strip() for start, end in proposal.spans):
         return Declined("the filter kept nothing")
     spans = added(job, proposal.spans)
-    if job.options.budget and _cost(job, spans) > job.limit.selected:
-        spans = added(job, _trimmed(job, spans))
+    room = job.limit.selected if job.options.budget else CEILING
+    if _cost(job, spans) > room:
+        spans = added(job, _trimmed(job._replace(limit=Limit(room, room, room)), spans))
+        return proposal._replace(spans=spans, is_folded=False)
     return proposal._replace(spans=spans)
-
-
-def _named(job: Job) -> set[int]:
-    """The lines that stay whole."""
-    found = _matches(job.output)
-    for pattern in set(job.options.keep) - found.keys():
-        found[pattern] = [index for index, _, _ in patterns.matching_lines(pattern, job.output.text)]
-    named = {index for pattern in job.options.keep for index in found[pattern]}
-    return named if is_json(job.output) else named.union(host_lines(job.output))
-
-
-_matches = per_output(lambda _: dict[str, list[int]]())
-
-
-def _spans(job: Job) -> list[Span]:
-    output, width = job.output, pinned_width(job.options.budget and job.limit.selected)
-    if is_json(output):
-        verdicts = json.verdicts(output)
-    else:
-        verdicts = [span for index in job.pinned for span in clipped(output, index, width)]
-    return merged([*output.spans(_named(job)), *verdicts])
 
 
 def _cost(job: Job, spans: list[Span]) -> float:

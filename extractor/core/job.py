@@ -8,7 +8,7 @@ from extractor.core.limits import Limit
 from extractor.core.options import Options
 from extractor.core.outcome import Outcome
 from extractor.core.output import Output
-from extractor.core.proposal import Declined, Proposal
+from extractor.core.proposal import Declined, Proposal, Span
 
 
 class Job(NamedTuple):
@@ -18,6 +18,7 @@ class Job(NamedTuple):
     outcome: Outcome
     limit: Limit  # less the closing marker
     pinned: Sequence[int] = ()  # lines that will be kept whoever chooses; a writer counts them against its limit
+    pinned_spans: Sequence[Span] = ()  # what is kept of them
     judge: "Callable[[bytes, Options], Job] | None" = None  # for an output within this one, as in a JSON string
 
 

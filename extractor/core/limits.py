@@ -9,6 +9,7 @@ TOO_LARGE = "the output is over the limit of 256 MB"
 TRIGGER = 700  # limit: an output up to this size passes unchanged
 CEILING = 22_500  # limit: hosts refuse a result of 25,000 tokens, and our estimate can be a tenth low
 FOLDED_FROM = 1200  # guess: below this, folding saves less than it costs the reader
+FRAMES_UP_TO = 1200  # guess: findings up to this size keep their code frames
 LEAST_FOLDING = 0.2  # guess: and so does folding that saves a smaller share
 LEAST_SAVING = 0.1  # guess: to save a smaller share of an output is not worth a marker
 

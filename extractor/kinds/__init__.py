@@ -10,7 +10,7 @@ from extractor.core.outcome import outcome_of
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal, WriterFailed, whole
 from extractor.core.structure import is_json
-from extractor.kinds import diff, json, listing, log, long, prose, search, source, table
+from extractor.kinds import diff, findings, json, listing, log, long, prose, search, source, table
 from extractor.kinds.json import amid
 from extractor.kinds.sample import sample_of
 
@@ -57,6 +57,7 @@ KINDS: list[Kind] = [
     _Unported(long),
     # changes
     diff,
+    findings,
     # matches
     _Unported(search),
     # names of files

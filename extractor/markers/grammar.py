@@ -3,7 +3,7 @@
 import re
 
 ELLIPSIS = "…".encode()
-_CLOSING = rb"\[kept (\d{1,9})/\d+ (lines|bytes)(?:; [^\n\]]*)?\]"
+_CLOSING = rb"\[kept (\d{1,9})/\d+ (lines|bytes)(?:; [^\n\]]{0,600}+)?\]"  # bounded, so that scans stay linear
 _LINE = rb'(?m)^"?(?:\[cut \d+(?:-\d+)?(?:: [^\n]*)?\]|' + _CLOSING + rb')"?\r?(?:\n|\Z)'
 _ITEMS = rb'"\[cut \d+ (?:items?\]"|members?\]":"' + ELLIPSIS + rb'")'
 _IN_JSON = _ITEMS + rb",|," + _ITEMS + rb"|" + _ITEMS + rb"|\[cut \d+ lines?\](?:\\n)?"

@@ -1,0 +1,71 @@
+import re
+
+import pytest
+
+from extractor import pipeline, reduce
+from extractor.core.options import Options
+from tests.support import failed_run, fixture
+
+FORMS = {
+    "colons": "src/shop/{file}.py:{line}:7: {severity}: The name {name} is not defined here  [{rule}]\n",
+    "brackets": "src/shop/{file}.ts({line},7): {severity} TS2304: Cannot find the name {name} in {rule}.\n",
+    "arrow": "{severity}[E0425]: no value {name} in {rule}\n  --> src/{file}.rs:{line}:7\n   |\n"
+    "{line} |     let total = {name} + shipping_cost_for(order, region);\n   |                 ^^^^\n\n",
+    "caret": "src/{file}.java:{line}: {severity}: [{rule}] cannot find symbol {name}\n"
+    "    int total = {name} + shippingCostFor(order, region);\n                ^\n",
+    "rows": "\n/srv/shop/{file}.js\n  {line}:7  {severity}  {name} is not defined here  {rule}\n",
+}
+
+
+def findings(form, count, severity="error", start=0):
+    return "".join(
+        FORMS[form].format(file=f"part{n // 20}", line=n + 100, severity=severity, name=f"`v{n % 4}`", rule="no-undef")
+        for n in range(start, start + count)
+    )
+
+
+def kind(text):
+    return pipeline.judge(text.encode() if isinstance(text, str) else text, Options()).kind.NAME
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_place_stays_while_they_fit(form):
+    result = reduce(findings(form, 75) + "Found 75 errors\n").text
+    assert all(re.search(rf"[:( ]{line}[:,]", result) for line in range(100, 175))
+    assert "Found 75 errors" in result
+    assert result.count("shipping") <= 2
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_past_that_errors_come_before_warnings_and_the_rest_is_counted(form):
+    text = findings(form, 900, "warning") + findings(form, 3, start=900) + findings(form, 900, "warning", 903)
+    result = reduce(text)
+    assert all(re.search(rf"[:( ]{line}[:,]", result.text) for line in (100, 1000, 1001, 1002))
+    assert re.search(r"\[cut [\d-]+: \d{3} ", result.text)
+    assert result.tokens_after < 700
+
+
+def test_a_label_stays_with_its_source():
+    labelled = findings("arrow", 1, start=50).replace("^^^^", "^^^^ expected `u32`, found `usize`")
+    result = reduce(findings("arrow", 50) + labelled).text
+    assert (
+        "150 |     let total = `v2` + shipping_cost_for(order, region);\n   |                 ^^^^ expected" in result
+    )
+
+
+def test_a_failure_among_warnings_stays():
+    error = "/usr/bin/ld: main.o: in function `main':\nmain.c:(.text+0x1f): undefined reference to `zlibVersion'\n"
+    error += "collect2: error: ld returned 1 exit status\n"
+    assert error in reduce(findings("caret", 600, "warning") + error + findings("caret", 600, "warning", 600)).text
+
+
+def test_a_goal_narrows_to_its_findings():
+    text = findings("colons", 200).replace("117:7: error: The name `v1`", "117:7: error: The name `discount_rate`")
+    result = reduce(text, goal="where is discount_rate used?")
+    assert "discount_rate" in result.text
+    assert result.tokens_after < 200
+
+
+@pytest.mark.parametrize("name", ["search/grep-rn", "logs/pytest-many-failures", "logs/node-tap", "source/python"])
+def test_other_outputs_with_places_are_not_findings(name):
+    assert kind(fixture(name)) != "findings" != kind(failed_run())
