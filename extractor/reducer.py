@@ -10,7 +10,7 @@ from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from extractor.agents import calls
-from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE, TRIGGER
+from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE
 from extractor.core.options import SHELL_ROUTE, Options
 from extractor.core.result import Result, pack, unchanged, unpack
 from extractor.core.tokens import estimate
@@ -145,23 +145,17 @@ class Reducer:
         include: Sequence[str] = (),
         exclude: Sequence[str] = (),
         budget: int | None = None,
-        min_output: int = TRIGGER,
+        min_output: int | None = None,
         min_request: int = 0,
         shell_route: bool | None = None,
+        cache: bool = False,
+        repeats: str = "results",
     ) -> dict[str, Any]:
         """A provider request with its tool results reduced. The argument is not changed."""
         from extractor.gateway import Policy
 
-        policy = Policy(
-            history=history,
-            context_limit=context_limit,
-            include=include,
-            exclude=exclude,
-            budget=budget,
-            min_output=min_output,
-            min_request=min_request,
-            shell_route=shell_route,
-        )
+        sizes = budget, min_output, min_request
+        policy = Policy(history, context_limit, include, exclude, *sizes, shell_route, cache, repeats)
         return self.gateway.reduce(body, policy).body
 
     areduce = _in_thread(reduce)

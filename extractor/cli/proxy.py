@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from extractor.core.limits import TRIGGER
 from extractor.errors import UsageError
-from extractor.gateway import Policy
+from extractor.gateway.policy import CHOICES, Policy
 from extractor.integrations.proxy.settings import PROVIDERS, Settings, checked_url, is_loopback
 
 PORT = 8787
@@ -19,12 +19,14 @@ def configure(parser: ArgumentParser) -> None:
     add("--anthropic-url", metavar="URL", help="the upstream for Anthropic's API")
     add("--openai-url", metavar="URL", help="the upstream for OpenAI's API; with neither option, the providers' own")
     add("--observe", action="store_true", help="measure what would be saved, and change nothing")
-    add("--history", choices=["keep", "prune"], default="keep", help="prune also shrinks old outputs, in rare batches")
+    add("--history", choices=CHOICES["history"], default="keep", help="whether old outputs and turns shrink too")
+    add("--cache", action="store_true", help="put cache breakpoints in a request that has none")
+    add("--repeats", choices=CHOICES["repeats"], default="results", help="all also cuts repeats from messages")
     add("--context-limit", metavar="N", type=int, help="prune before a request outgrows this many tokens")
     add("--include", metavar="TOOL", action="append", default=[], help="reduce only these tools (names or patterns)")
-    add("--exclude", metavar="TOOL", action="append", default=[], help="never reduce these tools")
+    add("--exclude", metavar="TOOL", action="append", default=[], help="never reduce these tools or commands")
     add("--budget", metavar="N", type=int, help="most tokens for one output")
-    add("--min-output", metavar="N", type=int, default=TRIGGER, help="the trigger, in tokens (default: %(default)s)")
+    add("--min-output", metavar="N", type=int, help=f"the trigger, in tokens (default: {TRIGGER}, or the budget)")
     add("--min-request", metavar="N", type=int, default=0, help="leave outputs whole until a request has N tokens")
     add("--shell-route", action=BooleanOptionalAction, help="whether `extractor expand` works in the agent's shell")
     add("--model", metavar="PROVIDER:NAME", help="have this model write filters in the background")
@@ -56,7 +58,7 @@ def _settings(arguments: Namespace, for_agent: bool) -> Settings:
     if policy.shell_route is None:  # a caller from elsewhere has no way into this machine's store
         local = is_loopback(arguments.host) and "://" not in os.environ.get("EXTRACTOR_STORE", "")
         policy = policy._replace(shell_route=for_agent or local)
-    policy.check()
+    policy.check(arguments.model or os.environ.get("EXTRACTOR_MODEL") or None)
     upstreams = _upstreams(arguments, for_agent)
     return Settings(
         upstreams, arguments.host, port, policy, None, arguments.model, arguments.spend_cap, arguments.observe

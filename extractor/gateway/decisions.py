@@ -8,6 +8,7 @@ import json
 import os
 import time
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from extractor.agents import calls
@@ -16,19 +17,21 @@ from extractor.errors import StoreError
 from extractor.gateway.memory import Memory
 from extractor.store import Store
 
-_REFRESH = 600  # seconds for which what a conversation uses counts as fresh in the store
+_REFRESH = 600  # guess: seconds for which what a conversation uses counts as fresh in the store
 
 
 class Pointer(NamedTuple):
-    """What a marker relies on when it says that lines are shown above."""
+    """What a marker relies on when it says that lines repeat earlier ones."""
 
-    back: int  # how many tool results above
-    form: str  # Decision.form of that result, or its key alone for the input of its call
-    start: int  # lines of that result's original
+    back: int  # how many tool results above, or messages
+    form: str  # Decision.form of that text. In version 0.2, a result's key stood for all the arguments of its call
+    start: int  # lines of that text's original
     stop: int
 
 
 class Decision(NamedTuple):
+    """Stored by these names, which therefore never change."""
+
     key: str
     form: str  # names the output together with the text sent for it
     tokens: int  # of the text sent
@@ -40,15 +43,17 @@ class Decision(NamedTuple):
     pruned: bool = False
     guessed_at: int = 0  # the request's number of tool results, if the output was left whole for signed thinking
     writer: str = ""
+    cleared: bool = False  # it is sent, but the provider is asked to drop it
+    anchors: Sequence[int] = ()  # of a batch of pruning: the messages at which it starts, and the next one will
 
     @classmethod
     def whole(cls, key: str, tokens: int) -> "Decision":
         return cls(key, f"{key}.whole", tokens)
 
 
-def key_of(result: Text) -> str:
+def key_of(text: Text) -> str:
     """No goal, setting, credential or version is part of it, as a decision outlives them all."""
-    return digest(f"{result.call_id}\0{result.call.name}\0{calls.spelled(result.call.arguments)}\0{result.text}")
+    return digest(f"{text.call_id}\0{text.call.name}\0{calls.spelled(text.call.arguments)}\0{text.text}")
 
 
 def digest(text: str) -> str:
@@ -77,18 +82,21 @@ class Decisions:
     def __init__(self, store: Store, memory: Memory[Record]) -> None:
         self.store, self._memory = store, memory
         self.failure = ""
-        # Changes when the store is cleared, and now and then. All that is in use is then written again.
-        self.epoch: tuple[bytes, int] | None = None
+
+    @cached_property
+    def epoch(self) -> tuple[bytes, int] | None:
+        """Changes when the store is cleared, and now and then. All that is in use is then written again."""
         try:
-            life = store.get("gateway:life") or store.add("gateway:life", os.urandom(8))
-            self.epoch = life, int(time.time() // _REFRESH)
+            life = self.store.get("gateway:life") or self.store.add("gateway:life", os.urandom(8))
         except StoreError as error:
             self.failure = str(error)
+            return None
+        return life, int(time.time() // _REFRESH)
 
     def get(self, key: str, final: bool = False) -> list[Decision]:
         """Empty if there is no record. `final` says that none can come any more, so it is not looked for again."""
-        record = self._memory.get(key)
-        if self.failure or (record and (record.stored == self.epoch or not record.decisions)):
+        record, epoch = self._memory.get(key), self.epoch
+        if self.failure or (record and (record.stored == epoch or not record.decisions)):
             return record.decisions if record else []
         try:
             entry = self.store.get(key) or (record and self.store.add(key, record.entry, lasting=True))

@@ -1,166 +1,164 @@
-"""The outputs of one request so far, in the forms that will be sent: what the reader can see."""
+"""The texts of one request so far, in the forms that will be sent: what the reader can see."""
 
 import hashlib
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from typing import NamedTuple
 
-from extractor.agents import calls, envelope
-from extractor.agents.apis.conversation import Text
-from extractor.core.noise import visible
+from extractor.agents import envelope
+from extractor.agents.apis import blocks
+from extractor.agents.apis.conversation import Text, arguments_of
 from extractor.core.output import Output
+from extractor.gateway import lines
 from extractor.gateway.decisions import Decision, key_of
+from extractor.gateway.lines import LARGEST, View
 from extractor.gateway.memory import Memory
-from extractor.gateway.repeats import LARGEST, View
-from extractor_verify import Span, merged
+from extractor.store.originals import handle_of
 
-_LOOK_BACK = 250  # outputs; keeps a long history that is seen for the first time linear
-_NO_COMMAND = re.compile(r"extractor'?(?:: (?:command )?not found| is not recognized)|command not found: extractor")
-_HUGE = 16 * LARGEST  # finding the lines of such an original again costs more than pointing at them saves
-_SHORT = 1000  # characters of a shell's complaint
-
-Views = Memory[tuple[View, View]]  # by form: of the call's input, and of the output
+_LOOK_BACK = 250  # limit: results; keeps a long history that is seen for the first time linear
+_HUGE = 16 * LARGEST  # guess: finding the lines of such an original again costs more than pointing at them saves
+_NO_COMMAND = r"extractor'?(?:: (?:command )?not found| is not recognized)|command not found: extractor"
+_COMPLAINT = 1000  # guess: characters in which a shell says that
 
 
 class Entry(NamedTuple):
-    result: Text
+    text: Text
     decision: Decision
 
 
 class Target(NamedTuple):
-    """Text that a marker may point at."""
+    """A text that a marker may point at."""
 
-    view: View
+    text: Text
     form: str
-    result: Text
-    is_input: bool
+    view: View
 
 
 class History:
-    def __init__(self, views: Views) -> None:
-        self.entries: list[Entry] = []
+    def __init__(self, views: Memory[View]) -> None:
+        self.entries: list[Entry] = []  # each result, after the arguments of its call
+        self.texts: list[Text] = []  # without the arguments
         self.cut: dict[str, Entry] = {}  # by key, those that are not sent as received
         self.guesses: frozenset[int] = frozenset()  # each Decision.guessed_at
         self.called: dict[str, None] = {}  # the tools used, in order
         self.shell_failed = False  # the agent has tried `extractor expand`, and its shell has no such command
-        self.pruned_at = 0  # how many outputs there were at the last batch of pruning
+        self.pruned_at = 0  # how many texts there were at the last batch of pruning
+        self.anchors: Sequence[int] = ()  # and that batch's
+        self.cleared = 0  # how many results the provider is asked to drop
+        self.received: list[int] = []  # the tokens of each message, as far as anybody has asked
         self.size = 0  # roughly, in bytes of memory
-        self._views = views
-        self._results: list[Text] = []
+        self._views = views  # by form
         self._targets: list[Target] = []  # of the entries up to `_viewed`
         self._viewed = 0
-        self._forms: set[tuple[int, str]] = set()
+        self._forms: set[tuple[int, str]] = set()  # of what is visible, each with its number
         self._copies: dict[str, int] = {}
         self._chain = hashlib.sha256()
 
-    @property
-    def since_pruning(self) -> int:
-        return len(self.entries) - self.pruned_at
-
     def copy(self) -> "History":
         other = copy(self)
-        other.entries, other.called, other._forms = self.entries.copy(), self.called.copy(), self._forms.copy()
-        other._copies, other._chain, other._targets = self._copies.copy(), self._chain.copy(), self._targets.copy()
-        other.cut, other._results = self.cut.copy(), self._results.copy()
+        vars(other).update(
+            (name, copy(value)) for name, value in vars(self).items() if type(value) in (list, dict, set)
+        )
+        other._chain = self._chain.copy()
         return other
 
-    def leads_to(self, results: list[Text]) -> bool:
-        """Whether the results begin with this history's. Comparing them is much quicker than hashing them."""
-        return self._results == results[: len(self.entries)]
+    def leads_to(self, texts: list[Text]) -> bool:
+        """Whether the texts begin with this history's. Comparing them is much quicker than hashing them."""
+        return self.texts == texts[: len(self.texts)]
 
-    def key_for(self, result: Text) -> str:
-        """A call that is still running may give the same text again, and some clients give all calls one id."""
-        key = key_of(result)
+    def prepare(self, text: Text) -> str:
+        """Take in what stands between the last text and this one, and return this one's key."""
+        last, key = self.texts[-1] if self.texts else None, key_of(text)
+        if last and last.compactions < text.compactions:
+            self._forms.clear()
+        # A call that is still running may give the same text again, and some clients give all calls one id.
         self._copies[key] = self._copies.get(key, 0) + 1
-        return f"{key}{self._copies[key]}"
+        key += str(self._copies[key])
+        if text.role == "result" and not (last and last.call_id == text.call_id and last.call == text.call):
+            for number, argument in enumerate(arguments_of(text)):
+                self._add(argument, Decision.whole(f"{key}/{number}", blocks.tokens(argument.text)))
+        return key
 
-    def append(self, result: Text, decision: Decision) -> None:
-        self.entries.append(Entry(result, decision))
-        self._results.append(result)
+    def append(self, text: Text, decision: Decision) -> None:
+        self.texts.append(text)
+        self._add(text, decision)
+        self._chain.update(f"{text.number}{decision.form}".encode())
+        self._forms.add((text.number, decision.key))
+        self.called[text.call.name] = None
         if decision.guessed_at:
             self.guesses |= {decision.guessed_at}
-        self.called[result.call.name] = None
-        if len(result.text) < _SHORT and _NO_COMMAND.search(result.text):
-            self.shell_failed |= result.call.parsed.purpose == "expand"
-        self.size += 2 * len(result.text) + len(calls.spelled(result.call.arguments)) + len(result.call.said) + 1000
-        self._show(result, decision)
+        if len(text.text) < _COMPLAINT and "extractor" in text.text and re.search(_NO_COMMAND, text.text):
+            self.shell_failed |= text.call.parsed.purpose == "expand"
 
-    def prune(self, batch: Iterable[Decision]) -> None:
+    def prune(self, batch: Sequence[Decision]) -> None:
         pruned = {decision.key: decision for decision in batch}
-        for index, (result, old) in enumerate(self.entries if pruned else ()):
+        for index, (text, old) in enumerate(self.entries if pruned else ()):
             if new := pruned.get(old.key):
-                self.entries[index] = Entry(result, new)
-                self._forms.discard((result.number, old.form))
-                self._show(result, new)
-                self.pruned_at, self._viewed = len(self.entries), 0
+                self.entries[index] = Entry(text, new)
+                self._forms.discard((text.number, old.form))
+                if text.role == "argument":
+                    self._forms.discard((text.number, old.key.partition("/")[0]))
+                self._show(text, new)
+                self._chain.update(f"{text.number}{new.form}".encode())
+                self.cleared = max(self.cleared, text.number * new.cleared)
+                self.pruned_at, self.anchors, self._viewed = len(self.texts), batch[0].anchors, 0
                 self._forget_targets(len(self._targets))
 
     def fingerprint(self) -> str:
-        """Equal for two requests only if both have sent the same outputs in the same forms."""
+        """Equal for two requests only if both have sent the same texts in the same forms."""
         return self._chain.hexdigest()[:32]
 
-    def supports(self, result: Text, decision: Decision) -> bool:
-        """Whether everything that the decision's markers point at is where they say."""
+    def supports(self, text: Text, decision: Decision) -> bool:
+        """Whether everything that the decision's markers point at is visible where they say."""
         return all(
-            (result.number - pointer.back, pointer.form) in self._forms or pointer.form == decision.key
+            (text.number - pointer.back, pointer.form) in self._forms or pointer.form == decision.key
             for pointer in decision.pointers
         )
 
-    def targets(self, result: Text, key: str) -> list[Target]:
-        """What is visible above `result`, oldest first, down to the input of its own call."""
-        oldest = result.number - _LOOK_BACK
-        self._forget_targets(bisect_left(self._targets, oldest, key=lambda target: target.result.number))
-        first = bisect_left(self.entries, oldest, self._viewed, key=lambda entry: entry.result.number)
-        for earlier, decision in self.entries[first:]:
-            given, shown = self._views.get(decision.form) or self._view(earlier, decision)
-            for target in Target(given, decision.key, earlier, True), Target(shown, decision.form, earlier, False):
-                if target.view.telling:
-                    self._targets.append(target)
-                    self.size += target.view.size
+    def targets(self, text: Text) -> list[Target]:
+        """What is visible above `text`, oldest first."""
+        oldest = text.compactions, text.number - _LOOK_BACK
+
+        def place(item: Entry | Target) -> tuple[int, int]:
+            return item.text.compactions, item.text.number
+
+        self._forget_targets(bisect_left(self._targets, oldest, key=place))
+        for earlier, decision in self.entries[bisect_left(self.entries, oldest, self._viewed, key=place) :]:
+            view = self._views.get(decision.form) or _view(earlier, decision)
+            self._views.put(decision.form, view, view.size)
+            if view.telling and earlier.number >= oldest[1]:
+                self._targets.append(Target(earlier, decision.form, view))
+                self.size += view.size
         self._viewed = len(self.entries)
-        return [*self._targets, Target(_input_view(result), key, result, True)]
+        return self._targets
 
     def _forget_targets(self, count: int) -> None:
         self.size -= sum(target.view.size for target in self._targets[:count])
         del self._targets[:count]
 
-    def _show(self, result: Text, decision: Decision) -> None:
+    def _add(self, text: Text, decision: Decision) -> None:
+        self.entries.append(Entry(text, decision))
+        self.size += 2 * len(text.text) + len(text.call.said) + 1000
+        self._show(text, decision)
+
+    def _show(self, text: Text, decision: Decision) -> None:
         if decision.text is not None:
-            self.cut[decision.key] = Entry(result, decision)
-        self._forms.update(((result.number, decision.form), (result.number, decision.key)))
-        self._chain.update(f"{result.number}{decision.form}".encode())
-
-    def _view(self, result: Text, decision: Decision) -> tuple[View, View]:
-        views = _input_view(result), _output_view(result, decision)
-        self._views.put(decision.form, views, sum(view.size for view in views))
-        return views
+            self.cut[decision.key] = Entry(text, decision)
+        self._forms.add((text.number, decision.form))
 
 
-def view_of(output: Output, shown: Iterable[Sequence[int]]) -> View:
-    return View((start, output.text[output.starts.item(start) : output.starts.item(stop)]) for start, stop in shown)
+def is_file(text: Text) -> bool:
+    """Whether it is a file's text that the agent asked for, or an editor's view of one."""
+    return text.role == "result" and text.call.parsed.purpose in ("read", "edit")
 
 
-def whole_lines(output: Output, spans: Iterable[Span]) -> list[Span]:
-    """The start and stop of each stretch of lines that the spans keep whole."""
-    stretches = []
-    for start, end in spans:
-        first = output.line_at(start - 1) + 1
-        stop = len(output) if end == len(output.text) else output.line_at(end)
-        stretches.append((first, stop))
-    return merged(stretches)
-
-
-def _output_view(result: Text, decision: Decision) -> View:
-    if len(result.text if decision.text is None else decision.text) > LARGEST or len(result.text) > _HUGE:
-        return View([])
-    data = envelope.split(result.text).output
-    return View([(0, visible(data))]) if decision.text is None else view_of(Output(data), decision.shown)
-
-
-def _input_view(result: Text) -> View:
-    """The files and edits that the agent wrote out in a call."""
-    values = calls.fields_of(result.call.arguments).values()
-    texts = [value for value in values if isinstance(value, str) and "\n" in value and len(value) <= LARGEST]
-    return View((0, visible(text.encode(errors="surrogatepass"))) for text in texts)
+def _view(text: Text, decision: Decision) -> View:
+    if not decision.cleared and len(decision.text or text.text) <= LARGEST and len(text.text) <= _HUGE:
+        data = envelope.split(text.text).output
+        if decision.text is None and b"[cut " not in data:  # what came already reduced counts its lines another way
+            return lines.whole_view(data, is_file(text))
+        if decision.shown and decision.handle in (None, handle_of(data)):  # else they are another text's lines
+            return lines.view_of(Output(data), decision.shown, is_file(text))
+    return View([], [], False)

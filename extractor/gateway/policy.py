@@ -4,48 +4,60 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from extractor.core.limits import TRIGGER
+from extractor.core.call import Call
 from extractor.errors import UsageError
+
+CHOICES = {"history": ("keep", "prune", "summarize"), "repeats": ("results", "all")}
 
 
 class Policy(NamedTuple):
-    """Applies to outputs that are not decided yet. It never changes what was sent before."""
+    """Applies to what is not decided yet. It never changes what was sent before."""
 
-    history: str = "keep"  # "prune" also shrinks old outputs, in rare batches
-    context_limit: int | None = None  # tokens; pruning acts before a request outgrows it, whatever that costs
-    include: Sequence[str] = ()  # tool names or shell patterns; if given, only these tools are reduced
+    history: str = "keep"  # "prune" also shrinks old outputs and calls; "summarize" also replaces the oldest turns
+    context_limit: int | None = None  # tokens; past it a request is pruned or summarised, whatever that costs
+    include: Sequence[str] = ()  # tools or commands, by name or pattern; if given, only these are reduced
     exclude: Sequence[str] = ()
-    budget: int | None = None  # tokens for one output
-    min_output: int = TRIGGER  # tokens; a smaller output loses only lines that are already visible
+    budget: int | None = None  # tokens for one output, unless it is a file's text
+    min_output: int | None = None  # tokens; a smaller output loses only lines that are already visible
     min_request: int = 0  # tokens; outputs that arrive while the request is smaller stay whole
     shell_route: bool | None = None  # whether `extractor expand` works in the agent's shell; default: local store
+    cache: bool = False  # put cache breakpoints in a request that has none
+    repeats: str = "results"  # "all" also cuts lines that a message to the model repeats from an earlier one
 
-    def check(self) -> None:
-        if self.history not in ("keep", "prune"):
-            raise UsageError(f"history must be 'keep' or 'prune', not {self.history!r}")
-        if self.context_limit is not None and self.history != "prune":
-            raise UsageError("context_limit needs history='prune'")
+    def check(self, model: str | None = "") -> None:
+        """Raises UsageError. `model` is None if it is known that there is none."""
+        for name, choices in CHOICES.items():
+            if getattr(self, name) not in choices:
+                raise UsageError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}")
+        if self.context_limit is not None and self.history == "keep":
+            raise UsageError("context_limit needs history='prune' or 'summarize'")
+        if self.history == "summarize" and (self.context_limit is None or model is None):
+            raise UsageError("history='summarize' needs a context_limit and a model")
         for name, least in ("context_limit", 1), ("budget", 1), ("min_output", 0), ("min_request", 0):
             value = getattr(self, name)
-            if (value is not None or least == 0) and (type(value) is not int or value < least):
+            if value is not None and (type(value) is not int or value < least):
                 raise UsageError(f"{name} must be a whole number of tokens, {least} or more, not {value!r}")
         for name in "include", "exclude":
             if isinstance(getattr(self, name), str):
-                raise UsageError(f"{name} takes a list of tool names, not one string")
+                raise UsageError(f"{name} takes a list of tools or commands, not one string")
 
-    @property
-    def trigger(self) -> int:
-        """A budget takes the place of the default trigger."""
-        return max(self.budget or 0, 0 if self.budget and self.min_output == TRIGGER else self.min_output)
-
-    def covers(self, tool: str) -> bool:
-        if not tool:  # its call is not in the request, so it may be any
+    def covers(self, call: Call) -> bool:
+        """Whether `include` and `exclude` let the call's output be reduced."""
+        if not call.tool and not call.command:  # it is not in the request, so it may be any
             return not (self.include or self.exclude)
-        included = not self.include or any(fnmatchcase(tool, pattern) for pattern in self.include)
-        return included and not any(fnmatchcase(tool, pattern) for pattern in self.exclude or ())
+        included = not self.include or any(_names(pattern, call) for pattern in self.include)
+        return included and not any(_names(pattern, call) for pattern in self.exclude or ())
 
 
-class Outcome(NamedTuple):
+def _names(pattern: str, call: Call) -> bool:
+    """Whether the pattern is the tool, or a program in the command with any of its arguments, as in `git diff`."""
+    program, *arguments = pattern.split() or [""]
+    in_order = "*".join(["", *(f" {argument}" for argument in arguments), ""])
+    is_run = any(fnmatchcase(name, program) for name in call.programs) and fnmatchcase(call.command, in_order)
+    return is_run or fnmatchcase(call.tool, pattern)
+
+
+class ReducedRequest(NamedTuple):
     body: dict[str, Any]  # the argument itself if nothing changed
     first_saved: int = 0  # estimated tokens, in outputs decided by this call
     replayed_saved: int = 0  # and in outputs decided earlier

@@ -1,149 +1,219 @@
-"""history="prune": shrinks old outputs in a batch, when that repays rewriting the provider's cache or must be done."""
+"""Decides which old texts to shrink, and when.
 
+A change makes the provider cache all that follows it again. So a batch is made only once the reads already paid for
+stale text would have bought that rewrite, which needs no guess at the turns to come.
+"""
+
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
-from extractor.agents import calls, envelope
 from extractor.agents.apis.conversation import Conversation, Text
-from extractor.gateway import pointing, shorten
+from extractor.core.result import unchanged
+from extractor.gateway import drafts, repeats, stubs
 from extractor.gateway.decisions import Decision
+from extractor.gateway.drafts import Draft
 from extractor.gateway.history import Entry, History
 from extractor.gateway.policy import Policy
-from extractor.gateway.remnant import remnant
-from extractor.gateway.sizes import Sizes
-from extractor.prices import CACHE_READ, CACHE_WRITE
+from extractor.prices import Pricing
 from extractor_verify import Span, merged
 
-_LEAST_TOKENS, _LEAST_SHARE = 500, 0.06  # that a batch takes off a request
-_BETWEEN = 5  # outputs from one batch to the next
-_AFTER_LIMIT = 0.75  # of the context limit; pruning only down to the limit would mean a batch on every turn
-_NAMES = 0.05  # of an output's tokens
-_MARKERS = 50  # tokens that a remnant takes at the least
-# Ages, in tool results since.
-_YOUNG, _EDITED, _OLD = 3, 6, 12
-_TOKENS_AN_AGE = 600
+# All fitted to half of the recorded conversations. Waits are in turns, sizes in tokens.
+_RUN_WAIT = 3  # after which an output that is no file's text is stale
+_FILE_WAIT = 8  # and a file's text, since a call last named the file
+_FILE_AGE = 1000
+_NAMES = 0.05  # the share of a text that its names may take
+_STUB = 45  # what the markers take
+_LEAST_SAVING = 40  # on one text
+_RENT = 1.0
+_MISS = 0
+_SETTLED = 2.0  # how much more it is worth to reach a stale token than to spare one from being cached again
+_FIRST_TURN = 0
+_AFTER_LIMIT = 0.75  # guess: of the context limit; pruning only down to the limit would mean a batch on every turn
+_PLACEHOLDER = 10  # guess: what the provider leaves of a result that it clears
+_ALL = [(0, 1 << 30)]
 
-Targets = defaultdict[str, list[Span]]  # by an output's key, its lines that markers point at
+Held = defaultdict[str, list[Span]]  # by a text's key, its lines that markers point at
 
 
 class _Choice(NamedTuple):
     entry: Entry
-    targets: list[Span]
-    budget: int
+    room: int  # for names
     saving: float  # expected
+    stale_for: int  # turns
 
 
-def turns_left(done: int) -> int:
-    """How often a token will still be sent. Conversations that have run long tend to run on."""
-    return max(27, done // 2)
+class Pruner:
+    def __init__(self, history: History, conversation: Conversation, policy: Policy, route: str | None) -> None:
+        self._history, self._conversation, self._policy, self._route = history, conversation, policy, route
+        sent = history.received.copy()
+        for text, decision in history.cut.values():
+            sent[text.message] -= decision.saved
+        self._before = [0, *accumulate(sent)]  # by message, the tokens that are sent before it
+        self._named = {name: self._turn(text) for text in history.texts for name in text.call.files}
+
+    @property
+    def tokens(self) -> int:
+        """Of all the messages, as they would be sent."""
+        return self._before[-1]
+
+    def paying(self, prices: Pricing, starts: Sequence[int] | None) -> list[tuple[Entry, Draft]]:
+        """The batch that has paid for itself, if any. The cache is read up to one of `starts`, or to any message."""
+        if len(self._conversation.turns) < _FIRST_TURN:
+            return []
+        choices = self._choices(pressed=False)
+        start, count = self._best(choices, prices, starts)
+        return self._batch(choices[:count], start)
+
+    def down_to(self, limit: int) -> list[tuple[Entry, Draft]]:
+        """All that is stale or, if that leaves too little room, all that the model has answered."""
+        choices = self._choices(pressed=False)
+        if self.tokens - sum(choice.saving for choice in choices) > limit * _AFTER_LIMIT:
+            choices = self._choices(pressed=True)
+        return self._batch(choices, 0)
+
+    def clearing(self, prices: Pricing, starts: Sequence[int]) -> list[tuple[Entry, Draft]]:
+        """The oldest results, if having the provider clear them has paid for itself. It can skip none."""
+        history, choices = self._history, list[_Choice]()
+        for entry in history.entries:
+            text, decision = entry
+            if text.role == "result" and not decision.cleared:
+                if (stale_for := self._stale_for(text)) <= 0 or not self._may_go(text, pressed=False):
+                    choices = [choice for choice in choices if choice.entry.text.number < text.number]
+                    break
+                choices.append(_Choice(entry, 0, decision.tokens - _PLACEHOLDER, stale_for))
+        for text, decision in reversed(history.entries):  # no marker that stays may point at what goes
+            while choices and any(
+                text.number - pointer.back <= choices[-1].entry.text.number < text.number
+                for pointer in decision.pointers
+            ):
+                choices.pop()
+        start, count = self._best(choices[::-1], prices, starts)
+        if not choices or count < len(choices):
+            return []
+        anchors = start, self._start_of(choices[-1].entry.text)
+        return [(entry, _cleared(entry.decision, anchors)) for entry, *_ in choices]
+
+    def _choices(self, pressed: bool) -> list[_Choice]:
+        """What could be pruned now, newest first."""
+        choices = []
+        held: Held = defaultdict(list)
+        for entry in reversed(self._history.entries):
+            text, decision = entry
+            # We can't tell which lines the markers of an output that came already reduced point at.
+            if self._conversation.is_sealed(text) or (decision.text is None and repeats.has_markers(text.text)):
+                break
+            if decision.tokens > _STUB and not self._conversation.is_new(text):
+                stale_for = self._stale_for(text)
+                if pressed or stale_for > 0:
+                    room = 0 if pressed else int(decision.tokens * _NAMES)
+                    saving = _saving(entry, _held_of(held, entry), room)
+                    # A text that is mostly markers saves nothing itself, but pruning it frees their targets.
+                    if (saving > _LEAST_SAVING or decision.pointers) and self._may_go(text, pressed):
+                        choices.append(_Choice(entry, room, saving, stale_for))
+                        continue
+            _hold(held, decision)
+        return choices
+
+    def _stale_for(self, text: Text) -> int:
+        """For how many turns it has been of no likely use. A file is in use for as long as calls name it."""
+        turn, now = self._turn(text), len(self._conversation.turns)
+        if not text.call.files or (text.role == "result" and not text.call.parsed.reads):
+            return now - turn - _RUN_WAIT + 1
+        return now - min(turn + _FILE_AGE, max(self._named[name] for name in text.call.files) + _FILE_WAIT) + 1
+
+    def _may_go(self, text: Text, pressed: bool) -> bool:
+        """A plan, a skill's instructions and a sub-agent's report don't go stale with age."""
+        purpose = text.call.parsed.purpose
+        if purpose == "expand" or drafts.why_spared(text, self._policy) or (purpose == "message" and not pressed):
+            return False
+        return text.role != "argument" or bool(text.call.path)
+
+    def _best(self, choices: list[_Choice], prices: Pricing, starts: Sequence[int] | None) -> tuple[int, int]:
+        """The message from which to rewrite, and how many of the newest choices that takes in."""
+        cached_to = self._before[self._conversation.turns[-1]] if self._conversation.turns else 0
+        best, found, saving, paid = 0.0, (0, 0), 0.0, 0.0
+        for count, choice in enumerate(choices, 1):
+            saving, paid = saving + choice.saving, paid + choice.saving * choice.stale_for * prices.read
+            start = choice.entry.text.message
+            start = start if starts is None else max(at for at in (0, *starts) if at <= start)
+            rewrite = (prices.write - prices.read) * (cached_to - self._before[start] - saving)
+            if (gain := paid * _RENT - rewrite - _MISS) > best:
+                best, found = gain, (start, count)
+        return found
+
+    def _batch(self, choices: list[_Choice], start: int) -> list[tuple[Entry, Draft]]:
+        """The stubs. What turns out not to shrink is in it as it was, so that it is not tried again."""
+        if not choices:
+            return []
+        chosen, batch = {choice.entry.decision.key: choice for choice in choices}, []
+        held: Held = defaultdict(list)
+        old_stubs = (
+            decision.text or ""
+            for _, decision in self._history.cut.values()
+            if decision.pruned and decision.key not in chosen
+        )
+        listed = stubs.names_in("\n".join(old_stubs).encode(errors="replace"))
+        for entry in reversed(self._history.entries):
+            decision = entry.decision
+            if choice := chosen.get(decision.key):
+                draft = stubs.of_old(entry, _held_of(held, entry), choice.room, self._route, listed)
+                if not draft.result.writer or (draft.decision.tokens >= decision.tokens and not decision.pointers):
+                    draft = Draft(decision, unchanged(b"", ""))
+                batch.append((entry, draft))
+                decision = draft.decision
+            _hold(held, decision)
+        anchors = start, self._next_start({entry.decision.key: draft.decision for entry, draft in batch})
+        return [
+            (entry, new._replace(decision=new.decision._replace(pruned=True, anchors=anchors))) for entry, new in batch
+        ]
+
+    def _next_start(self, batch: dict[str, Decision]) -> int:
+        """The message after which most is still to be pruned, beside the least that would be cached again."""
+        best, start, open_tokens, gone = 0.0, len(self._before) - 1, 0, 0
+        for text, old in reversed(self._history.entries):
+            decision = batch.get(old.key, old)
+            gone += old.tokens - decision.tokens
+            if not (decision.pruned or old.key in batch) or decision.shown:
+                open_tokens += max(0, decision.tokens - 2 * _STUB)
+            here = self._start_of(text)
+            gain = (_SETTLED + 1) * open_tokens - (self.tokens - self._before[here] - gone)
+            if gain > best or not best:
+                best, start = gain, here
+        return start
+
+    def _turn(self, text: Text) -> int:
+        return bisect_right(self._conversation.turns, text.message)
+
+    def _start_of(self, text: Text) -> int:
+        """The first message of the reply that led to it."""
+        return self._conversation.turns[turn - 1] if (turn := self._turn(text)) else 0
 
 
-def batch(
-    history: History, conversation: Conversation, sizes: Sizes, policy: Policy, route: str | None
-) -> list[tuple[Text, shorten.Draft]]:
-    entries = history.entries
-    total = sizes.besides_results() + sum(decision.tokens for _, decision in entries)
-    if policy.context_limit and total > policy.context_limit:
-        choices = _choices(entries, conversation, policy, pressed=False)
-        if total - sum(choice.saving for choice in choices) > policy.context_limit * _AFTER_LIMIT:
-            choices = _choices(entries, conversation, policy, pressed=True)
-    elif history.pruned_at and history.since_pruning < _BETWEEN:
-        return []
-    else:
-        choices = _choices(entries, conversation, policy, pressed=False)
-        choices = _that_pay(choices, entries, conversation, sizes, max(_LEAST_TOKENS, _LEAST_SHARE * total))
-    return _drafts(choices, policy, route)
+def _saving(entry: Entry, held: list[Span], room: int) -> float:
+    text, decision = entry
+    count = text.text.count("\n") + 1 if decision.text is None else sum(stop - start for start, stop in decision.shown)
+    free = max(0, count - sum(stop - start for start, stop in held))
+    if decision.pruned and free < 10:
+        return 0
+    return (decision.tokens - room) * (free / count if count else 1) - _STUB
 
 
-def _choices(entries: Sequence[Entry], conversation: Conversation, policy: Policy, pressed: bool) -> list[_Choice]:
-    """What could be pruned now, newest first. Under pressure that is all that the model has answered, names and all."""
-    choices = []
-    targets: Targets = defaultdict(list)
-    for index in reversed(range(len(entries))):
-        result, decision = entries[index]
-        # We can't tell which lines the markers of an output that came already reduced point at.
-        if conversation.is_sealed(result) or (decision.text is None and pointing.has_pointers(result.text)):
-            break
-        if (pressed or not decision.pruned) and not conversation.is_new(result):
-            choice = _choice(entries[index], merged(targets[decision.key]), 0 if pressed else _NAMES)
-            # An output that is mostly markers saves nothing itself, but pruning it frees their targets.
-            ripe = (choice.saving > 20 or decision.pointers) and (pressed or _is_old(entries, index))
-            if ripe and _may_go(result, policy, pressed):
-                choices.append(choice)
-                continue
-        _hold(targets, decision)
-    return choices
-
-
-def _may_go(result: Text, policy: Policy, pressed: bool) -> bool:
-    """A skill's instructions and a sub-agent's report don't go stale with age."""
-    name, arguments = result.call.name, result.call.arguments
-    if not policy.covers(name) or calls.parse(name, arguments).purpose == "expand" or envelope.is_reply(result.text):
-        return False
-    return pressed or calls.parse(name, arguments).purpose != "message"
-
-
-def _choice(entry: Entry, targets: list[Span], share: float) -> _Choice:
-    result, decision = entry
-    budget, free = int(decision.tokens * share), 1.0
-    if targets:
-        lines = sum(stop - start for start, stop in decision.shown) or result.text.count("\n") + 1
-        free = max(0, 1 - sum(stop - start for start, stop in targets) / lines)
-    return _Choice(entry, targets, budget, (decision.tokens - budget) * free - _MARKERS)
-
-
-def _hold(targets: Targets, decision: Decision) -> None:
+def _hold(held: Held, decision: Decision) -> None:
     for pointer in decision.pointers:
-        key, is_output, _ = pointer.form.partition(".")
-        if is_output:
-            targets[key].append((pointer.start, pointer.stop))
+        key, is_form, _ = pointer.form.partition(".")
+        held[key if is_form else f"{key}/"].append((pointer.start, pointer.stop))
 
 
-def _is_old(entries: Sequence[Entry], index: int) -> bool:
-    """A run is stale after an edit or another run. A file is of use for longer, the more so if large and not edited."""
-    result, decision = entries[index]
-    name, arguments, age = result.call.name, result.call.arguments, entries[-1].result.number - result.number
-    if age >= _OLD:
-        return True
-    later = [(entry.result.call.name, entry.result.call.arguments) for entry in entries[index + 1 :]]
-    if not calls.parse(name, arguments).reads:
-        return age >= _YOUNG or any(call == (name, arguments) or calls.parse(*call).writes for call in later)
-    if age >= _YOUNG + (decision.tokens + decision.saved) / _TOKENS_AN_AGE:
-        return True
-    files = calls.parse(name, arguments).reads if age >= _EDITED else []
-    return any(path in calls.parse(*call).writes for path in files for call in later)
+def _held_of(held: Held, entry: Entry) -> list[Span]:
+    key = entry.decision.key
+    if entry.text.role == "argument" and key[: key.index("/") + 1] in held:  # a marker names only the call
+        return _ALL
+    return merged(held[key]) if key in held else []
 
 
-def _that_pay(
-    choices: list[_Choice], entries: Sequence[Entry], conversation: Conversation, sizes: Sizes, least: float
-) -> list[_Choice]:
-    """The newest choices, as far back as gains most. All that follows the oldest of them has to be cached anew."""
-    results, end, after = 0, sizes.besides_results(conversation.last_reply - 1), {}
-    for result, decision in reversed(entries):
-        results += 0 if conversation.is_new(result) else decision.tokens
-        after[decision.key] = results + end - sizes.besides_results(result.message)
-    turns, best, count, saving = turns_left(entries[-1].result.number), 0.0, 0, 0.0
-    for number, choice in enumerate(choices, 1):
-        saving += choice.saving
-        cached = after[choice.entry.decision.key]
-        gain = CACHE_READ * (saving * turns + cached) - CACHE_WRITE * (cached - saving)
-        if gain > best and saving >= least:
-            best, count = gain, number
-    return choices[:count]
-
-
-def _drafts(choices: list[_Choice], policy: Policy, route: str | None) -> list[tuple[Text, shorten.Draft]]:
-    drafts, saving = [], 0
-    spared: Targets = defaultdict(list)
-    for entry, targets, budget, _ in choices:
-        result, decision = entry
-        refused = shorten.off_limits(result, envelope.split(result.text).output, policy)
-        draft = None if refused else remnant(entry, [*targets, *spared[decision.key]], budget, route)
-        if draft and (draft.decision.tokens < decision.tokens or decision.pointers):
-            drafts.append((result, draft))
-            saving += decision.tokens - draft.decision.tokens
-        else:
-            _hold(spared, decision)
-    # Outputs that looked prunable and are not must not turn each turn's small change into a batch.
-    return drafts if saving > max(sum(choice.saving for choice in choices) / 4, _MARKERS) else []
+def _cleared(old: Decision, anchors: Sequence[int]) -> Draft:
+    new = old._replace(form=f"{old.key}.cleared", pointers=(), cleared=True, pruned=True, anchors=anchors)
+    return Draft(new, unchanged(b"", ""))

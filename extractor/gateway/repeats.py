@@ -1,86 +1,182 @@
-"""Finds runs of lines that the reader can already see earlier in the request, however they were numbered there."""
+"""Takes lines that are already visible out of a proposal, and says in each marker exactly which lines they repeat."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from io import BytesIO
 from itertools import groupby
 from typing import NamedTuple
 
-LARGEST = 1 << 20  # bytes; more than any context shows of one output
-_BEST_VIEWS = 10
-_PLACES = 6  # tried for each line, which keeps a million identical lines linear
-_TELLING = 8  # bytes; a shorter line, such as a closing brace, starts no run
-_GAP = b"\n"  # equals no line, so a run passes a cut only where both texts have one
-# As written by cat -n and nl, by editors' tools (an arrow, a bar, "L12: ") and by grep -n.
-_NUMBER = re.compile(rb" *+L?(\d{1,9}+)(?:\t|\xe2\x86\x92| ?\| ?|: |[:-](?!\d)|(?<=[ \d]{4})$)")
+from extractor.agents.apis.conversation import Text
+from extractor.core.job import Job
+from extractor.core.proposal import Proposal
+from extractor.core.structure import document
+from extractor.core.tokens import estimate
+from extractor.gateway import lines
+from extractor.gateway.decisions import Pointer
+from extractor.gateway.history import Target, is_file
+from extractor.gateway.lines import Run, View
+from extractor.kinds.keep import cost
+from extractor_verify import Span, merged
+
+_MARKER = 28  # fitted: tokens of a marker with its note, and a margin for having to look elsewhere
+_CLOSING = 25  # fitted: tokens of the closing marker
+_LEAST_BYTES = 3 * _MARKER  # guess: a shorter run can't be worth a marker
+_MOST_RANGES = 4  # guess: of missing lines, that a marker lists one by one
 
 
-class View:
-    """The whole lines that a text shows, from stretches given with the index of their first line in the original."""
-
-    def __init__(self, stretches: Iterable[tuple[int, bytes]]) -> None:
-        self.lines: list[bytes] = []
-        self.indexes: list[int] = []  # -1 for a gap
-        for first, text in stretches:
-            lines = _unnumbered(text)
-            self.lines += [_GAP, *lines]
-            self.indexes += [-1, *range(first, first + len(lines))]
-        self.telling = frozenset([line for line in self.lines if len(line) >= _TELLING])
-        self.size = sum(map(len, self.lines)) + 150 * len(self.lines) + 500
+class _Cut(NamedTuple):
+    here: range  # lines of the output
+    there: range  # and of the target
+    target: Target
+    numbers: str  # how the line numbers differ, if they do
 
 
-class Run(NamedTuple):
-    start: int  # positions in the new view
-    stop: int
-    view: int  # which of the earlier views has it
-    at: int  # and from which position
+def may_have_any(data: bytes, text: Text, targets: Sequence[Target]) -> bool:
+    """A quick test, by which most small outputs need no judging."""
+    if len(data) > lines.LARGEST:
+        return False
+    return any(_runs(lines.whole_view(data, is_file(text)), targets))
 
 
-def find(new: View, earlier: Sequence[View]) -> Iterator[Run]:
-    """The longest runs, from the top down. Of equal runs the most recent wins."""
-    places = _places(new, earlier)
-    position = done = 0
-    while position < len(new.lines):
-        best = Run(position, position, 0, 0)
-        for view, at in places.get(new.lines[position], ()):
-            length = _common(new.lines, position, earlier[view].lines, at)
-            if position + length > best.stop:
-                best = Run(position, position + length, view, at)
-        if best.stop > position:
-            start, at, lines = position, best.at, earlier[best.view].lines
-            while start > done and at > 0 and new.lines[start - 1] == lines[at - 1]:
-                start, at = start - 1, at - 1
-            yield Run(start, best.stop, best.view, at)
-            done = best.stop
-        position = max(best.stop, position + 1)
+def subtract(job: Job, proposal: Proposal, text: Text, targets: Sequence[Target]) -> tuple[Proposal, list[Pointer]]:
+    """The proposal without repeats, and what its markers rely on. It stays as it is unless that makes it smaller."""
+    output = job.output
+    kept = merged((output.line_at(start), output.line_at(end - 1) + 1) for start, end in proposal.spans)
+    unfolded = [(output.starts.item(start), output.starts.item(stop)) for start, stop in kept]
+    if not targets or not 0 < sum(end - start for start, end in unfolded) <= lines.LARGEST or document(output):
+        return proposal, []
+    view = lines.view_of(output, None if proposal.is_whole else kept, is_file(text))
+    runs, staying = list(_runs(view, targets)), {*job.pinned}
+    cuts = [cut for run in runs for cut in _cuts(view, run, targets[run.view], text, staying)]
+    if not cuts:
+        return proposal, []
+    # A folded line leans on the one above, which may now be cut.
+    spans = unfolded if proposal.is_folded else proposal.spans
+    holes = [(output.starts.item(cut.here.start), output.starts.item(cut.here.stop)) for cut in cuts]
+    note, end = _notes(cuts, _wording(job, view, text, cuts), proposal.note), len(output.text)
+    smaller = proposal._replace(
+        spans=_gaps([*_gaps(spans, end), *holes], end), note=note, is_whole=False, is_folded=False
+    )
+    if cost(output, smaller) + _CLOSING * proposal.is_whole >= cost(output, proposal):
+        return proposal, []
+    pointers = [
+        Pointer(text.number - target.text.number, target.form, there.start, there.stop) for _, there, target, _ in cuts
+    ]
+    return smaller._replace(writer="repeats") if proposal.is_whole else smaller, pointers
 
 
-def _places(new: View, earlier: Sequence[View]) -> dict[bytes, list[tuple[int, int]]]:
-    shared = [new.telling & view.telling for view in earlier]
-    best = sorted([(len(lines), number) for number, lines in enumerate(shared) if lines], reverse=True)[:_BEST_VIEWS]
-    places: dict[bytes, list[tuple[int, int]]] = {}
-    for _, number in best:
-        wanted = shared[number]
-        for at, line in enumerate(earlier[number].lines):
-            if line in wanted and len(found := places.setdefault(line, [])) < _PLACES:
-                found.append((number, at))
-    return places
+def has_markers(text: str) -> bool:
+    """Whether a text that reached us already reduced relies on earlier ones."""
+    return "[cut " in text and bool(re.search(r"\[cut [\d-]+: [^\n]{0,200}?(?:shown|same as lines?) ", text))
 
 
-def _common(lines: list[bytes], start: int, others: list[bytes], at: int) -> int:
-    length, most = 1, min(len(lines) - start, len(others) - at)
-    while length < most and lines[start + length] == others[at + length]:
-        length += 1
-    return length
+def _runs(view: View, targets: Sequence[Target]) -> Iterator[Run]:
+    runs = lines.find(view, [target.view for target in targets])
+    return (run for run in runs if sum(map(len, view.lines[run.start : run.stop])) > _LEAST_BYTES)
 
 
-@lru_cache(4)  # an output is looked at when it is new, and again as a target on the next turn
-def _unnumbered(text: bytes) -> list[bytes]:
-    """Only numbers that count up line by line go. Any other number is data, and tells two lines apart."""
-    lines = text.removesuffix(b"\n").split(b"\n")
-    numbered = [(index, match) for index, match in enumerate(map(_NUMBER.match, lines)) if match]
-    for _, group in groupby(numbered, lambda item: int(item[1][1]) - item[0]):
-        if len(stretch := list(group)) >= 3:
-            for index, match in stretch:
-                lines[index] = lines[index][match.end() :]
-    return lines
+def _cuts(view: View, run: Run, target: Target, text: Text, staying: set[int]) -> Iterator[_Cut]:
+    """The parts of a run that are worth a marker. Each is unbroken, and numbered in one way, in both texts."""
+    other, shift = target.view, run.at - run.start
+
+    def manner(at: int) -> tuple[object, ...]:
+        here, there = view.indexes[at], other.indexes[at + shift]
+        return here in staying, here - at, there - at, view.numberings.get(at), other.numberings.get(at + shift)
+
+    for (stays, *_), group in groupby(range(run.start, run.stop), manner):
+        positions = list(group)
+        start, stop = positions[0], positions[-1] + 1
+        if is_file(text):  # the reader finds the rest by the first line
+            start = next((at for at in positions if view.contents[at].strip()), stop) + 1
+        if stays or estimate(b"".join(view.lines[start:stop])) <= _MARKER:
+            continue
+        here = range(view.indexes[start], view.indexes[stop - 1] + 1)
+        there = range(other.indexes[start + shift], other.indexes[stop + shift - 1] + 1)
+        if view.lines[start:stop] == other.lines[start + shift : stop + shift]:
+            yield _Cut(here, there, target, "")
+        elif not (numbering := view.numberings.get(start)):
+            yield _Cut(here, there, target, ", without their numbers")
+        elif start + shift not in other.numberings or text.call.files & target.text.call.files:  # else they may be ids
+            yield _Cut(here, there, target, f", numbered from {here.start + numbering[0]}")
+
+
+def _wording(job: Job, view: View, text: Text, cuts: list[_Cut]) -> list[str]:
+    """Each cut's words. The first for a target names its call, and the last says what the output lacks of it."""
+    by_target: dict[str, list[_Cut]] = {}
+    for cut in cuts:
+        by_target.setdefault(cut.target.form, []).append(cut)
+    words = []
+    for cut in cuts:
+        others = by_target[cut.target.form]
+        place = _place(text, cut.target.text, is_first=cut is others[0])
+        lack = _lack(job, view, text, others) if cut is others[-1] else ""
+        words.append(f"same as {_named([cut.there])}{place}{cut.numbers}{lack}")
+    return words
+
+
+def _place(text: Text, target: Text, is_first: bool) -> str:
+    back, call = text.number - target.number, target.call.parsed
+    place = f"{back} {'message' if target.role == 'message' else 'result'}{'s' * (back > 1)} up" if back else "above"
+    if target.role == "argument":
+        return f" of {_plain('.'.join(map(str, target.within)))} in the call {place}"
+    label = _plain(call.reads[0].rpartition("/")[2] if call.reads else call.name) if is_first else ""
+    return f" of part {target.part}" * (target.part > 1) + f", {place}" + f", {label}" * bool(label)
+
+
+def _lack(job: Job, view: View, text: Text, cuts: list[_Cut]) -> str:
+    """Which of the target's lines the output does not have. A part of a file is not expected to have the rest."""
+    target, repeated = cuts[0].target, {index for cut in cuts for index in cut.there}
+    is_rerun = target.text.role != "argument" and (
+        not is_file(text) or target.text.call.arguments == text.call.arguments
+    )
+    first, last = (0, lines.LARGEST) if is_rerun else (min(repeated), max(repeated))
+    shown = [
+        (index, line) for index, line in zip(target.view.indexes, target.view.contents, strict=True) if line.strip()
+    ]
+    surplus = Counter(line for _, line in shown) - Counter(view.contents)
+    if len(view.lines) < len(job.output):  # a line that the writer cut is not missing
+        absent = set() if view.numberings else set(surplus).difference(BytesIO(job.output.data))
+        surplus = Counter({line: surplus[line] for line in absent})
+    missing = []
+    for is_missing, group in groupby(shown, lambda item: item[0] not in repeated and item[1] in surplus):
+        indexes = [index for index, _ in group]
+        if is_missing and first <= indexes[0] <= last:
+            missing += [range(*stretch) for stretch in merged((index, index + 1) for index in indexes)]
+    if len(missing) > _MOST_RANGES:
+        return f"; lacks {sum(map(len, missing))} of its lines {missing[0].start + 1}-{missing[-1].stop}"
+    return f"; lacks its {_named(missing)}" if missing else ""
+
+
+def _notes(cuts: list[_Cut], words: list[str], other: Callable[[range], str] | None) -> Callable[[range], str]:
+    """One marker may stand for several cuts, the writer's among them. Each then comes with its own lines."""
+    starts = [cut.here.start for cut in cuts]
+
+    def note(gap: range) -> str:
+        parts, done = list[tuple[range, str]](), gap.start
+        for at in range(bisect_left(starts, gap.start), bisect_left(starts, gap.stop)):
+            parts += (range(done, starts[at]), ""), (cuts[at].here, words[at])
+            done = cuts[at].here.stop
+        parts.append((range(done, gap.stop), ""))
+        told = [(part, said or (other(part) if other else "")) for part, said in parts if part]
+        return "; ".join(said if part == gap else f"{_range(part)} {said}" for part, said in told if said)
+
+    return note
+
+
+def _gaps(spans: list[Span], end: int) -> list[Span]:
+    edges = [0, *(edge for span in merged(spans) for edge in span), end]
+    return merged(zip(edges[::2], edges[1::2], strict=True))
+
+
+def _named(ranges: list[range]) -> str:
+    return f"line{'s' * (sum(map(len, ranges)) > 1)} {' and '.join(map(_range, ranges))}"
+
+
+def _range(indexes: range) -> str:
+    return f"{indexes.start + 1}-{indexes.stop}" if len(indexes) > 1 else str(indexes.stop)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^\w.+-]", "", name)[:40]

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from extractor import prices
-from extractor.agents.apis import bedrock, formats
+from extractor.agents.apis import anthropic, bedrock, formats, responses
 from extractor.agents.apis.conversation import Conversation, Json, Path, fields, listed
 from extractor.core.tokens import estimate
 from extractor.prices import Block, Pricing
@@ -69,21 +69,42 @@ def breakpoints(body: Json, conversation: Conversation) -> list[Json]:
 
 def pricing(body: Json, conversation: Conversation) -> Pricing:
     """The rules and prices of the provider that the request is for."""
-    if "claude" not in conversation.model and conversation.api.PROVIDER != "anthropic":
+    if not _is_anthropic(conversation):
         return prices.pricing(conversation.api.PROVIDER)
     return prices.pricing("anthropic", any(point.get("ttl") == "1h" for point in breakpoints(body, conversation)))
 
 
-def with_breakpoint(conversation: Conversation, path: Path, content: Any, setting: Json) -> dict[Path, Any]:
-    """The change that puts a breakpoint at the end of the content at `path`. Empty if none can stand there."""
-    parts = [{"type": "text", "text": content}] if content and isinstance(content, str) else listed(content)
-    if not parts or not isinstance(parts[-1], dict) or _breakpoint(parts[-1]) or parts[-1].get("text") == "":
-        return {}
-    if conversation.api is bedrock:
-        return {path: [*parts, {"cachePoint": setting | {"type": "default"}}]}
-    if parts[-1].get("type") in ("thinking", "redacted_thinking"):
-        return {}
-    return {path: [*parts[:-1], parts[-1] | {"cache_control": setting | {"type": "ephemeral"}}]}
+def with_breakpoints(body: Json, conversation: Conversation, starts: list[int], usual: bool) -> Json:
+    """The body with a breakpoint before each of these messages. `usual` adds those that a request with none needs."""
+    field, points = conversation.api.FIELD, breakpoints(body, conversation)
+    messages = listed(body.get(field))
+    if not _is_anthropic(conversation) or conversation.api is responses or not (points or usual):
+        return body
+    places: list[Path] = []
+    if not points:
+        system = [at for at, message in enumerate(messages[:1]) if fields(message).get("role") == "system"]
+        starts, places = [*starts, *(at + 1 for at in system), len(messages)], [("system",)] * ("system" in body)
+    places += [(field, start - 1, "content") for start in starts if 0 < start <= len(messages)]
+    contents = {path: fields(messages[int(path[1])]).get("content") if path[1:] else body["system"] for path in places}
+    # An entry may not outlast one before it, nor end before a later one.
+    setting = {"ttl": "1h"} if points and points[-1].get("ttl") == "1h" else {}
+    marked = {path: _marked(content, setting, conversation.api is bedrock) for path, content in contents.items()}
+    return formats.replaced(body, {path: content for path, content in marked.items() if content})
+
+
+def _marked(content: Any, setting: Json, is_bedrock: bool) -> list[Any]:
+    """The content with a breakpoint at its end. Empty if none can stand there, or one does."""
+    parts = [{"type": "text", "text": content}] if isinstance(content, str) else listed(content)
+    last = parts[-1] if parts else None
+    if not isinstance(last, dict) or _breakpoint(last) or last.get("text") == "" or anthropic.is_signed(last):
+        return []
+    if is_bedrock:
+        return [*parts, {"cachePoint": {"type": "default", **setting}}]
+    return [*parts[:-1], last | {"cache_control": {"type": "ephemeral", **setting}}]
+
+
+def _is_anthropic(conversation: Conversation) -> bool:
+    return "claude" in conversation.model or conversation.api.PROVIDER == "anthropic"
 
 
 def _parts(message: Any) -> list[Any]:

@@ -1,10 +1,11 @@
 """A request as the gateway sees it, whatever its format: its texts in order, each tool result with its call."""
 
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from extractor.agents import calls
 from extractor.core.call import Call
@@ -13,6 +14,9 @@ Json = dict[str, Any]
 Path = tuple[str | int, ...]
 
 _HOSTS_WORDS = ("<system-reminder>", "<environment_details>", "<environment_context>")
+_FILE_NAME = r"(?<![\w.-])[\w-][\w.-]*\.[A-Za-z]\w{0,5}\b(?![/(])"
+_OPENING = 400  # guess: characters
+_DEEPEST = 4  # limit: levels of arguments
 
 
 class Api(Protocol):
@@ -47,9 +51,15 @@ class ToolCall:
     def parsed(self) -> Call:
         return calls.parse(self.name, self.arguments)
 
+    @cached_property
+    def files(self) -> frozenset[str]:
+        """The names, without folders, of the files that it reads or writes. A script or a patch names them first."""
+        written = re.findall(_FILE_NAME, " ".join(self.parsed.writes[:_OPENING].split("\n", 2)[:2]))
+        return frozenset([*written, *(re.split(r"[/\\]", path)[-1] for path in self.parsed.reads)])
+
 
 class Text(NamedTuple):
-    """One text of a tool result, or of a message to the model. A result with several text blocks gives several."""
+    """One text of a tool result, of its call's arguments, or of a message to the model."""
 
     path: Path  # from the body to the text
     text: str
@@ -59,6 +69,8 @@ class Text(NamedTuple):
     part: int  # counts from 1 the texts that share a number
     compactions: int  # how many stand above it. The model sees nothing from before the last
     is_object: bool = False  # the request holds a JSON value there, which `text` spells
+    role: Literal["result", "argument", "message"] = "result"
+    within: Path = ()  # for an argument, whose `path` leads to all the arguments: from there to this one
 
     @property
     def message(self) -> int:
@@ -113,7 +125,7 @@ class Conversation:
             self._said, self._asked = "", words
         if path:
             part = self.words[-1].part + 1 if self.words and self.words[-1].number == path[1] else 1
-            self.words.append(Text(path, words, "", _NO_CALL, int(path[1]), part, self.compactions))
+            self.words.append(Text(path, words, "", _NO_CALL, int(path[1]), part, self.compactions, role="message"))
 
     def is_new(self, text: Text) -> bool:
         """Whether the model has yet to answer it."""
@@ -125,6 +137,18 @@ class Conversation:
 
 
 _NO_CALL = ToolCall()
+
+
+def arguments_of(result: Text) -> Iterator[Text]:
+    """The texts of several lines that the model wrote into the result's call, such as files, scripts and edits."""
+    waiting: list[tuple[Path, Any]] = [((), calls.fields_of(result.call.arguments))]
+    for within, value in waiting:
+        if isinstance(value, str) and "\n" in value:
+            path = result.call.path or result.path
+            yield result._replace(path=path, text=value, is_object=False, role="argument", within=within)
+        elif isinstance(value, dict | list) and len(within) < _DEEPEST:
+            members = value.items() if isinstance(value, dict) else enumerate(value)
+            waiting += [((*within, key), inner) for key, inner in members]
 
 
 def objects(items: Any) -> list[tuple[int, Json]]:

@@ -1,12 +1,13 @@
 """The list of request formats. Reads a request in any of them, and puts other values into a copy of it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
 from typing import Any
 
+from extractor.agents import calls
 from extractor.agents.apis import anthropic, bedrock, chat, gemini, responses
-from extractor.agents.apis.conversation import Api, Conversation, Json, Path, fields, listed, objects
+from extractor.agents.apis.conversation import Api, Conversation, Json, Path, Text, fields, listed, objects
 
 APIS: tuple[Api, ...] = gemini, responses, bedrock, chat, anthropic  # the first that recognises a request reads it
 
@@ -45,7 +46,34 @@ def replaced(body: Json, values: Mapping[Path, Any]) -> Json:
     return top
 
 
-def value_of(text: str) -> Any:
+def with_texts(body: Json, changes: Iterable[tuple[Text, str]]) -> Json:
+    """The body with each text replaced. What was a JSON value, or JSON text, stays one."""
+    values: dict[Path, Any] = {}
+    for text, new in changes:
+        if text.role != "argument":
+            values[text.path] = _value_of(new) if text.is_object else new
+        elif not isinstance(old := values.get(text.path, text.call.arguments), str):
+            values[text.path] = replaced(old, {text.within: new})
+        elif (arguments := calls.fields_of(old)) == {"input": old}:  # free text
+            values[text.path] = new
+        else:
+            values[text.path] = json.dumps(replaced(arguments, {text.within: new}), ensure_ascii=False)
+    return replaced(body, values)
+
+
+def takes_edits(body: Json) -> bool:
+    """Whether the request already uses Anthropic's context editing, and so has the header that it needs."""
+    return isinstance(fields(body.get("context_management")).get("edits"), list)
+
+
+def with_clearing(body: Json, keep: int) -> Json:
+    """The body, asking the provider to clear the results of all but the last `keep` calls."""
+    limits = {name: {"type": "tool_uses", "value": keep} for name in ("trigger", "keep")}
+    edits = [*body["context_management"]["edits"], {"type": "clear_tool_uses_20250919", **limits}]
+    return replaced(body, {("context_management", "edits"): edits})
+
+
+def _value_of(text: str) -> Any:
     """A reduced JSON text as a value. Two markers that are equal keys of one object both stay."""
 
     def members(pairs: list[tuple[str, Any]]) -> Json:

@@ -1,41 +1,41 @@
 """What one request leaves in the store besides its decisions: the originals, and the record of what was saved."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from extractor.agents import envelope
 from extractor.agents.apis.conversation import Text
 from extractor.core.result import pack
 from extractor.errors import StoreError
-from extractor.gateway.decisions import Decision, Decisions
+from extractor.gateway.decisions import Decisions
+from extractor.gateway.drafts import Draft
 from extractor.gateway.history import Entry
 from extractor.gateway.memory import Memory
-from extractor.gateway.shorten import Draft
 from extractor.store import ledger, originals
 
 
-class Books:
+class Recorder:
     def __init__(self, decisions: Decisions, kept: Memory[object], namespace: str) -> None:
         """`kept` has the epoch in which each namespace's originals were last stored."""
         self._decisions, self._store, self._kept, self._namespace = decisions, decisions.store, kept, namespace
         self._first: dict[str, int] = {}  # by key, what this request has newly saved
 
-    def keep(self, result: Text, decision: Decision) -> str:
-        """Store the original for this caller, also after a clearing, an eviction or a new credential. Says why not."""
-        name, epoch = f"{self._namespace}:{decision.handle}", self._decisions.epoch
-        if not decision.handle or self._kept.get(name) == epoch:
+    def keep(self, handle: str | None, original: Callable[[], bytes]) -> str:
+        """Store an original, again after a clearing, an eviction or a new credential. Returns why not, or ""."""
+        name, epoch = f"{self._namespace}:{handle}", self._decisions.epoch
+        if not handle or self._kept.get(name) == epoch:
             return ""
         if self._decisions.failure:
             return self._decisions.failure
         try:
-            originals.keep(self._store, envelope.split(result.text).output, self._namespace, decision.handle)
+            if originals.handle_of(data := original()) == handle:  # else the agent's whole copy was reduced
+                originals.keep(self._store, data, self._namespace, handle)
         except StoreError as error:
             return str(error)
         self._kept.put(name, epoch, 1)
         return ""
 
-    def enter(self, result: Text, draft: Draft, saved_before: int = 0) -> None:
-        """A decision that this request made. Pruning counts only what it adds to the earlier saving."""
+    def record(self, text: Text, draft: Draft, saved_before: int = 0) -> None:
+        """Note a decision that this request made. Pruning counts only what it adds to the earlier saving."""
         self._first[draft.decision.key] = self._first.get(draft.decision.key, 0) + draft.decision.saved - saved_before
         if self._decisions.failure:
             return
@@ -43,16 +43,16 @@ class Books:
         if draft.result.handle:
             with suppress(StoreError):  # only `extractor report` reads it
                 self._store.put(key, pack(draft.result))
-        event = ledger.event_of(draft.result, result.call.name[:40], key if draft.result.handle else "")
+        event = ledger.event_of(draft.result, text.call.name[:40], key if draft.result.handle else "")
         ledger.record(self._store, event._replace(before=event.before - saved_before))
 
     def close(self, cut: Iterable[Entry]) -> tuple[int, int]:
         """The tokens saved for the first time, and by replay. One event holds the replays of all tools and writers."""
         shares: dict[tuple[str, str], int] = {}
         sent = 0
-        for result, decision in cut:
+        for text, decision in cut:
             if saved := decision.saved - self._first.get(decision.key, 0):
-                source = result.call.name[:40], decision.writer
+                source = text.call.name[:40], decision.writer
                 shares[source] = shares.get(source, 0) + saved
                 sent += decision.tokens
         replayed = sum(shares.values())

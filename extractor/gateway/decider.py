@@ -1,0 +1,157 @@
+"""Gives each text of a request its form: replayed if it was decided before, and decided now if not."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from extractor.agents import envelope
+from extractor.agents.apis import blocks
+from extractor.agents.apis.conversation import Conversation, Json, Text
+from extractor.core.job import Writer
+from extractor.core.trigger import EXPANSION
+from extractor.filters import as_writer
+from extractor.gateway import drafts, tool
+from extractor.gateway.decisions import Decision, Decisions, digest, key_of
+from extractor.gateway.drafts import Draft
+from extractor.gateway.history import Entry, History
+from extractor.gateway.policy import Policy
+from extractor.gateway.recorder import Recorder
+from extractor.store import NoStore
+from extractor.store.disk import DiskStore
+
+if TYPE_CHECKING:
+    from extractor.gateway.gateway import Gateway
+
+_TINY = 100  # limit: characters; no setting cuts less, so it needs no record. Lowering it would change histories
+_LEAST_REREADS = 27  # fitted: how often a token is still sent. Conversations that have run long tend to run on
+
+
+class Decider:
+    """Serves one request."""
+
+    def __init__(
+        self, gateway: Gateway, body: Json, conversation: Conversation, policy: Policy, namespace: str, retry: bool
+    ) -> None:
+        self.body, self.conversation = body, conversation
+        self._gateway, self._policy, self._namespace, self._retry = gateway, policy, namespace, retry
+        self.decisions = Decisions(gateway.reducer.store, gateway.records)
+        self.recorder = Recorder(self.decisions, gateway.kept, namespace)
+
+    def history(self, texts: list[Text]) -> History:
+        """The texts with their decisions, stored batches of pruning included. `remember` it once it is final."""
+        last = None if self._retry or not texts else self._gateway.histories.get(self._name(texts))
+        history = last.copy() if last and last.leads_to(texts) else History(self._gateway.views)
+        known, pruned_at = len(history.entries), history.pruned_at
+        for text in texts[len(history.texts) :]:
+            self._replay_pruning(history, final=True)
+            history.append(text, self._decision(history, text, history.prepare(text)))
+        self._replay_pruning(history, final=False)
+        for entry in history.entries[known if history.pruned_at == pruned_at else 0 :]:
+            self._keep(entry)
+        return history
+
+    def remember(self, history: History) -> None:
+        if history.texts and not self.decisions.failure:
+            self._gateway.histories.put(self._name(history.texts), history, history.size)
+
+    def settle_batch(self, history: History, batch: list[tuple[Entry, Draft]]) -> None:
+        """Prune the history by this batch or, if somebody was first, by theirs."""
+        if not batch or any(self._store_original(draft) for _, draft in batch):
+            return
+        ours = [draft.decision for _, draft in batch]
+        winner = self.decisions.settle(f"pruned:{history.fingerprint()}", ours)
+        for (text, old), draft in batch if winner is ours else ():
+            if draft.result.writer:
+                self.recorder.record(text, draft, old.saved)
+        history.prune(winner)
+        for entry in history.cut.values():
+            self._keep(entry)
+
+    def measure(self, history: History) -> None:
+        """Bring `history.received` up to date."""
+        messages = self.body[self.conversation.api.FIELD]
+        del history.received[len(messages) :]
+        history.received += map(blocks.tokens, messages[len(history.received) :])
+
+    def route(self, history: History, text: Text) -> str | None:
+        """How this agent gets cut text back: "" if it can't, None if nothing is stored."""
+        store, shell_route = self.decisions.store, self._policy.shell_route
+        if isinstance(store, NoStore):
+            return None
+        is_local = isinstance(store, DiskStore) if shell_route is None else shell_route
+        tools = self.conversation.tools or [*history.called, text.call.name]
+        # Without the calls, what the shell fetched could not be told from any other output, and would be cut again.
+        return tool.route(tools, is_local and bool(text.call.name) and not history.shell_failed)
+
+    def _name(self, texts: list[Text]) -> str:
+        settings = self._namespace, self.decisions.epoch, self.conversation.clears, self._policy.repeats
+        return f"{settings}:{key_of(texts[0])}"
+
+    def _decision(self, history: History, text: Text, key: str) -> Decision:
+        if len(text.text) < _TINY:
+            return Decision.whole(key, blocks.tokens(text.text))
+        record, clears = f"decision:{key}", self.conversation.clears
+        while True:
+            found = self.decisions.get(record)
+            if not found and text.role == "message" and self._policy.repeats != "all":
+                return Decision.whole(key, 0)
+            # Once the conversation has gone on, the provider has accepted a guess.
+            overrule = bool(found) and self._retry and found[0].guessed_at == len(self.conversation.results) > 0
+            decision = found[0] if found and not overrule else self._settle(history, record, text, key, overrule)
+            supported = history.supports(text, decision)
+            if supported and not (clears and decision.pointers):
+                return decision
+            # Its markers point at text that is gone, or may go. This history gets its own decision.
+            record = f"decision:{digest(f'{record}{history.fingerprint()}{clears}')}"
+            if supported and self.conversation.is_sealed(text) and not self.decisions.get(record):
+                return decision
+
+    def _settle(self, history: History, record: str, text: Text, key: str, overrule: bool) -> Decision:
+        draft = self._draft(history, text, key)
+        if failure := self._store_original(draft):
+            draft = drafts.left_whole(text, key, failure)
+        winner = self.decisions.settle(record, [draft.decision], overrule)[0]
+        if winner is draft.decision:
+            self.recorder.record(text, draft)
+        return winner
+
+    def _draft(self, history: History, text: Text, key: str) -> Draft:
+        policy, conversation = self._policy, self.conversation
+        if self.decisions.failure:
+            return drafts.left_whole(text, key, self.decisions.failure)
+        if policy.min_request and self._received(history, text) < policy.min_request:
+            return drafts.left_whole(text, key, f"the request is under {policy.min_request} tokens")
+        if conversation.is_sealed(text) and not self._retry:
+            draft = drafts.left_whole(text, key, "signed thinking follows it")
+            return draft._replace(decision=draft.decision._replace(guessed_at=len(conversation.results)))
+        try:
+            if not text.call.name and self.decisions.store.get(tool.expansion_key(text.text)):
+                return drafts.left_whole(text, key, EXPANSION)
+            targets = [] if conversation.clears else history.targets(text)
+            return drafts.of_new(text, key, policy, self.route(history, text), targets, self._writer(text))
+        except Exception as error:  # noqa: BLE001 - the request must go through, and the ledger gets the reason
+            return drafts.left_whole(text, key, f"reducing failed with {type(error).__name__}")
+
+    def _received(self, history: History, text: Text) -> int:
+        """The tokens of the request as it was when this text was new, before any cut."""
+        self.measure(history)
+        return sum(block.tokens for block in blocks.head(self.body)) + sum(history.received[: text.message + 1])
+
+    def _writer(self, text: Text) -> Writer | None:
+        """Only a new output may go to a filter: the form of an older one has to be the same wherever it is made."""
+        reducer = self._gateway.reducer
+        if self._retry or not (reducer.model or reducer.programs) or not self.conversation.is_new(text):
+            return None
+        rereads = max(_LEAST_REREADS, text.number // 2)
+        return as_writer(lambda output, ask: reducer.models(self._namespace).write_or_learn(output, ask, rereads))
+
+    def _replay_pruning(self, history: History, final: bool) -> None:
+        """A batch is filed under the history that it followed, and so is replayed at that place."""
+        if len(history.texts) > history.pruned_at and history.texts[-1].role == "result":
+            history.prune(self.decisions.get(f"pruned:{history.fingerprint()}", final))
+
+    def _store_original(self, draft: Draft) -> str:
+        return self.recorder.keep(draft.result.handle, lambda: draft.original)
+
+    def _keep(self, entry: Entry) -> None:
+        self.recorder.keep(entry.decision.handle, lambda: envelope.split(entry.text.text).output)

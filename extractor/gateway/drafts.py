@@ -1,0 +1,99 @@
+"""Sends one text of a request down the pipeline, and turns the result into a decision that is not settled yet."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from extractor import kinds, pipeline
+from extractor.agents import calls, envelope
+from extractor.agents.apis.conversation import Text
+from extractor.core.job import Job, Writer
+from extractor.core.limits import LARGEST_OUTPUT
+from extractor.core.options import Options
+from extractor.core.output import Output
+from extractor.core.proposal import Proposal, Span
+from extractor.core.result import Result, unchanged
+from extractor.core.structure import document
+from extractor.core.tokens import estimate
+from extractor.core.trigger import why_small_enough
+from extractor.gateway import lines, repeats
+from extractor.gateway.decisions import Decision, Pointer, digest
+from extractor.gateway.history import Target, is_file
+from extractor.gateway.policy import Policy
+from extractor.store.originals import handle_of
+
+NO_WRITER = LARGEST_OUTPUT  # a trigger that no output reaches
+_CONTEXT = 600  # guess: characters from each speaker
+
+Reviser = Callable[[Job, Proposal], tuple[Proposal, Sequence[Pointer]]]
+
+
+class Draft(NamedTuple):
+    decision: Decision
+    result: Result[bytes]
+    original: bytes = b""  # what the handle expands to
+
+
+def of_new(
+    text: Text, key: str, policy: Policy, route: str | None, targets: Sequence[Target], writer: Writer | None
+) -> Draft:
+    """What a writer keeps of the text, less what is visible in the targets. `route` is None if there is no store."""
+    if reason := why_spared(text, policy):
+        return left_whole(text, key, reason)
+    parts, options = envelope.split(text.text), Options(route=route or "", trigger=NO_WRITER)
+    if text.role == "result":
+        budget = policy.budget if policy.budget and not _is_source(text, parts.output) else None
+        options = options._replace(
+            call=text.call.parsed, budget=budget, context=_context(text), trigger=policy.min_output
+        )
+    if (reason := why_small_enough(parts.output, options)) and not repeats.may_have_any(parts.output, text, targets):
+        return left_whole(text, key, reason)
+
+    def revise(job: Job, proposal: Proposal) -> tuple[Proposal, Sequence[Pointer]]:
+        return repeats.subtract(job, proposal, text, targets)
+
+    return reduced(parts, key, options, route is not None, revise, writer)
+
+
+def reduced(
+    parts: envelope.Parts, key: str, options: Options, is_stored: bool, revise: Reviser, writer: Writer | None = None
+) -> Draft:
+    """The pipeline's result as a draft, with the lines that it shows whole and those that its markers point at."""
+    shown: list[Span] = []
+    pointers: list[Pointer] = []
+
+    def watched(job: Job, proposal: Proposal) -> Proposal:
+        proposal, pointers[:] = revise(job, proposal)
+        shown[:] = [] if document(job.output) else lines.whole_lines(job.output, proposal.spans)
+        return proposal
+
+    done = pipeline.reduce(parts.output, options, handle_of(parts.output) if is_stored else None, writer, watched)
+    if not done.writer:
+        return Draft(Decision.whole(key, done.tokens_before), done)
+    sent, saved = parts.around(done.text), done.tokens_before - done.tokens_after
+    form = f"{key}.{digest(sent)[:8]}"
+    decision = Decision(key, form, done.tokens_after, sent, saved, done.handle, shown, pointers, writer=done.writer)
+    return Draft(decision, done, parts.output)
+
+
+def why_spared(text: Text, policy: Policy) -> str:
+    """Why the caller or the host wants nothing cut from it; or ""."""
+    if text.role != "message" and not policy.covers(text.call.parsed):
+        return "the tool is excluded"
+    return "the user's own words" if envelope.is_reply(text.text) else ""
+
+
+def left_whole(text: Text, key: str, reason: str) -> Draft:
+    tokens = estimate(text.text.encode(errors="surrogatepass"))
+    return Draft(Decision.whole(key, tokens), unchanged(b"", reason, tokens))
+
+
+def _is_source(text: Text, data: bytes) -> bool:
+    """Whether the agent may edit it next. One budget for every tool is no request for less of that."""
+    return is_file(text) or kinds.kind_of(Output(data), text.call.parsed).NAME == "source"
+
+
+def _context(text: Text) -> str:
+    """Why the call was made: its own description, the assistant's words before it and the user's request."""
+    call = text.call
+    words = calls.fields_of(call.arguments).get("description"), call.said[-_CONTEXT:], call.asked[:_CONTEXT]
+    return "\n".join(said for said in words if said and isinstance(said, str))

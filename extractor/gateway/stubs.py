@@ -1,0 +1,82 @@
+"""What pruning leaves of an old text: how it ended, what markers point at, and the names that were in it."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from extractor import pins
+from extractor.agents import envelope
+from extractor.core.job import Job
+from extractor.core.options import Options
+from extractor.core.output import Output
+from extractor.core.proposal import Proposal, Span
+from extractor.core.structure import is_json
+from extractor.gateway import drafts
+from extractor.gateway.decisions import Pointer
+from extractor.gateway.history import Entry
+from extractor_verify import merged
+
+# A name that is being defined, or any that is no plain word: it has an underscore or a capital within.
+_NAME = re.compile(
+    rb"\b(?:class|struct|interface|trait|enum|def|fn|func|function) (\w{3,60})(?= ?[(:<{])"
+    rb"|\b(?=[A-Za-z0-9]*(?:_|[a-z][A-Z]))([A-Za-z_]\w{4,60})\b"
+)
+_DEFINED = 3  # guess: uses that a name's definition counts as
+_WIDTH, _MOST_LINES = 300, 5000  # limit: where names are looked for
+_LEAST_JSON = 100  # guess: tokens
+
+
+def of_old(entry: Entry, held: Iterable[Span], room: int, route: str | None, listed: set[bytes]) -> drafts.Draft:
+    """`held` are the lines that later markers point at. `room` is for names that are not `listed`, which it extends."""
+    text, decision = entry
+    parts, options = envelope.split(text.text), Options(call=text.call.parsed, route=route or "")
+    as_json = is_json(Output(parts.output)) and not held
+
+    def revise(job: Job, proposal: Proposal) -> tuple[Proposal, Sequence[Pointer]]:
+        output = job.output
+        if as_json:
+            return proposal._replace(writer="pruned"), ()
+        frame = (0, len(output) - 1) if text.role == "argument" else ()  # as of a here-document or a patch
+        spans = [(output.starts.item(start), output.starts.item(min(stop, len(output)))) for start, stop in held]
+        spans = pins.added(job, merged([*spans, *output.spans(frame)]))
+        shown = [(0, len(output))] if decision.text is None else decision.shown
+        lines = islice((line for start, stop in shown for line in range(start, stop)), _MOST_LINES if room else 0)
+        return Proposal(spans, _Names(output, lines, spans, room, listed).note, "pruned"), ()
+
+    options = options._replace(budget=room + _LEAST_JSON) if as_json else options._replace(trigger=drafts.NO_WRITER)
+    return drafts.reduced(parts, decision.key, options, route is not None, revise)
+
+
+def names_in(text: bytes) -> set[bytes]:
+    return {b"".join(found) for found in _NAME.findall(text)}
+
+
+class _Names:
+    """Lists names in the markers, where each costs a fifth of its line. Defined, then frequent ones first."""
+
+    def __init__(self, output: Output, lines: Iterable[int], kept: list[Span], room: float, listed: set[bytes]) -> None:
+        listed |= names_in(b"\n".join(output.text[start:end] for start, end in kept))
+        weights: Counter[bytes] = Counter()
+        places: dict[bytes, int] = {}
+        for index in lines:
+            for defined, used in _NAME.findall(output.line(index)[:_WIDTH]):
+                if (name := defined or used) not in listed:
+                    weights[name] += _DEFINED if defined else 1
+                    places[name] = index if defined else places.get(name, index)
+        self._names: list[tuple[int, str]] = []
+        for name in sorted(weights, key=lambda name: -weights[name] / _tokens(name)):
+            if (room := room - _tokens(name)) < 0:
+                break
+            self._names.append((places[name], name.decode()))
+            listed.add(name)
+        self._names.sort()
+
+    def note(self, lines: range) -> str:
+        names = self._names[bisect_left(self._names, (lines.start,)) : bisect_left(self._names, (lines.stop,))]
+        return "has " + " ".join(name for _, name in names) if names else ""
+
+
+def _tokens(name: bytes) -> float:
+    return 1 + len(name) / 7  # fitted
