@@ -41,7 +41,7 @@ def judge(data: bytes, options: Options) -> Job:
     closing = _closing_tokens(output, options)
     limit = Limit(*(max(1, size - closing) for size in limit_for(options.call, options.goal, options.budget)))
     job = Job(output, options, kinds.kind_of(output, options.call), outcome_of(output), limit)
-    return job._replace(pinned=pins.lines(job), judge=judge)
+    return pins.pinned(job._replace(judge=judge))
 
 
 def propose(job: Job, writer: Writer | None = None) -> Proposal:

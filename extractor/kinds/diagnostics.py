@@ -15,7 +15,8 @@ _PARTS = {
 }
 # The group that matches is a line's role.
 _ROLE = rb"""
-    (?P<context> %(file)s:\d+:\d+:\ {2,}\S | %(file)s:\ (?:note:\ )?(?:In|At)\  | (?:In\ file\ included|\ +)\ from\ \S+:\d)
+    (?P<context> %(file)s:\d+:\d+:\ {2,}\S
+      | %(file)s:\ (?:note:\ )?(?:In|At)\  | (?:In\ file\ included|\ +)\ from\ \S+:\d)
   | (?P<head>
         (?:\[[A-Z]+\]\ +|[ew]:\ )? %(file)s (?::\d+(?::\d+)?|\(\d+,\d+\)|:\[\d+,\d+\]) (?::\ (?!in\ )|\ +)[^\s|]
       | \ + %(file)s (?::\d+:\d+\ -|\(\d+,\d+\):)\ %(severity)s
