@@ -1,77 +1,134 @@
 """Score request reducers on recorded agent conversations. Prints a line of JSON for each method.
 
 output_saved   tool-output tokens removed, each output counted once, when first sent
-input_saved    tokens removed from all requests, re-sent history included
-bill_saved     the input bill, with an unchanged prefix priced at 0.1 and the rest at 1.25
+bill_saved     the whole input bill, system prompt and tools included, under Anthropic's cache rules
+net_saved      the same, less one more turn for each reply that needed text which was no longer visible
 needed_kept    of the names and source lines that the agent used next and could only have got from
                a tool output, the share still visible in the reduced request
 verdicts_kept  of each new output's last test summary and last exception, the share kept in that output
-rewrites       requests in which an earlier message changed, which breaks the provider's cache
+rewrites       requests in which an earlier block changed
+
+Each option beside its control:
+
+  --client uncached  --method extractor cache      an application that sets no breakpoints
+  --client injecting --method extractor repeats    one that adds nearly the same 30 KB to every turn (made up)
+  --client thinking  --method extractor prune      signed thinking on every turn, with context editing on
+  --method prune_to_limit summarize                at 30,000 tokens; --model writes the summaries, else a
+                                                   stand-in whose summary is 800 words that say nothing
 """
 
 import json
+import os
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
+from typing import Any
 
 from benchmarks.corpus import parser_for, read_cases, scratch_store
-from benchmarks.replay import Body, ReduceRequest, replay_all, summarise
+from benchmarks.replay import ChangeRequest, Body, blocks_in, replay_all, summarise
+
+LIMIT = 30_000  # tokens; low enough to act on these conversations
+FACTS = [f"Account {n}: plan {n * 7 % 5}, seats {n * 13 % 97}, renewal in month {n % 12 + 1}\n" for n in range(600)]
 
 
-def _each_output(change: Callable[[str, int], str]) -> ReduceRequest:
+def uncached(body: Body) -> Body:
+    for block in blocks_in(body):
+        block.pop("cache_control", None)
+    return body
+
+
+def injecting(body: Body) -> Body:
+    for number, message in enumerate(body["messages"][::2]):
+        at = number * 37 % len(FACTS)
+        context = "".join([f"State at turn {number}\n", *FACTS[:at], f"Account {at}: suspended\n", *FACTS[at + 1 :]])
+        breakpoint = {key: message["content"][-1].pop(key) for key in {"cache_control"} & set(message["content"][-1])}
+        message["content"].append({"type": "text", "text": context, **breakpoint})
+    return body
+
+
+def thinking(body: Body) -> Body:
+    for message in body["messages"][1::2]:
+        message["content"].insert(0, {"type": "thinking", "thinking": "", "signature": "c2ln"})
+    edits = [{"type": "clear_thinking_20251015", "keep": "all"}]
+    return body | {"model": "claude-opus-5-6", "context_management": {"edits": edits}}
+
+
+def _each_output(change: Callable[[str, int], str]) -> ChangeRequest:
     def reduce(body: Body) -> Body:
-        results = [message for message in body["messages"] if message["role"] == "tool"]
-        for age, message in enumerate(reversed(results)):
-            message["content"] = change(message["content"], age)
+        for age, block in enumerate(block for block in reversed(blocks_in(body)) if "tool_use_id" in block):
+            block["content"] = change(block["content"], age)
         return body
 
     return reduce
 
 
-def extractor() -> ReduceRequest:
+def extractor(**options: Any) -> ChangeRequest:
     from extractor import reduce_request
 
-    return reduce_request
+    return partial(reduce_request, **options)
 
 
-def extractor_prune() -> ReduceRequest:
-    from extractor import reduce_request
-
-    return partial(reduce_request, history="prune")
-
-
-def nothing() -> ReduceRequest:
-    return lambda body: body
-
-
-def head_and_tail() -> ReduceRequest:
+def head_and_tail() -> ChangeRequest:
     """Keep 3,000 characters from each end, as agents' own truncation does."""
     return _each_output(lambda text, _: text if len(text) < 6100 else f"{text[:3000]}\n[cut]\n{text[-3000:]}")
 
 
-def mask_old() -> ReduceRequest:
+def mask_old() -> ChangeRequest:
     """Hide all but the three newest outputs."""
     return _each_output(lambda text, age: text if age < 3 or len(text) < 400 else f"[masked] {text[:96]}")
 
 
-def headroom() -> ReduceRequest:
+def cliff() -> ChangeRequest:
+    from cliffcompaction.config import Config
+    from cliffcompaction.dialects import detect
+    from cliffcompaction.engine import Engine
+
+    engine = Engine(Config(threshold_tokens=LIMIT))
+    return lambda body: engine.prepare(body, detect("/v1/messages")).outgoing_body()
+
+
+def headroom() -> ChangeRequest:
     from headroom import compress
 
-    return lambda body: {"messages": compress(body["messages"], model="gpt-4o", kompress_model="disabled").messages}
+    return lambda body: body | {"messages": compress(body["messages"], body["model"], kompress_model="disabled").messages}
 
 
-METHODS = {f.__name__: f for f in (extractor, extractor_prune, nothing, head_and_tail, mask_old, headroom)}
+CLIENTS: dict[str, ChangeRequest] = {"usual": dict, **{f.__name__: f for f in (uncached, injecting, thinking)}}
+METHODS: dict[str, Callable[[], ChangeRequest]] = {
+    "prune": partial(extractor, history="prune"),
+    "prune_to_limit": partial(extractor, history="prune", context_limit=LIMIT),
+    "summarize": partial(extractor, history="summarize", context_limit=LIMIT),
+    "cache": partial(extractor, cache=True),
+    "repeats": partial(extractor, repeats="all"),
+    "nothing": lambda: dict,
+    **{f.__name__: f for f in (extractor, head_and_tail, mask_old, cliff, headroom)},
+}
+
+
+def _stand_in(stack: ExitStack) -> str:
+    from tests.model_server import ModelServer
+
+    os.environ.update(stack.enter_context(ModelServer("nothing " * 800)).environment)
+    return "anthropic:claude-haiku-4-5"
 
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("--method", nargs="+", default=["extractor", "extractor_prune"], choices=[*METHODS, "all"])
+    parser.add_argument("--method", nargs="+", default=["extractor", "prune"], choices=METHODS)
+    parser.add_argument("--client", default="usual", choices=CLIENTS)
+    parser.add_argument("--model", metavar="PROVIDER:NAME", help="for the method summarize")
+    parser.add_argument("--set", nargs="+", metavar="NAME", help="replay these sets only")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="replay every Nth conversation only")
     parser.add_argument("--start", type=int, default=0, metavar="N", help="skip the first N conversations")
     options = parser.parse_args()
-    conversations = read_cases(options.data, "conversations")[options.start :: options.every]
-    for name in METHODS if "all" in options.method else options.method:
-        with scratch_store():
-            sets = replay_all(conversations, METHODS[name]())
+    cases = read_cases(options.data, "conversations")[options.start :: options.every]
+    cases = [case for case in cases if not options.set or case["set"] in options.set]
+    for name in options.method:
+        with scratch_store(), ExitStack() as stack:
+            if name == "summarize":
+                os.environ["EXTRACTOR_MODEL"] = options.model or _stand_in(stack)
+                stack.callback(os.environ.pop, "EXTRACTOR_MODEL")
+            sets = replay_all(cases, METHODS[name](), CLIENTS[options.client])
         print(json.dumps({"method": name, **{key: summarise(totals) for key, totals in sets.items()}}), flush=True)
 
 
