@@ -4,8 +4,8 @@ from extractor.core.result import Result
 from extractor.errors import ExtractorError, StoreError, UnknownHandle, UsageError
 from extractor.reducer import Reducer
 from extractor.shortcuts import aexpand, areduce, areduce_request, expand, reduce, reduce_request
+from extractor.version import __version__ as __version__
 
-__version__ = "0.2.0"
 __all__ = [
     "ExtractorError",
     "Reducer",

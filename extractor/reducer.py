@@ -18,12 +18,11 @@ from extractor.core.trigger import why_small_enough, why_untouchable
 from extractor.errors import StoreError, UsageError
 from extractor.excerpt import Lines, excerpt
 from extractor.store import NoStore, Place, ledger, open_store, originals
+from extractor.version import __version__
 
 if TYPE_CHECKING:
     from extractor.filters.model import ModelWriter
     from extractor.gateway import Gateway
-
-_EDITION = 2  # of what is kept. It is in every result's key, so that no stored result keeps an old fault alive.
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -89,6 +88,9 @@ class Reducer:
         data = _encoded(output)
         if os.environ.get("EXTRACTOR_OFF") == "1":
             result = unchanged(data, "EXTRACTOR_OFF is set")
+        elif reason := why_untouchable(data, ask) or why_small_enough(data, ask):
+            result = unchanged(data, reason, estimate(data))
+            ledger.record(self.store, ledger.event_of(result, ask.call.name, ""))
         else:
             try:
                 result = self._through_store(data, ask, as_text=isinstance(output, str))
@@ -100,19 +102,17 @@ class Reducer:
     def _through_store(self, data: bytes, ask: Options, as_text: bool) -> Result[bytes]:
         handle = originals.handle_of(data)
         team_filters = self.programs and self.models(self.namespace).edition
-        settings = json.dumps([_EDITION, ask, self.model, self.namespace, team_filters]).encode()
+        settings = json.dumps([__version__, ask, self.model, self.namespace, team_filters]).encode()
         key = f"result:{handle}:{hashlib.sha256(settings).hexdigest()[:32]}"
-        entry = self.store.get(key)
-        result = unpack(entry, data) if entry else None
-        if not result and (reason := why_untouchable(data, ask) or why_small_enough(data, ask)):
-            result = unchanged(data, reason, estimate(data))
-        fresh = result is None
-        if result is None:
+        if not (entry := self.store.get(key)):
             result = self._write(data, ask, None if isinstance(self.store, NoStore) else handle)
+            beside = originals.entries(self.store, data, self.namespace, handle, as_text) if result.handle else []
+            beside.append(ledger.entry(ledger.event_of(result, ask.call.name, key)))
+            if (entry := self.store.add(key, mine := pack(result), beside=beside)) is mine:
+                return result
+        result = unpack(entry, data)
         if result.handle:
             originals.keep(self.store, data, self.namespace, handle, as_text)
-        if fresh and (winner := self.store.add(key, entry := pack(result))) != entry:
-            result = unpack(winner, data)
         ledger.record(self.store, ledger.event_of(result, ask.call.name, key))
         return result
 

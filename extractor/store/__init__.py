@@ -2,13 +2,12 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, Protocol, runtime_checkable
 
 from extractor.errors import UsageError
-
-# In every folder name and Redis key, so that a later format can find this one and migrate it.
-FORMAT = "v1"
+from extractor.store.entry import FORMAT
+from extractor.store.entry import Entry as Entry
 
 
 @runtime_checkable
@@ -18,10 +17,14 @@ class Store(Protocol):
     def get(self, key: str) -> bytes | None:
         """The value, which counts as a use."""
 
-    def add(self, key: str, value: bytes, lasting: bool = False) -> bytes:
-        """Store the value unless the key has one, and return the winner. Lasting entries are evicted last."""
+    def add(self, key: str, value: bytes, lasting: bool = False, beside: Sequence[Entry] = ()) -> bytes:
+        """Return the key's value if it has one. Otherwise do as `put` does, and return this very object."""
 
-    def put(self, key: str, value: bytes, lasting: bool = False) -> None: ...
+    def put(self, key: str, value: bytes, lasting: bool = False, beside: Sequence[Entry] = ()) -> None:
+        """Store the value and the entries `beside` it, in one transaction. Lasting entries are evicted last."""
+
+    def note(self, entry: Entry) -> None:
+        """Store one line of statistics as cheaply as can be. Only `keys` and `values` are sure to see it."""
 
     def delete(self, key: str) -> None: ...
 
@@ -47,10 +50,12 @@ class NoStore:
     def get(self, key: str) -> bytes | None:
         return None
 
-    def add(self, key: str, value: bytes, lasting: bool = False) -> bytes:
+    def add(self, key: str, value: bytes, lasting: bool = False, beside: Sequence[Entry] = ()) -> bytes:
         return value
 
-    def put(self, key: str, value: bytes, lasting: bool = False) -> None: ...
+    def put(self, key: str, value: bytes, lasting: bool = False, beside: Sequence[Entry] = ()) -> None: ...
+
+    def note(self, entry: Entry) -> None: ...
 
     def delete(self, key: str) -> None: ...
 

@@ -1,135 +1,164 @@
-"""diskcache as the local store needs it: bytes only, owner-only, quick to open, with a bounded journal.
+"""The local store's entries in one diskcache, and the order in which they are evicted.
 
-This is the only module that relies on diskcache's private parts, which is why its version is pinned.
+diskcache's own policies know no lasting entries, so none is set. An ordinary entry's expiry time, centuries ahead,
+says when it was last used, on a clock that counts the bytes used; `Cache.expire` then evicts in that order.
+A lasting entry has no expiry time. Its tag says when it was written, and it is evicted in that order.
 """
 
 import os
 import sqlite3
-import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
 from typing import Any
 
 import diskcache
 
-FILES = ("cache.db", "cache.db-wal", "cache.db-shm")
-_WAIT = 5  # seconds, for another process's write
-_PAGE, _FEW_BYTES = 4096, 16
-_INHERITED_JOURNAL = 2**19
-_LASTING = 30 * 86400  # a lasting entry is evicted as if it had been used this many seconds later
-_AGE = "access_time + ifnull(tag, 0)"
+from extractor.store import files
+from extractor.store.entry import EVENTS, RECENT_SHARE, Entry, sealed, unsealed
+
+FAILURES = OSError, sqlite3.Error, diskcache.Timeout
+_CLOCK = "clock"  # our own key; those of callers have a colon
+_ZERO, _BYTES_A_SECOND = 2.0**34, 1000  # where that clock starts, and its pace, as expiry times
+_WAIT = 5  # limit, in seconds, for another process's write
+_PAGE = 4096  # SQLite's, in bytes
+_ROW = 200  # guess: the bytes that a row takes besides its value
+_INLINE = 2**15  # guess: a larger value is quicker in a file
+_RENEWED_AFTER = 3600  # guess, in seconds: a conversation reads its decisions on every turn
+_STEP = 0.97  # guess: each round of eviction takes the oldest 3%
+_BATCH = 20  # guess: lasting entries evicted at once
 
 
 class _BytesDisk(diskcache.Disk):  # type: ignore[misc]
-    """diskcache unpickles whatever a row tells it to, and creates files that anybody can read."""
+    """diskcache's own unpickles whatever a row tells it to, and creates files that anybody can read."""
+
+    def __init__(self, directory: str, **settings: Any) -> None:
+        super().__init__(directory, **settings)
+        self.folder, self.uncommitted = directory, list[str]()
+
+    def store(self, value: Any, read: bool, key: Any = None) -> tuple[int, int, str | None, Any]:
+        if isinstance(value, int) or (len(value) < _INLINE and not key.startswith(files.ALWAYS)):
+            return 0, diskcache.core.MODE_RAW, None, value
+        self.uncommitted.append(name := files.new_name(key))
+        with open(os.path.join(self.folder, name), "xb", opener=files.private) as file:
+            return file.write(value), diskcache.core.MODE_BINARY, name, None
 
     def fetch(self, mode: int, filename: str | None, value: Any, read: bool) -> Any:
-        if mode == diskcache.core.MODE_BINARY and isinstance(filename, str):
-            with suppress(FileNotFoundError):  # evicted since its row was read
-                return super().fetch(mode, os.path.basename(filename), value, read)
+        """With `read`, the caller wants only the row's tag and expiry time."""
+        if mode == diskcache.core.MODE_BINARY and filename and not read:
+            return super().fetch(mode, os.path.basename(filename), value, False)
         return value
 
-    def filename(self, key: Any = None, value: Any = None) -> tuple[str, str]:
-        name = os.urandom(16).hex() + ".val"
-        return name, os.path.join(self._directory, name)
-
-    def _write(self, full_path: str, iterator: Any, mode: str, encoding: None = None) -> int:
-        try:
-            with open(full_path, "xb", opener=_private) as file:
-                return file.write(iterator.getvalue())
-        except BaseException:  # a full disk or Ctrl-C must not leave a file that no row counts
-            self.remove(full_path)
-            raise
+    def get(self, key: Any, raw: bool) -> str:
+        return key if isinstance(key, str) else ""
 
     def remove(self, file_path: str) -> None:
         with suppress(OSError):
-            os.remove(os.path.join(self._directory, os.path.basename(file_path)))
+            os.remove(os.path.join(self.folder, os.path.basename(file_path)))
 
 
-class Database(diskcache.Cache):  # type: ignore[misc]
-    def __init__(self, folder: str, journal: int) -> None:
-        """Cache's own constructor writes some forty times on every open, so it runs only for a new database."""
-        self._directory, self._journal, self._local, self._txn_id = folder, journal, threading.local(), None
-        self._disk, self._page_size, self.cull_limit = _BytesDisk(folder, min_file_size=2**15), _PAGE, 0
+class Database:
+    def __init__(self, folder: str, cap: int, journal: int) -> None:
         # SQLite gives its journal the mode of the database. Never open an existing one: closing drops its locks.
         with suppress(FileExistsError):
-            os.close(_private(os.path.join(folder, FILES[0]), os.O_CREAT | os.O_EXCL))
-        if self._sql("PRAGMA user_version").fetchall() == [(0,)]:
-            self._create()
-        # A process that exits without closing spares itself four syncs, but leaves a journal for the next to read.
-        with suppress(OSError, sqlite3.OperationalError):
-            if os.path.getsize(os.path.join(folder, FILES[1])) > min(journal, _INHERITED_JOURNAL):
-                self.empty_journal()
+            os.close(files.private(os.path.join(folder, files.DATABASE), os.O_CREAT | os.O_EXCL))
+        bounds = {"sqlite_wal_autocheckpoint": journal // _PAGE, "sqlite_journal_size_limit": journal}
+        self.cache = diskcache.Cache(folder, _WAIT, _BytesDisk, eviction_policy="none", cull_limit=0, **bounds)
+        self._recent = int(cap * RECENT_SHARE)
+        if _CLOCK not in self.cache:
+            self._adopt()
 
-    def _create(self) -> None:
-        super().__init__(self._directory, _WAIT, _BytesDisk, eviction_policy="none", cull_limit=0)
-        self._sql_retry("DROP INDEX IF EXISTS Cache_expire_time")
-        self._sql_retry(f"CREATE INDEX IF NOT EXISTS Cache_age ON Cache ({_AGE})")
-        self._sql_retry("PRAGMA user_version = 1")
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """A full disk or Ctrl-C leaves no file that no row counts."""
+        names: list[str] = []
+        try:
+            with self.cache.transact():
+                self.cache.disk.uncommitted = names
+                yield
+        except BaseException:
+            for name in names:
+                self.cache.disk.remove(name)
+            raise
 
-    @property
-    def _con(self) -> sqlite3.Connection:
-        """One connection for each thread, and a new one after a fork."""
-        if getattr(self._local, "pid", None) != os.getpid() or not hasattr(self._local, "con"):
-            connection = sqlite3.connect(os.path.join(self._directory, FILES[0]), timeout=_WAIT, isolation_level=None)
-            connection.executescript(
-                f"PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = {self._journal // _PAGE};"
-                f"PRAGMA journal_size_limit = {self._journal}"
-            )
-            self._local.con, self._local.pid = connection, os.getpid()
-        current: sqlite3.Connection = self._local.con
-        return current
+    def peek(self, key: str) -> bytes | None:
+        return unsealed(self.cache.get(key))
 
-    def read(self, key: str) -> object:
-        """Needs no lock, and works on a full disk: the use is noted if that can be done."""
-        query = "SELECT rowid, access_time, tag, mode, filename, value FROM Cache WHERE key = ? AND raw = 1"
-        for row, used, lasting, mode, filename, value in self._sql(query, (key,)).fetchall():
-            now = time.time()
-            # A conversation reads its decisions on every turn, and evicting a few bytes would free nothing.
-            minor = lasting or (isinstance(value, bytes) and len(value) < _FEW_BYTES)
-            if now - used > (3600 if minor else -1):
-                with suppress(sqlite3.OperationalError):
-                    self._sql("UPDATE Cache SET access_time = ? WHERE rowid = ?", (now, row))
-            return self._disk.fetch(mode, filename, value, False)
-        return None
+    def read(self, key: str) -> bytes | None:
+        """The value, whose use is noted if that can be done."""
+        stored, expiry, written = self.cache.get(key, expire_time=True, tag=True)
+        if (value := unsealed(stored)) is not None:
+            with suppress(*FAILURES):
+                if written and time.time() - written > _RENEWED_AFTER:
+                    with self.transaction():
+                        self.write(Entry(key, self.peek(key) or value, lasting=True))
+                elif not written and (expiry or 0) < _expiry(self._now() - self._recent / 4):
+                    self.cache.touch(key, self._advance(len(value)))
+        return value
 
-    def write(self, key: str, entry: bytes, lasting: bool) -> None:
-        self.set(key, entry, tag=_LASTING if lasting else None)
+    def write(self, entry: Entry) -> None:
+        if entry.lasting:
+            self.cache.delete(entry.key)  # so that it moves to the end
+            self.cache.set(entry.key, sealed(entry.value), tag=int(time.time()))
+        else:
+            self.cache.set(entry.key, sealed(entry.value), self._advance(len(entry.value)))
 
-    def names(self, prefix: str) -> list[str]:
-        query = "SELECT key FROM Cache WHERE key >= ? AND key < ? ORDER BY key"
-        return [key for (key,) in self._sql(query, (prefix, prefix + "\U0010ffff"))]
+    def keys(self, prefix: str) -> list[str]:
+        return sorted(key for key in self.cache if key.startswith(prefix) and key != _CLOCK)
 
-    def entries(self, prefix: str) -> list[object]:
-        query = "SELECT mode, filename, value, 0 FROM Cache WHERE key >= ? AND key < ? ORDER BY key"
-        return [self._disk.fetch(*row) for row in self._sql(query, (prefix, prefix + "\U0010ffff"))]
+    def shrink(self, size: int, incoming: int) -> None:
+        """Evict older originals and results, then statistics, then other lasting entries, and the recent ones last."""
+        self._evict_ordinary(size, self._recent - incoming)
+        self._evict(size, (key for key in self.cache if key.startswith(EVENTS)))
+        self._evict(size, (key for key in self.cache if key != _CLOCK and not self._marks(key)[0]))
+        self._evict_ordinary(size, 0)
+        self._empty_journal()
 
-    def shrink(self, size: int) -> None:
-        """diskcache's own culling takes ten entries at a time and knows of no lasting ones."""
-        while self.volume() > size and len(self):
-            self._sql(f"DELETE FROM Cache WHERE rowid = (SELECT rowid FROM Cache ORDER BY {_AGE} LIMIT 1)")
-        self._remove_unnamed_files()
+    def drop_ordinary(self) -> None:
+        self._adopt()
+        self.cache.expire(float("inf"))
+        self.cache.check(fix=True)  # removes the files that a killed process left
+        self._empty_journal()
 
-    def drop_all_but_lasting(self) -> None:
-        self._sql("DELETE FROM Cache WHERE tag IS NULL")
-        self._remove_unnamed_files()
+    def _evict_ordinary(self, size: int, spared: int) -> None:
+        age = now = self._now()
+        while self.cache.volume() > size and age > max(spared, 0):
+            age = max(spared, int(age * _STEP))
+            self.cache.expire(_expiry(now - age + _ROW / 2))
 
-    def volume(self) -> int:
-        """Free pages go when the transaction ends, so they don't count."""
-        pages = self._sql("PRAGMA page_count").fetchone()[0] - self._sql("PRAGMA freelist_count").fetchone()[0]
-        return int(pages * _PAGE + self.reset("size"))
+    def _evict(self, size: int, keys: Iterable[str]) -> None:
+        while self.cache.volume() > size and (batch := list(islice(keys, _BATCH))):
+            with self.cache.transact():
+                for key in batch:
+                    self.cache.delete(key)
 
-    def empty_journal(self) -> None:
+    def _adopt(self) -> None:
+        """Put ordinary entries on the clock in the order of their writing, as version 0.2 gave them no expiry time."""
+        with self.cache.transact():
+            keys = [key for key in self.cache if not key.startswith((EVENTS, _CLOCK)) and not any(self._marks(key))]
+            self.cache.add(_CLOCK, 0)
+            size = self.cache.volume() // (len(keys) or 1)
+            for key in keys:
+                self.cache.touch(key, self._advance(size))
+
+    def _marks(self, key: str) -> tuple[float | None, int | None]:
+        _, expiry, written = self.cache.get(key, read=True, expire_time=True, tag=True)
+        return expiry, written
+
+    def _now(self) -> int:
+        return now if isinstance(now := self.cache.get(_CLOCK), int) else 0
+
+    def _advance(self, size: int) -> float:
+        """The seconds to expiry for an entry that is used now. A huge one starts older, or it would oust the rest."""
+        with self.cache.transact():
+            self.cache.set(_CLOCK, now := self._now() + size + _ROW)
+        return _expiry(now - max(0, size - self._recent // 2)) - time.time()
+
+    def _empty_journal(self) -> None:
         """Until this is done, the pages of deleted rows are still on the disk."""
-        self._sql("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
-
-    def _remove_unnamed_files(self) -> None:
-        """Files are written inside a transaction, so within one this also finds what a killed process left."""
-        named = {name for (name,) in self._sql("SELECT filename FROM Cache WHERE filename IS NOT NULL")}
-        for name in os.listdir(self._directory):
-            if name.endswith(".val") and name not in named:
-                self._disk.remove(name)
+        self.cache.reset("sqlite_wal_checkpoint", "TRUNCATE", update=False)
 
 
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
+def _expiry(clock: float) -> float:
+    return _ZERO + clock / _BYTES_A_SECOND

@@ -1,125 +1,138 @@
 """The local store: a folder that its owner alone can read, and that stays under a cap."""
 
-import os
-import sqlite3
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from __future__ import annotations
 
-import diskcache
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from extractor.errors import StoreError
-from extractor.store import FORMAT
-from extractor.store.database import FILES, Database
-from extractor.store.seal import sealed, unsealed
+from extractor.store import files
+from extractor.store.entry import EVENTS, FORMAT, Entry
 
-_OVERHEAD = 2**17  # the journal's index, and what one transaction adds to a journal that is already full
-_EMPTY = 2**16  # a database with no rows
+if TYPE_CHECKING:
+    from extractor.store.database import Database
+
+_JOURNAL_SHARE, _LARGEST_JOURNAL = 16, 2**21  # limits: a sixteenth of the cap, and so many bytes
+_MOST_NOTES = 2**14  # limit, in bytes: about a hundred small commands share one opening of the database
+_OVERHEAD = 2**17  # guess: the notes, the journal's index, and what one transaction adds to a full journal
+_EMPTY = 2**16  # guess: a database with no rows
 
 
 class DiskStore:
     def __init__(self, folder: str, cap: int = 2**30) -> None:
         self.root = os.path.abspath(os.path.expandvars(os.path.expanduser(folder)))  # as diskcache would
         self.folder, self.cap = os.path.join(self.root, FORMAT), cap
-        self._journal = min(cap // 16, 2**23)
-        self._database: Database | None = None
-        self._identity = 0
-        self._lock = threading.Lock()
+        self._journal = min(cap // _JOURNAL_SHARE, _LARGEST_JOURNAL)
+        self._opened: tuple[Database, int] | None = None  # with the identity of its file
 
     def get(self, key: str) -> bytes | None:
-        with self._open() as database:
-            return unsealed(database.read(key))
+        try:
+            with self._open() as database:
+                return database.read(key)
+        except StoreError:
+            if (value := files.original(self.folder, key)) is None:
+                raise
+            return value
 
-    def add(self, key: str, value: bytes, lasting: bool = False) -> bytes:
-        if (winner := self.get(key)) is not None:
-            return winner
-        entry = sealed(value)
-        with self._writing(len(entry)) as database:
-            if (winner := unsealed(database.read(key))) is None:
-                database.write(key, entry, lasting)
+    def add(self, key: str, value: bytes, lasting: bool = False, beside: Sequence[Entry] = ()) -> bytes:
+        if (winner := self.get(key)) is None:
+            winner = self._write([Entry(key, value, lasting), *beside], unless=key)
         return value if winner is None else winner
 
-    def put(self, key: str, value: bytes, lasting: bool = False) -> None:
-        entry = sealed(value)
-        with self._writing(len(entry)) as database:
-            database.write(key, entry, lasting)
+    def put(self, key: str, value: bytes, lasting: bool = False, beside: Sequence[Entry] = ()) -> None:
+        self._write([Entry(key, value, lasting), *beside])
+
+    def note(self, entry: Entry) -> None:
+        try:
+            self._make_folder()
+            if files.add_note(self.folder, entry) > _MOST_NOTES:
+                self._enter_notes()
+        except OSError as error:
+            raise self._unusable(error) from error
 
     def delete(self, key: str) -> None:
         with self._open() as database:
-            database.delete(key)
+            database.cache.delete(key)
 
     def keys(self, prefix: str) -> list[str]:
+        if prefix.startswith(EVENTS[: len(prefix)]):
+            self._enter_notes()
         with self._open() as database:
-            return database.names(prefix)
+            return database.keys(prefix)
 
     def values(self, prefix: str) -> list[bytes]:
+        keys = self.keys(prefix)
         with self._open() as database:
-            return [value for value in map(unsealed, database.entries(prefix)) if value is not None]
+            return [value for value in map(database.peek, keys) if value is not None]
 
     def count(self, key: str, amount: int) -> int:
-        with self._writing(0) as database:
-            total = int(unsealed(database.read(key)) or 0) + amount
-            database.write(key, sealed(b"%d" % total), lasting=True)
+        with self._open() as database, database.transaction():
+            total = int(database.peek(key) or 0) + amount
+            database.write(Entry(key, b"%d" % total, lasting=True))
         return total
 
     def clear(self, everything: bool = False) -> None:
         if everything:
-            self._remove_files()
-            return
-        with self._open() as database:
-            with database.transact():
-                database.drop_all_but_lasting()
-            database.empty_journal()
+            try:
+                files.remove_all(self.folder)  # without opening the database, so that this also mends a damaged one
+            except OSError as error:
+                raise StoreError(f"the store in {self.root} can't be cleared: {error}") from error
+        else:
+            self._enter_notes()
+            with self._open() as database:
+                database.drop_ordinary()
 
     def info(self) -> dict[str, str | int]:
+        entries = len(self.keys(""))
         with self._open() as database:
-            entries, size = len(database), database.volume()
+            size = database.cache.volume()
         return {"location": self.root, "format": FORMAT, "entries": entries, "bytes": size, "cap": self.cap}
 
-    @contextmanager
-    def _writing(self, size: int) -> Iterator[Database]:
-        """A transaction with room for `size` more bytes."""
-        room = self.cap - self._journal - _OVERHEAD - size
+    def _write(self, entries: list[Entry], unless: str = "") -> bytes | None:
+        """Make room and write all in one transaction; or, if the key `unless` has a value, return that."""
+        room = self.cap - self._journal - _OVERHEAD - sum(len(entry.key) + len(entry.value) for entry in entries)
         if room < _EMPTY:
             raise StoreError(f"the entry is too large for the store's cap of {self.cap / 2**20:g} MB")
         with self._open() as database:
-            with database.transact():
-                if full := database.volume() > room:
-                    database.shrink(room - self._journal)  # a little further, so that few writes pay for this
-                yield database
-            if full:
-                database.empty_journal()
+            if database.cache.volume() > room:
+                incoming = sum(len(entry.value) for entry in entries if not entry.lasting)
+                database.shrink(max(_EMPTY, room - self._journal), incoming)  # further, so that few writes pay for it
+            with database.transaction():
+                winner = database.peek(unless) if unless else None
+                for entry in entries if winner is None else ():
+                    database.write(entry)
+        return winner
 
-    def _remove_files(self) -> None:
-        """Without opening the database, so that this also mends a damaged one."""
-        try:
-            for name in os.listdir(self.folder) if os.path.isdir(self.folder) else ():
-                if name in FILES or name.endswith(".val"):
-                    os.remove(os.path.join(self.folder, name))
-        except OSError as error:
-            raise StoreError(f"the store in {self.root} can't be cleared: {error}") from error
+    def _enter_notes(self) -> None:
+        if notes := files.take_notes(self.folder):
+            self._write(notes)
 
     @contextmanager
     def _open(self) -> Iterator[Database]:
-        try:
-            with self._lock:
-                # Another process may have removed the store. Writes to the old file would reach nobody.
-                if self._database is None or self._identity != self._database_identity():
-                    for folder in self.root, self.folder:
-                        os.makedirs(folder, 0o700, exist_ok=True)
-                    self._database = Database(self.folder, self._journal)
-                    self._identity = self._database_identity()
-                database = self._database
-            yield database
-        except diskcache.Timeout as error:
-            raise StoreError(f"the store in {self.root} is read-only, or locked by another process") from error
-        except (OSError, sqlite3.Error) as error:
-            damaged = type(error) is sqlite3.DatabaseError
-            advice = "; `extractor cache clear --all` starts a new one" if damaged else ""
-            raise StoreError(f"the store in {self.root} can't be used: {error}{advice}") from error
+        from extractor.store.database import FAILURES, Database
 
-    def _database_identity(self) -> int:
         try:
-            return os.stat(os.path.join(self.folder, FILES[0])).st_ino
+            # Another process may have removed the store. Writes to the old file would reach nobody.
+            if not (opened := self._opened) or opened[1] != self._identity():
+                self._make_folder()
+                self._opened = opened = Database(self.folder, self.cap, self._journal), self._identity()
+            yield opened[0]
+        except FAILURES as error:
+            raise self._unusable(error) from error
+
+    def _unusable(self, error: Exception) -> StoreError:
+        advice = "; `extractor cache clear --all` starts a new one" * (type(error).__name__ == "DatabaseError")
+        cause = str(error) or "it is read-only, or locked by another process"
+        return StoreError(f"the store in {self.root} can't be used: {cause}{advice}")
+
+    def _make_folder(self) -> None:
+        for folder in self.root, self.folder:
+            os.makedirs(folder, 0o700, exist_ok=True)
+
+    def _identity(self) -> int:
+        try:
+            return os.stat(os.path.join(self.folder, files.DATABASE)).st_ino
         except FileNotFoundError:
             return 0

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from extractor.core.result import Result
 from extractor.errors import StoreError
 from extractor.store import Store
+from extractor.store.entry import EVENTS, Entry
 
 
 class Event(NamedTuple):
@@ -36,15 +37,20 @@ def event_of(result: Result[bytes], tool: str, key: str) -> Event:
     return Event(kind, *sizes, tool, result.writer, reason, result.handle or "", key)
 
 
-def record(store: Store, event: Event) -> None:
+def entry(event: Event) -> Entry:
+    """The event as the store holds it, with the time."""
     now = time.time_ns()
     fields = {name: value for name, value in event._replace(time=now / 1e9)._asdict().items() if value}
+    return Entry(f"{EVENTS}{now:020}:{os.urandom(4).hex()}", json.dumps(fields).encode(), lasting=True)
+
+
+def record(store: Store, event: Event) -> None:
     with suppress(StoreError):  # bookkeeping never costs a result
-        store.put(f"event:{now:020}:{os.urandom(4).hex()}", json.dumps(fields).encode(), lasting=True)
+        store.note(entry(event))
 
 
 def events(store: Store) -> Iterator[Event]:
     """Oldest first."""
-    entries = iter(store.values("event:"))
+    entries = iter(store.values(EVENTS))
     while batch := list(islice(entries, 1000)):  # a call to the parser costs more than an event does
         yield from (Event(**fields) for fields in json.loads(b"[%s]" % b",".join(batch)))

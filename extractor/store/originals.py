@@ -1,9 +1,10 @@
 """Originals under their handles, and which namespaces may read each."""
 
 import hashlib
+from contextlib import suppress
 
 from extractor.errors import StoreError, UnknownHandle
-from extractor.store import Store
+from extractor.store import Entry, Store
 
 
 def handle_of(data: bytes) -> str:
@@ -11,25 +12,44 @@ def handle_of(data: bytes) -> str:
     return f"x{int.from_bytes(hashlib.sha256(data).digest()) % 10**18:018}"
 
 
-def keep(store: Store, data: bytes, namespace: str, handle: str | None = None, as_text: bool = True) -> str:
-    """Store the original and let the namespace read it. Raises StoreError if its handle must not be shown."""
+def entries(store: Store, data: bytes, namespace: str, handle: str | None = None, as_text: bool = True) -> list[Entry]:
+    """What the store lacks for the namespace to read this original. Raises StoreError if its handle is taken."""
     handle = handle or handle_of(data)
-    if store.add(f"original:{handle}", data) != data:
+    stored, grant = store.get(key := f"original:{handle}"), store.get(_grant(handle, namespace))
+    if stored not in (None, data):
         raise StoreError("another output is stored under the same handle")
-    store.put(_grant(handle, namespace), b"text" if as_text else b"bytes")
+    lacking = [Entry(key, data)] * (stored is None)
+    # Whoever gave it as text gets text back, even if somebody gives the same bytes later.
+    if grant is None or (as_text and grant != b"text"):
+        lacking.append(Entry(_grant(handle, namespace), b"text" if as_text else b"bytes"))
+    return lacking
+
+
+def keep(store: Store, data: bytes, namespace: str, handle: str | None = None, as_text: bool = True) -> str:
+    """Store the original for the namespace, and return its handle. Raises StoreError if that must not be shown."""
+    handle = handle or handle_of(data)
+    if lacking := entries(store, data, namespace, handle, as_text):
+        store.put(*lacking[0], beside=lacking[1:])
     return handle
 
 
 def read(store: Store, handle: str, namespace: str) -> tuple[bytes, bool]:
-    """The original, and whether it was given as text. The empty namespace is the store's owner, who reads all."""
-    grant = store.get(_grant(handle, namespace)) if handle.isalnum() else None
-    data = store.get(f"original:{handle}") if grant or (not namespace and handle.isalnum()) else None
+    """The original, and whether it is text. The empty namespace is the store's owner, who reads all."""
+    may_read = handle.isalnum() and (not namespace or store.get(_grant(handle, namespace)))
+    data = store.get(f"original:{handle}") if may_read else None
     if data is None:
         raise UnknownHandle(
             f"no output is stored under the handle {handle!r}. It is mistyped, evicted or in another store; "
             "asking again will not help, but the command can be run again"
         )
-    return data, grant != b"bytes"
+    with suppress(StoreError):  # a read-only folder gives its originals and nothing else
+        if store.get(_grant(handle, namespace)) == b"bytes":
+            return data, False
+    try:
+        data.decode(errors="surrogatepass")
+    except UnicodeDecodeError:  # bytes that another namespace stored
+        return data, False
+    return data, True
 
 
 def _grant(handle: str, namespace: str) -> str:

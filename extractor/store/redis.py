@@ -1,14 +1,11 @@
-"""The shared store, on Redis or Valkey.
+"""The shared store, on Redis or Valkey. redis.lua runs in the server, and decides what is evicted."""
 
-Every entry expires, counted from its last use, and lasting ones expire later. So a server with
-`maxmemory-policy volatile-ttl` evicts in the same order as the local store.
-"""
-
+import os
 import re
 import threading
 import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
@@ -18,27 +15,12 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from extractor.errors import StoreError, UsageError
-from extractor.store import FORMAT
-from extractor.store.seal import sealed, unsealed
+from extractor.store.entry import FORMAT, RECENT_SHARE, Entry, sealed, unsealed
 
 _PREFIX = f"extractor:{FORMAT}:"
+_LISTS = [f"extractor:{FORMAT}-order:ordinary", f"extractor:{FORMAT}-order:statistics"]
 _ORDINARY, _LASTING = b"o", b"l"  # the first byte of an entry
-_SECONDS = {_ORDINARY: 7 * 86400, _LASTING: 37 * 86400}
-_BATCH = 1000
-
-# Returns the entry and renews it. But if ARGV[2] is given and the entry is ARGV[1] ('' for none), replaces it.
-_SWAP = f"""
-local function seconds(entry)
-  return entry:sub(1, 1) == '{_LASTING.decode()}' and {_SECONDS[_LASTING]} or {_SECONDS[_ORDINARY]}
-end
-local entry = redis.call('GET', KEYS[1]) or ''
-if ARGV[2] and entry == ARGV[1] then
-  redis.call('SET', KEYS[1], ARGV[2], 'EX', seconds(ARGV[2]))
-  return false
-end
-if entry ~= '' then redis.call('EXPIRE', KEYS[1], seconds(entry)) end
-return entry
-"""
+_BATCH = 1000  # guess: keys in one command
 
 
 class RedisStore:
@@ -53,25 +35,26 @@ class RedisStore:
             raise UsageError("a Redis store is named redis://[USER:PASSWORD@]HOST[:PORT][/DB][?OPTIONS]") from None
         parts = urlsplit(url)
         self.location = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-        self._swap = self._client.register_script(_SWAP)
+        with open(os.path.join(os.path.dirname(__file__), "redis.lua"), encoding="utf-8") as script:
+            self._script = self._client.register_script(script.read())
         self._watcher = threading.Thread()  # alive for as long as the server is down
 
     def get(self, key: str) -> bytes | None:
         with self._reach():
-            return _value(self._swap([_PREFIX + key]))
+            return _value(self._script([*_LISTS, _PREFIX + key], ["get"]))
 
-    def add(self, key: str, value: bytes, lasting: bool = False) -> bytes:
-        entry, found = _entry(value, lasting), b""
-        with self._reach():
-            while (found := self._swap([_PREFIX + key], [found, entry])) is not None:
-                if (winner := _value(found)) is not None:
-                    return winner
+    def add(self, key: str, value: bytes, lasting: bool = False, beside: Sequence[Entry] = ()) -> bytes:
+        found = b""
+        while (other := self._write([Entry(key, value, lasting), *beside], "swap", found)) is not None:
+            if (winner := _value(found := other)) is not None:
+                return winner
         return value
 
-    def put(self, key: str, value: bytes, lasting: bool = False) -> None:
-        entry = _entry(value, lasting)
-        with self._reach():
-            self._client.set(_PREFIX + key, entry, ex=_SECONDS[entry[:1]])
+    def put(self, key: str, value: bytes, lasting: bool = False, beside: Sequence[Entry] = ()) -> None:
+        self._write([Entry(key, value, lasting), *beside], "put")
+
+    def note(self, entry: Entry) -> None:
+        self.put(*entry)
 
     def delete(self, key: str) -> None:
         with self._reach():
@@ -89,11 +72,10 @@ class RedisStore:
             yield from (value for entry in entries if (value := _value(entry or b"")) is not None)
 
     def count(self, key: str, amount: int) -> int:
-        found = b""
-        with self._reach():
-            while found is not None:
-                total = int(_value(found) or 0) + amount
-                found = self._swap([_PREFIX + key], [found, _entry(b"%d" % total, lasting=True)])
+        found: bytes | None = b""
+        while found is not None:
+            total = int(_value(found) or 0) + amount
+            found = self._write([Entry(key, b"%d" % total, lasting=True)], "swap", found)
         return total
 
     def clear(self, everything: bool = False) -> None:
@@ -101,12 +83,23 @@ class RedisStore:
             for names in self._scan(""):
                 kinds = zip(names, self._each("GETRANGE", names, 0, 0), strict=True)
                 self._each("UNLINK", [name for name, kind in kinds if everything or kind != _LASTING])
+            self._client.unlink(*(_LISTS if everything else _LISTS[:1]))
 
     def info(self) -> dict[str, str | int]:
         with self._reach():
             sizes = [size for names in self._scan("") for size in self._each("STRLEN", names)]
             cap = self._client.info("memory").get("maxmemory", 0)
         return {"location": self.location, "format": FORMAT, "entries": len(sizes), "bytes": sum(sizes), "cap": cap}
+
+    def _write(self, entries: list[Entry], action: str, expected: bytes = b"") -> bytes | None:
+        """None once all are written. A swap that does not find `expected` under the first key returns what it found."""
+        stored = [(_LASTING if entry.lasting else _ORDINARY) + sealed(entry.value) for entry in entries]
+        with self._reach():
+            # A call of its own, as a full server evicts as soon as it has received the entries.
+            self._script(_LISTS, ["room", sum(map(len, stored)), RECENT_SHARE])
+            names = [_PREFIX + entry.key for entry in entries]
+            found: bytes | None = self._script([*_LISTS, *names], [action, expected, *stored])
+        return found
 
     def _scan(self, prefix: str) -> Iterator[list[bytes]]:
         pattern, cursor = re.sub(r"[][*?\\]", r"\\\g<0>", _PREFIX + prefix) + "*", None
@@ -149,10 +142,6 @@ def _is_down(client: Any) -> bool:
         return bool(client) and not client.ping()
     except redis.RedisError as error:
         return isinstance(error, redis.ConnectionError | redis.TimeoutError)
-
-
-def _entry(value: bytes, lasting: bool) -> bytes:
-    return (_LASTING if lasting else _ORDINARY) + sealed(value)
 
 
 def _value(entry: bytes) -> bytes | None:

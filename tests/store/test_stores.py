@@ -11,7 +11,7 @@ import pytest
 import redis
 
 from extractor import Reducer, UnknownHandle
-from extractor.store import Store, open_store
+from extractor.store import Entry, Store, open_store
 from tests.store.servers import RedisServer
 from tests.support import failed_run
 
@@ -33,7 +33,7 @@ def store(place):
 def damage_everything(place):
     if place.startswith("redis:"):
         client = redis.from_url(place)
-        for name in client.scan_iter():
+        for name in client.scan_iter("extractor:v1:*"):
             client.setrange(name, 6, b"\xff\xfe")
     else:
         with closing(sqlite3.connect(f"{place}/v1/cache.db")) as database, database:
@@ -137,3 +137,29 @@ def test_values_come_in_the_order_of_their_keys_and_without_the_damaged(store, p
     assert list(store.values("a:")) == [b"", b"x" * 100_000]
     damage_everything(place)
     assert not list(store.values("a:"))
+
+
+def test_entries_beside_a_key_are_written_with_it_or_not_at_all(store):
+    assert store.add("result:1", b"first", beside=[Entry("original:1", b"o"), Entry("event:1", b"e", True)]) == b"first"
+    assert store.add("result:1", b"second", beside=[Entry("event:2", b"e", True)]) == b"first"
+    assert store.keys("") == ["event:1", "original:1", "result:1"]
+
+
+def test_notes_are_read_in_order_and_outlast_a_clearing(store):
+    for number in range(400):
+        store.note(Entry(f"event:{number:03}", b"%099d" % number, lasting=True))
+    store.clear()
+    assert list(map(int, store.values("event:"))) == list(range(400))
+    store.note(Entry("event:400", b"400", lasting=True))
+    store.clear(everything=True)
+    assert store.keys("") == []
+
+
+def test_what_was_given_as_text_expands_as_text(place):
+    reducer = Reducer(place)
+    text = failed_run() + "é\ud800" * 3000 + "\n"
+    handle = reducer.reduce(text).handle
+    assert reducer.reduce(text.encode(errors="surrogatepass")).handle == handle
+    assert reducer.expand(handle) == text
+    assert isinstance(reducer.expand(handle, grep="é$|^é"), str)
+    assert isinstance(reducer.expand(reducer.reduce(failed_run().encode()).handle), bytes)

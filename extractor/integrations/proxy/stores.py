@@ -4,7 +4,7 @@ from collections import deque
 from contextlib import suppress
 
 from extractor.errors import StoreError
-from extractor.store import NoStore, Store
+from extractor.store import Entry, NoStore, Store
 
 
 class Preview:
@@ -14,7 +14,7 @@ class Preview:
         self.get, self.keys, self.values, self.info = store.get, store.keys, store.values, store.info
         nowhere = NoStore()
         self.add, self.put, self.delete = nowhere.add, nowhere.put, nowhere.delete
-        self.count, self.clear = nowhere.count, nowhere.clear
+        self.count, self.clear, self.note = nowhere.count, nowhere.clear, nowhere.note
 
 
 class LateLedger:
@@ -22,17 +22,14 @@ class LateLedger:
 
     def __init__(self, store: Store) -> None:
         self.get, self.keys, self.values, self.info = store.get, store.keys, store.values, store.info
-        self.add, self._put, self.delete = store.add, store.put, store.delete
-        self.count, self.clear = store.count, store.clear
-        self._held: deque[tuple[str, bytes, bool]] = deque()
+        self.add, self.put, self.delete = store.add, store.put, store.delete
+        self.count, self.clear, self._note = store.count, store.clear, store.note
+        self._held: deque[Entry] = deque()
 
-    def put(self, key: str, value: bytes, lasting: bool = False) -> None:
-        if key.startswith("event:"):
-            self._held.append((key, value, lasting))
-        else:
-            self._put(key, value, lasting)
+    def note(self, entry: Entry) -> None:
+        self._held.append(entry)
 
     def flush(self) -> None:
         while self._held:
             with suppress(IndexError, StoreError):  # another thread took it; bookkeeping never costs a request
-                self._put(*self._held.popleft())
+                self._note(self._held.popleft())
