@@ -39,9 +39,18 @@ def pricing(provider: str = "anthropic", long_lived: bool = False) -> Pricing:
 _SETTABLE = "read", "write", "lifetime", "input"
 
 
+def model_prices() -> tuple[float, float]:
+    """Dollars for a million tokens to and from the model that writes filters. The defaults are a small model's."""
+    own = _own_prices(os.environ.get("EXTRACTOR_PRICES", ""))
+    return own.get("prompt", 1.0), own.get("reply", 5.0)
+
+
 def _own_prices(setting: str) -> dict[str, float]:
-    pairs = [item.partition("=") for item in setting.replace(",", " ").split()]
-    if all(name in _SETTABLE and value.replace(".", "", 1).isdecimal() for name, _, value in pairs):
+    items, short_form = setting.replace(",", " ").split(), ("prompt", "reply", "input")
+    if "=" not in setting and len(items) == len(short_form):
+        items = [f"{name}={value}" for name, value in zip(short_form, items, strict=True)]
+    pairs = [item.partition("=") for item in items]
+    if all(name in _SETTABLE + short_form and value.replace(".", "", 1).isdecimal() for name, _, value in pairs):
         return {name: float(value) for name, _, value in pairs}
     raise UsageError(f"EXTRACTOR_PRICES looks like input=3,read=0.1,write=1.25,lifetime=300, not {setting!r}")
 

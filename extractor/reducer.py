@@ -17,11 +17,13 @@ from extractor.core.tokens import estimate
 from extractor.core.trigger import why_small_enough, why_untouchable
 from extractor.errors import StoreError, UsageError
 from extractor.excerpt import Lines, excerpt
+from extractor.filters import CHANGED
 from extractor.store import NoStore, Place, ledger, open_store, originals
 from extractor.version import __version__
 
 if TYPE_CHECKING:
-    from extractor.filters.model import ModelWriter
+    from extractor.core.job import Job
+    from extractor.filters.writer import Filters
     from extractor.gateway import Gateway
 
 P = ParamSpec("P")
@@ -58,9 +60,9 @@ class Reducer:
         self.store, self.namespace, self.spend_cap = open_store(store), namespace, spend_cap
         self.model = (os.environ.get("EXTRACTOR_MODEL") if model is None else model) or None
         self.programs = os.fspath(programs or os.environ.get("EXTRACTOR_PROGRAMS") or "")
-        self._writers: dict[str, ModelWriter] = {}
+        self._filters: dict[str, Filters] = {}
         if self.model or self.programs:
-            self.models(namespace)  # a bad name or a missing key is an error now, not a fallback later
+            self.filters(namespace)  # a bad name or a missing key is an error now, not a fallback later
 
     def reduce(
         self,
@@ -101,11 +103,12 @@ class Reducer:
 
     def _through_store(self, data: bytes, ask: Options, as_text: bool) -> Result[bytes]:
         handle = originals.handle_of(data)
-        team_filters = self.programs and self.models(self.namespace).edition
-        settings = json.dumps([__version__, ask, self.model, self.namespace, team_filters]).encode()
+        filters = self.programs and self.filters(self.namespace).edition, repr(self.store.get(CHANGED))
+        settings = json.dumps([__version__, ask, self.model, self.namespace, filters]).encode()
         key = f"result:{handle}:{hashlib.sha256(settings).hexdigest()[:32]}"
         if not (entry := self.store.get(key)):
-            result = self._write(data, ask, None if isinstance(self.store, NoStore) else handle)
+            result, is_final = self._write(data, ask, None if isinstance(self.store, NoStore) else handle)
+            key += "" if is_final else f":{os.urandom(4).hex()}"  # kept for the report, and never looked up
             beside = originals.entries(self.store, data, self.namespace, handle, as_text) if result.handle else []
             beside.append(ledger.entry(ledger.event_of(result, ask.call.name, key)))
             if (entry := self.store.add(key, mine := pack(result), beside=beside)) is mine:
@@ -116,15 +119,26 @@ class Reducer:
         ledger.record(self.store, ledger.event_of(result, ask.call.name, key))
         return result
 
-    def _write(self, data: bytes, ask: Options, handle: str | None) -> Result[bytes]:
+    def _write(self, data: bytes, ask: Options, handle: str | None) -> tuple[Result[bytes], bool]:
+        """The result, and whether it is final: not if an outage had a part in it."""
+        from extractor.filters import shipped
+
+        shipped.prepare(data, ask, self.store)  # before the slow imports
         from extractor import pipeline
-        from extractor.filters import as_writer
+        from extractor.core.proposal import Declined, Proposal
 
         if ask.program is None:
-            return pipeline.reduce(data, ask, handle, as_writer(self.models(self.namespace).write))
-        from extractor.filters import program
+            writer = self.filters(self.namespace).writer("now")
+        else:
+            from extractor.filters.program import write as writer
+        outages = []
 
-        return pipeline.reduce(data, ask, handle, as_writer(program.write))
+        def watched(job: Job) -> Proposal | Declined:
+            answer = writer(job)
+            outages.append(isinstance(answer, Declined) and answer.may_pass)
+            return answer
+
+        return pipeline.reduce(data, ask, handle, watched), not any(outages)
 
     def expand(self, handle: str, lines: Lines = None, grep: str | None = None) -> Any:
         """The original, lines of it ("A-B" or a pair, from 1), or its matching lines; of the type that was reduced."""
@@ -168,15 +182,14 @@ class Reducer:
 
         return Gateway(self)
 
-    def models(self, namespace: str) -> ModelWriter:
-        """The writer that runs a namespace's learned filters, and asks the model for new ones."""
-        if namespace not in self._writers:
-            from extractor.filters.model import ModelWriter
+    def filters(self, namespace: str) -> Filters:
+        """The filters that serve a namespace, with the model that writes more."""
+        if namespace not in self._filters:
+            from extractor.filters.writer import Filters
 
-            self._writers.setdefault(
-                namespace, ModelWriter(self.model, self.store, namespace, self.programs, self.spend_cap)
-            )
-        return self._writers[namespace]
+            filters = Filters(self.model, self.store, namespace, self.programs, self.spend_cap)
+            self._filters.setdefault(namespace, filters)
+        return self._filters[namespace]
 
 
 def _encoded(output: str | bytes) -> bytes:

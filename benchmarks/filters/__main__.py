@@ -15,7 +15,6 @@ from benchmarks.filters.outputs import fixtures, goals, logchunks
 from benchmarks.filters.weak import weak
 from benchmarks.loopback import serving
 from extractor import UsageError
-from extractor.filters.model import DEADLINE
 
 OWN, PUBLIC = (goals, fixtures), (logchunks, conversations)
 SETS = {run.__name__: run for run in (*OWN, *PUBLIC, weak)}
@@ -25,7 +24,6 @@ def main() -> None:
     parser = parser_for(__doc__, needs_data=False)
     parser.add_argument("--set", nargs="+", choices=SETS, help="default: goals, fixtures; with --data, all but weak")
     parser.add_argument("--model", metavar="PROVIDER:NAME")
-    parser.add_argument("--deadline", type=float, default=DEADLINE, metavar="SECONDS", help="for a slow local model")
     parser.add_argument("--replies", type=Path, metavar="FOLDER")
     parser.add_argument("--write-prompts", type=Path, metavar="FOLDER")
     options = parser.parse_args()
@@ -39,7 +37,6 @@ def main() -> None:
     if not options.data and set(chosen) & set(PUBLIC):
         parser.error("logchunks and conversations need --data")
     model = Model(options.model or RECORDED, options.replies, options.write_prompts)
-    model.deadline = options.deadline
     try:
         with nullcontext() if options.model else serving(model.answer):
             for run in chosen:

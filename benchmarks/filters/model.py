@@ -1,11 +1,11 @@
 """The model under test, live or recorded, and what became of the filters that it was asked for."""
 
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.replay import Body
 from extractor import Reducer, Result
-from extractor.filters.model import DEADLINE
 from extractor.store import ledger
 
 RECORDED = "openai:recorded"
@@ -29,8 +29,7 @@ class Attempt(NamedTuple):
 class Model:
     def __init__(self, name: str = RECORDED, replies: Path | None = None, prompts: Path | None = None) -> None:
         self.name, self._replies, self._prompts = name, replies, prompts
-        self.deadline = DEADLINE
-        self.case = ""  # names the files for the next request
+        self.case = ""  # names the files for the next request; if empty, the prompt's hash of its outputs does
         self.attempts: list[Attempt] = []
         self.unanswered: list[str] = []
 
@@ -38,14 +37,14 @@ class Model:
         """`store` is empty, so that the model is asked."""
         self.case = case
         reducer = Reducer(store, self.name)
-        reducer.models("").deadline = self.deadline
         self.attempts.append(Attempt(reducer.reduce(output, goal, command), len(paid_calls(reducer))))
         return self.attempts[-1]
 
     def answer(self, body: Body) -> str | None:
         """The recorded reply. If there is none, what was asked is written to the folder of prompts."""
         first, *later = (message["content"] for message in body["messages"])
-        name = f"{self.case}.repair.md" if later else f"{self.case}.md"
+        case = self.case or re.findall(r"<(output-\w+)>", first)[0]
+        name = f"{case}.repair.md" if later else f"{case}.md"
         if self._replies and (self._replies / name).is_file():
             return (self._replies / name).read_text(encoding="utf-8")
         self.unanswered.append(name)

@@ -1,32 +1,164 @@
-"""Makes the shipped filters: `prompts` writes what a model is to answer, and `ship` judges its replies."""
+"""Makes the shipped filters. FORMATS holds NAME.jsonl: outputs with their needs, as "sample" or as "check".
+
+prompts FORMATS FOLDER   write FOLDER/NAME.md: what `extractor learn` prints for the samples
+ship FORMATS FOLDER      judge the replies FOLDER/NAME.md, and replace the shipped filters by those that pass
+
+A filter passes if, on the checks, which its author never saw, it loses no need that the built-in writer keeps and
+returns a fifth fewer tokens than that writer. It may lose no such need in a sample either.
+"""
 
 import argparse
 import json
+import lzma
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from benchmarks.corpus import Case, comparable, print_header, print_row
 from extractor import pipeline
 from extractor.agents import calls
-from extractor.core.job import Job
+from extractor.core.job import Job, Writer
 from extractor.core.options import Options
-from extractor.filters import prompt
+from extractor.core.proposal import Declined, Proposal
+from extractor.core.tokens import estimate
+from extractor.filters import author, prompt, reuse, shipped
+from extractor.filters.entry import Entry, ends_of, signs_in
+
+FIXTURES = Path(__file__).parents[2] / "fixtures" / "formats"
+LEAST_GAIN = 0.2
+_HANDLE = "x" + "123456789" * 2
 
 
-def job_of(record: dict) -> Job:
-    options = Options(call=calls.parse_command(record["command"]))
-    return pipeline.judge(record["text"].encode(errors="surrogatepass"), options)
+class Trial(NamedTuple):
+    builtin: int  # tokens of the checks' results
+    ours: int
+    lost: list[list[str]]  # needs that the built-in writer keeps and the filter does not
+
+    @property
+    def gain(self) -> float:
+        return 1 - self.ours / self.builtin
+
+    @property
+    def passes(self) -> bool:
+        return not self.lost and self.gain >= LEAST_GAIN
+
+
+def read_records(path: Path) -> list[Case]:
+    data = lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
+    return [json.loads(line) for line in data.splitlines()]
+
+
+def job_of(case: Case) -> Job:
+    options = Options(call=calls.parse_command(case["command"]))
+    return pipeline.judge(case["text"].encode(errors="surrogatepass"), options)
+
+
+def result_of(case: Case, writer: Writer | None) -> bytes:
+    job = job_of(case)
+    return pipeline.reduce(job.output.data, job.options, _HANDLE, writer).text
+
+
+def missing(case: Case, result: bytes) -> list[list[str]]:
+    """The needs that a result lacks. A need is some strings that must stand in that order."""
+    shown = comparable(result.decode(errors="replace"))
+
+    def holds(need: list[str]) -> bool:
+        rest = shown
+        for part in map(comparable, need):
+            _, found, rest = rest.partition(part) if part else ("", "empty", rest)
+            if not found:
+                return False
+        return True
+
+    return [need for need in case["needs"] if not holds(need)]
+
+
+def trial(entry: Entry, cases: Sequence[Case]) -> Trial:
+    signs, builtin, ours, lost = entry.declared("SIGNS"), 0, 0, []
+
+    def writer(job: Job) -> Proposal | Declined:
+        chosen = shipped.may_serve(job.output.text, job.options) and signs_in(ends_of(job.output.text), signs)
+        return reuse.write(job, entry) if chosen else Declined()
+
+    for case in cases:
+        theirs, result = result_of(case, None), result_of(case, writer)
+        lost += [need for need in missing(case, result) if need not in missing(case, theirs)]
+        if case["role"] == "check":
+            builtin, ours = builtin + estimate(theirs), ours + estimate(result)
+    return Trial(builtin, ours, lost)
+
+
+def entry_of(cases: Sequence[Case], reply: str, model: str) -> Entry | Declined:
+    samples = [case for case in cases if case["role"] == "sample"]
+    draft = author.tried([job_of(case) for case in samples], reply, model)
+    if isinstance(draft, Declined):
+        return draft
+    versions = ", ".join(dict.fromkeys(str(case["version"]) for case in samples))
+    tool = f"{' '.join(draft.entry.declared('FORMAT'))} ({versions})"
+    return draft.entry._replace(tool=tool, shape="", state="shipped")
+
+
+def write_prompts(formats: Path, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    for path in sorted(formats.glob("*.jsonl")):
+        jobs = [job_of(case) for case in read_records(path) if case["role"] == "sample"]
+        (folder / f"{path.stem}.md").write_bytes(prompt.build(jobs).encode(errors="replace"))
+
+
+def judged(formats: Path, replies: Path, model: str) -> dict[Path, Entry]:
+    """The filters that pass, by their records' file. Prints a row for each reply."""
+    passed = {}
+    print_header("Replies, on the outputs that their authors never saw", "Format", "Built-in", "Filter", "Gain", "")
+    for path in sorted(formats.glob("*.jsonl*")):
+        if not (reply := replies / f"{_name(path)}.md").exists():
+            continue
+        cases = read_records(path)
+        entry = entry_of(cases, reply.read_text("utf-8"), model)
+        if isinstance(entry, Declined):
+            print_row(_name(path), "", "", "", entry.reason[:150])
+            continue
+        found = trial(entry, cases)
+        verdict = "ships" if found.passes else f"loses {found.lost[0]}"[:150] if found.lost else "gains too little"
+        print_row(_name(path), found.builtin, found.ours, f"{found.gain:.0%}", verdict)
+        if found.passes:
+            passed[path] = entry
+    return passed
+
+
+def ship(passed: dict[Path, Entry]) -> None:
+    folder, records = Path(shipped.FOLDER), {_name(path): read_records(path) for path in passed}
+    FIXTURES.mkdir(exist_ok=True)
+    for old in [*folder.glob("*.txt"), *FIXTURES.glob("*.jsonl.xz")]:
+        old.unlink()
+    rows = []
+    for name, entry in zip(records, passed.values(), strict=True):
+        (folder / f"{name}.txt").write_bytes(entry.as_file().encode())
+        lines = "".join(json.dumps(case) + "\n" for case in records[name])
+        (FIXTURES / f"{name}.jsonl.xz").write_bytes(lzma.compress(lines.encode()))
+        about = {"programs": entry.declared("PROGRAMS"), "signs": entry.declared("SIGNS")}
+        rows.append(f"{json.dumps(name)}: {json.dumps(about)}")
+    (folder / "index.json").write_bytes(("{\n" + ",\n".join(rows) + "\n}\n").encode())
+
+
+def _name(path: Path) -> str:
+    return path.name.partition(".jsonl")[0]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("action", choices=["prompts"])
-    parser.add_argument("formats", type=Path)
-    parser.add_argument("folder", type=Path)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("action", choices=["prompts", "ship"])
+    parser.add_argument("formats", metavar="FORMATS", type=Path)
+    parser.add_argument("folder", metavar="FOLDER", type=Path)
+    parser.add_argument("--model", metavar="NAME", default="a language model", help="that wrote the replies")
+    parser.add_argument("--dry-run", action="store_true", help="only print the table")
     arguments = parser.parse_args()
-    arguments.folder.mkdir(exist_ok=True)
-    for path in sorted(arguments.formats.glob("*.jsonl")):
-        records = [json.loads(line) for line in path.read_bytes().splitlines()]
-        text = prompt.build([job_of(record) for record in records if record["role"] == "sample"])
-        (arguments.folder / f"{path.stem}.md").write_bytes(text.encode(errors="replace"))
+    if arguments.action == "prompts":
+        write_prompts(arguments.formats, arguments.folder)
+        return
+    passed = judged(arguments.formats, arguments.folder, arguments.model)
+    print(f"\n{len(passed)} pass.")
+    if passed and not arguments.dry_run:
+        ship(passed)
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ LOGS = (
 def weak(model: Model, data: Path) -> None:
     cases, harmed = read_fixtures(), 0
     columns = "Recall", "Verdicts", "Tokens", "Built-in recall", "Built-in verdicts", "Built-in tokens"
-    print_header(f"The ends of logs, with a deadline of {model.deadline:g} s", "Case", "Filter", "Seconds", *columns)
+    print_header("The ends of logs", "Case", "Filter", "Seconds", *columns)
     for name in LOGS:
         case = _end_of(cases[f"logs/{name}"])
         with scratch_store() as store:

@@ -1,54 +1,77 @@
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 
 from extractor.cli.options import say
 from extractor.errors import ExtractorError, UsageError
-from extractor.filters import library
-from extractor.filters.entry import Entry
+from extractor.filters import library, shipped
+from extractor.filters.entry import Entry, read_folder
 from extractor.store import Store, open_store
+
+_STATES = {"pin": "pinned", "disable": "disabled", "enable": "learned"}
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("action", choices=["list", "show", "pin", "remove"], nargs="?", default="list")
-    parser.add_argument("id", metavar="ID", nargs="?", help="from the list; its first few characters will do")
+    parser.add_argument("action", choices=["list", "show", *_STATES, "remove"], nargs="?", default="list")
+    parser.add_argument("id", metavar="ID", nargs="?", default="", help="from the list, or its start; or `shipped`")
 
 
 def run(arguments: Namespace) -> int:
-    store = open_store()
-    if arguments.action == "list":
-        _list(store, arguments.id or "")
+    store, action, wanted = open_store(), arguments.action, arguments.id
+    found = _named(store, wanted)
+    if action == "list":
+        _list(store, found)
         return 0
-    if not arguments.id:
-        raise UsageError(f"programs {arguments.action} needs an ID from `extractor programs list`")
-    entry = _one(store, arguments.id)
-    if arguments.action == "show":
-        sys.stdout.buffer.write(entry.as_file().encode(errors="replace"))
-    elif arguments.action == "pin":
-        library.save(store, entry._replace(state="pinned"))
-        say(f"pinned {entry.name}: it will not be retired or replaced")
-    else:
-        library.remove(store, entry.name)
-        say(f"removed {entry.name}; results already stored stay as they are")
+    if not wanted:
+        raise UsageError(f"programs {action} needs an ID from `extractor programs list`")
+    if len(found) != 1 and not (wanted == "shipped" and action in ("disable", "enable")):
+        raise ExtractorError(f"{len(found) or 'no'} filters have an ID that starts with {wanted!r}")
+    if action == "show":
+        sys.stdout.buffer.write(found[0].as_file().encode(errors="replace"))
+        return 0
+    for entry in found:
+        _change(store, entry, action)
+    library.note_change(store)
+    say(f"{wanted if len(found) > 1 else found[0].name}: {action} done; what a conversation has sent stays as it is")
     return 0
 
 
-def _list(store: Store, prefix: str) -> None:
-    rows = [
-        (one.name, one.state, str(library.tally(store, one.name, "runs")), one.model, one.namespace[:12], one.goal[:60])
-        for one in library.entries(store, prefix)
-    ]
-    if not rows:
-        say("no filters are stored; `extractor reduce --model PROVIDER:NAME` learns one")
+def _named(store: Store, wanted: str) -> list[Entry]:
+    """The filter with this ID, or else all whose ID starts so, in the order in which they are tried."""
+    folder = os.environ.get("EXTRACTOR_PROGRAMS")
+    ours = [shipped.load(name) for name in shipped.index()]
+    if wanted == "shipped":
+        return ours
+    known = [*(read_folder(folder) if folder else ()), *library.entries(store, wanted), *ours]
+    return [one for one in known if one.name == wanted] or [one for one in known if one.name.startswith(wanted)]
+
+
+def _change(store: Store, entry: Entry, action: str) -> None:
+    if entry.state == "team":
+        raise UsageError(f"{entry.name} is a file in the team's folder; change or delete it there")
+    if entry.state == "shipped":
+        if action not in ("disable", "enable"):
+            raise UsageError(f"{entry.name} is shipped with extractor; it can be disabled or enabled")
+        shipped.set_disabled(store, entry.name, action == "disable")
+    elif action == "remove":
+        library.remove(store, entry.name)
+    else:
+        library.save(store, entry._replace(state=_STATES[action]))
+
+
+def _list(store: Store, entries: list[Entry]) -> None:
+    if not entries:
+        say("there is no such filter; `extractor learn` makes one")
         return
-    rows.insert(0, ("ID", "STATE", "RUNS", "MODEL", "NAMESPACE", "GOAL"))
+    rows = [("ID", "STATE", "RUNS", "MODEL", "NAMESPACE", "FOR"), *(_row(store, entry) for entry in entries)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         line = "  ".join((cell or "-").ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
         sys.stdout.buffer.write("".join(filter(str.isprintable, line)).encode() + b"\n")
 
 
-def _one(store: Store, prefix: str) -> Entry:
-    found = list(library.entries(store, prefix))
-    if len(found) != 1:
-        raise ExtractorError(f"{len(found) or 'no'} stored filters have an ID that starts with {prefix!r}")
-    return found[0]
+def _row(store: Store, entry: Entry) -> tuple[str, ...]:
+    runs = "" if entry.state in ("team", "shipped") else str(library.tally(store, entry.name, "runs"))
+    state = "disabled" if entry.state == "shipped" and shipped.is_disabled(store, entry.name) else entry.state
+    purpose = entry.goal or entry.command or " ".join(entry.declared("FORMAT"))
+    return entry.name, state, runs, entry.model, entry.namespace[:12], purpose[:60]

@@ -8,7 +8,7 @@ from typing import Any
 
 from extractor.cli.options import say
 from extractor.errors import UsageError
-from extractor.filters.spending import Prices
+from extractor.prices import pricing
 from extractor.reports import terminal
 from extractor.reports.savings import summarise
 from extractor.store import ledger, open_store
@@ -22,7 +22,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    price = Prices.configured().agent
+    price = pricing().input
     if arguments.replay:
         summary, as_text = _replay(arguments, price), terminal.forecast
     elif arguments.history:

@@ -30,6 +30,7 @@ class Declined(NamedTuple):
     """A filter has nothing to propose, so the built-in writer chooses."""
 
     reason: str = ""  # for the result; empty if there is nothing to report, as when no filter fits
+    may_pass: bool = False  # the cause is an outage, so the result is not stored and the next call tries again
 
 
 class WriterFailed(Exception):

@@ -1,18 +1,4 @@
-"""The writers that run a filter: one that the user gives (`program`), or that a model writes or wrote (`model`)."""
+"""The writers that run a filter: one that the caller gives (`program`), or one that is stored or shipped (`writer`)."""
 
-from collections.abc import Callable
-
-from extractor.core.job import Job, Writer
-from extractor.core.options import Options
-from extractor.core.output import Output
-from extractor.core.proposal import Declined, Proposal, WriterFailed
-
-
-def as_writer(write: Callable[[Output, Options], Proposal]) -> Writer:
-    def writer(job: Job) -> Proposal | Declined:
-        try:
-            return write(job.output, job.options)
-        except WriterFailed as failure:
-            return Declined(str(failure))
-
-    return writer
+# A store key whose value is part of every result's key. It is renewed when the user changes a filter.
+CHANGED = "filters-changed"

@@ -1,90 +1,79 @@
-"""Has a model write a filter: one request and at most one repair, each paid for and recorded."""
+"""From outputs of one format and a model's reply to a filter that may be stored: one request, and one repair."""
 
 import time
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from extractor import pins, pipeline
-from extractor.core.options import Options
-from extractor.core.output import Output
-from extractor.core.proposal import Proposal, WriterFailed
-from extractor.core.tokens import estimate
-from extractor.errors import StoreError
-from extractor.filters import blank, evidence, program, prompt, providers
-from extractor.filters.baseline import Baseline, tokens
-from extractor.filters.spending import Allowance, Prices
-from extractor.store import Store, ledger
+from extractor import pipeline
+from extractor.core.job import Job
+from extractor.core.proposal import Declined, Proposal, both_reasons
+from extractor.core.structure import is_json
+from extractor.filters import blank, guard, library, program, prompt, shape
+from extractor.filters.entry import Entry
+from extractor.filters.model import TOO_LONG, Model
 
-_MOST_KEPT = 0.9
-_MOST_TIMES, _ALWAYS_ALLOWED = 3, 1500  # with no goal: times the built-in writer's tokens, and tokens
+_MOST_KEPT = 0.95  # guess: a filter that keeps a larger share of every output does nothing
+_SMALLER_ROOMS = 12_000, 3000  # guess: bytes of output that leave room in contexts of 8,192 and 4,096 tokens
+_STRANGER = b"Quarterly harvest of the north orchard came to seventeen baskets\n"  # no tool prints this
 
 
-class Written(NamedTuple):
-    proposal: Proposal
-    omits: str  # the evidence that its filter may go on leaving out
-    is_blank: bool
+class Draft(NamedTuple):
+    entry: Entry  # with no name yet
+    proposals: list[Proposal]  # what it kept of each output
 
 
-class Author(NamedTuple):
-    model: str
-    store: Store
-    prices: Prices
-
-    def write(self, output: Output, ask: Options, kind: str, seconds: float) -> Written:
-        proposal = self._accepted(
-            output, ask, kind, prompt.build([pipeline.judge(output.data, ask)]), time.monotonic() + seconds
-        )
-        omits, is_blank = evidence.omissions(output, ask, kind, proposal), blank.is_blank(output, ask, proposal)
-        if is_blank:
-            proposal = blank.doubted(output, ask, proposal)
-        return Written(evidence.with_strongest(output, kind, proposal, omits), omits, is_blank)
-
-    def _accepted(self, output: Output, ask: Options, kind: str, request: str, deadline: float) -> Proposal:
-        reply = self._complete([request], deadline)
-        try:
-            return _attempt(output, ask, kind, reply)
-        except WriterFailed as failure:
-            first = str(failure)
-        if time.monotonic() >= deadline:
-            raise WriterFailed(first)
-        try:
-            reply = self._complete([request, reply, prompt.repair(first)], deadline)
-        except WriterFailed as failure:
-            raise WriterFailed(f"{first}; then {failure}") from None
-        return _attempt(output, ask, kind, reply)
-
-    def _complete(self, turns: list[str], deadline: float) -> str:
-        sent = estimate("".join(turns).encode())
-        try:
-            reply = providers.complete(self.model, turns, deadline)
-        except providers.TimedOut:
-            self._pay(sent, 0)
-            raise
-        text = reply.text.encode(errors="replace")
-        self._pay(*reply.tokens or (sent, estimate(text)))
-        if reply.fault or not text.strip():
-            raise WriterFailed(reply.fault or "the model's reply was empty")
-        return text.decode()
-
-    def _pay(self, sent: int, received: int) -> None:
-        cost = self.prices.cost(sent, received)
-        ledger.record(self.store, ledger.Event("model", sent, received, writer=self.model, dollars=cost / 1e6))
-        with suppress(StoreError):  # the filter is paid for either way
-            Allowance(self.store).charge(cost)
+def ask(model: Model, jobs: Sequence[Job]) -> Draft | Declined:
+    """A filter by the model, or why there is none. The prompt shrinks until the model has read all of it."""
+    deadline = time.monotonic() + model.seconds
+    request = prompt.build(jobs)
+    reply = model.reply([request], deadline)
+    for room in _SMALLER_ROOMS:
+        if reply is TOO_LONG and len(shorter := prompt.build(jobs, room)) < len(request):
+            request, reply = shorter, model.reply([shorter], deadline)
+    if isinstance(reply, Declined):
+        return reply
+    first = tried(jobs, reply, model.name)
+    if isinstance(first, Draft):
+        return first
+    second = model.reply([request, reply, prompt.repair(first.reason)], deadline)
+    if isinstance(second, Declined):
+        return second._replace(reason=both_reasons(first.reason, f"then {second.reason}"))
+    return tried(jobs, second, model.name)
 
 
-def _attempt(output: Output, ask: Options, kind: str, reply: str) -> Proposal:
-    """The proposal of a model's reply. Raises WriterFailed with the words that `prompt.repair` passes on."""
-    proposal = program.write(output, ask._replace(program=reply))
-    kept = len(proposal.rewritten or b"") + sum(end - start for start, end in proposal.spans)
-    if kept > _MOST_KEPT * len(output.text):
-        raise WriterFailed("the filter kept nearly everything")
-    if not ask.goal and proposal.rewritten is None:
-        baseline, size = Baseline.of(output, ask), tokens(output, proposal.spans)
-        most = max(_MOST_TIMES * baseline.size(), _ALWAYS_ALLOWED, ask.budget or 0)
-        if baseline.proposal.spans and size > most:
-            trimmed = pins.held(pipeline.judge(output.data, ask._replace(budget=int(most))), proposal)
-            assert isinstance(trimmed, Proposal)
-            proposal = trimmed._replace(reason=f"the filter kept too much: {size:,} tokens were trimmed to {most:,}")
-        proposal, _ = baseline.hold(proposal, kind)
-    return proposal._replace(writer="model")
+def tried(jobs: Sequence[Job], reply: str, model: str) -> Draft | Declined:
+    """The reply's filter after a run on each output, or what is wrong with it in words for its author."""
+    source, options, proposals = program.source_of(reply), jobs[0].options, []
+    for job in jobs:
+        answer = program.write(job, source)
+        if isinstance(answer, Declined):
+            return answer
+        proposals.append(answer)
+    runs = list(zip(jobs, proposals, strict=True))
+    if all(_size(proposal) > _MOST_KEPT * len(job.output.text) for job, proposal in runs):
+        return Declined("the filter kept nearly everything")
+    if not (options.goal or options.rewrite or _keeps_a_stranger(jobs[0], source)):
+        return Declined("the filter drops lines that it does not know; it must name what to drop, and keep the rest")
+    entry = Entry(
+        name="",
+        source=source,
+        goal=library.goal_of(options),
+        model=model,
+        shape=shape.dumps(shape.shape_of(jobs[0].output)),
+        seen=guard.record((job.output, proposal.spans) for job, proposal in runs),
+        rewrite=options.rewrite,
+        state="doubted" if all(blank.is_blank(*run) for run in runs) else "learned",
+    )
+    return Draft(entry, proposals)
+
+
+def _size(proposal: Proposal) -> int:
+    return len(proposal.rewritten or b"") + sum(end - start for start, end in proposal.spans)
+
+
+def _keeps_a_stranger(job: Job, source: str) -> bool:
+    """Whether an unknown first line stays. A filter that only picks lines would be seen to drop all else."""
+    if is_json(job.output):
+        return True
+    answer = program.write(pipeline.judge(_STRANGER + job.output.text, job.options), source)
+    return isinstance(answer, Proposal) and answer.spans[0][0] == 0

@@ -2,20 +2,19 @@
 
 import json
 
-from extractor.core.options import Options
+from extractor.core.job import Job
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
 from extractor.core.structure import document
-from extractor.filters.baseline import Baseline, union
 
 NOTHING = "the filter found nothing for the goal"
-_DOUBTED = f"{NOTHING} and never has, so it may be wrong; added the built-in writer's choice"
-_LONGEST_ITEM = 100_000
+_LONGEST_ITEM = 100_000  # guess, in bytes
 
 
-def is_blank(output: Output, ask: Options, proposal: Proposal) -> bool:
-    """The prompt asks for the first or last line if nothing qualifies. For JSON, models give the first or last item."""
-    if not ask.goal or proposal.rewritten is not None:
+def is_blank(job: Job, proposal: Proposal) -> bool:
+    """Whether it kept only what the prompt asks for if nothing qualifies: the first or last line, or item of JSON."""
+    output = job.output
+    if not job.options.goal or proposal.rewritten is not None:
         return False
     if document(output):
         return _is_end_item(output, b"".join(output.text[start:end] for start, end in proposal.spans))
@@ -23,12 +22,6 @@ def is_blank(output: Output, ask: Options, proposal: Proposal) -> bool:
     if last <= second:  # there are no other lines, so pieces of these are what it found
         return proposal.reason == NOTHING
     return all(end <= second or start >= last for start, end in proposal.spans)
-
-
-def doubted(output: Output, ask: Options, proposal: Proposal) -> Proposal:
-    """For a filter that has yet to find anything."""
-    spans = union(output, proposal.spans, Baseline.of(output, ask).proposal.spans)
-    return proposal._replace(spans=spans, reason=_DOUBTED)
 
 
 def _is_end_item(output: Output, kept: bytes) -> bool:

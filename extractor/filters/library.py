@@ -1,52 +1,66 @@
-"""The library of programs: one filter for each namespace, goal and shape, and its record.
+"""The learned filters: one for each namespace, goal and shape, and its record.
 
 `shapes:TOPIC` lists the shapes met under one namespace and goal, so a look-up is one read and never a scan.
-`program:ID` is a shape's filter, and `tally:ID:NAME` are its counters.
+`signs:TOPIC` has their filters' signs, `program:ID` is a shape's filter, and `tally:ID:NAME` are its counters.
 """
 
+import json
+import os
 import time
 from collections.abc import Iterator
 from hashlib import sha256
-from typing import Literal
 
 from extractor.core.options import Options
+from extractor.core.output import Output
+from extractor.filters import CHANGED
 from extractor.filters import shape as shapes
-from extractor.filters.entry import Entry
+from extractor.filters.entry import Entry, ends_of, signs_in
 from extractor.filters.lease import lease, wait_for
 from extractor.filters.shape import Shape
 from extractor.store import Store
 
-Outcome = Literal["good", "missed", "blank"]
-
-_MOST_SHAPES = 100
-_MISSES_TO_RETIRE = 3
-_LISTING_SECONDS = 2
-_TALLIES = ("runs", "strikes", "credit", "calls")
+_MOST_SHAPES = 100  # limit
+_MISSES_TO_RETIRE = 3  # guess: in a row
+_LISTING_SECONDS = 2  # guess: how long another caller may take to list a shape
 
 
-def goal_of(ask: Options) -> str:
-    return " ".join(ask.goal.split())
+def goal_of(options: Options) -> str:
+    return " ".join(options.goal.split())
 
 
 class Library:
     """The filters of one namespace for one goal."""
 
-    def __init__(self, store: Store, namespace: str, ask: Options) -> None:
-        self._store, self._goal = store, goal_of(ask)
-        self._key = "shapes:" + _digest(repr((namespace, self._goal, ask.rewrite)))
+    def __init__(self, store: Store, namespace: str, options: Options) -> None:
+        self._store, self._namespace, self._goal = store, namespace, goal_of(options)
+        topic = _digest(repr((namespace, self._goal, options.rewrite)))
+        self._key, self._signs_key = f"shapes:{topic}", f"signs:{topic}"
 
-    def is_empty(self) -> bool:
-        return not self._store.get(self._key)
-
-    def fitting(self, shape: Shape) -> list[Entry]:
-        """Pinned filters first, then the closest in shape."""
-        entries = [find(self._store, name) for name in self._names_like(shape)]
-        in_use = [entry for entry in entries if entry and entry.state != "retired"]
+    def fitting(self, output: Output) -> list[Entry]:
+        """Pinned filters first, then the closest in shape, then those that the output has a sign of."""
+        if not self._store.get(self._key):
+            return []
+        ends = ends_of(output.text)
+        signed = [name for name, signs in self._signs().items() if signs_in(ends, signs)]
+        found = [find(self._store, name) for name in dict.fromkeys(self._names_like(shapes.shape_of(output)) + signed)]
+        in_use = [entry for entry in found if entry and entry.state not in ("retired", "disabled")]
         return sorted(in_use, key=lambda entry: entry.state != "pinned")
 
-    def name_of(self, shape: Shape) -> str:
-        """The id of this shape, which is listed if it is new. Callers that race get the same id."""
-        deadline = time.monotonic() + _LISTING_SECONDS
+    def add(self, name: str, entry: Entry) -> bool:
+        """Store a new filter under a name from `name_of`. False if a pinned or disabled one has that name."""
+        if is_settled(self._store, name):
+            return False
+        save(self._store, entry._replace(name=name, namespace=self._namespace))
+        listed, signs = self._listed(), self._signs() | {name: entry.declared("SIGNS")}
+        self._store.put(self._signs_key, json.dumps({key: signs.get(key, []) for key in listed}).encode(), lasting=True)
+        return True
+
+    def _signs(self) -> dict[str, list[str]]:
+        return dict(json.loads(self._store.get(self._signs_key) or b"{}"))
+
+    def name_of(self, output: Output) -> str:
+        """The id of the output's shape, which is listed if it is new. Callers that race get the same id."""
+        shape, deadline = shapes.shape_of(output), time.monotonic() + _LISTING_SECONDS
         while not (names := self._names_like(shape)):
             with lease(self._store, self._key) as held:
                 if held or time.monotonic() > deadline:
@@ -90,7 +104,7 @@ def save(store: Store, entry: Entry) -> None:
 
 
 def remove(store: Store, name: str) -> None:
-    for key in f"program:{name}", *(f"tally:{name}:{counter}" for counter in _TALLIES):
+    for key in f"program:{name}", *store.keys(f"tally:{name}:"):
         store.delete(key)
 
 
@@ -98,35 +112,28 @@ def tally(store: Store, name: str, counter: str, amount: int = 0) -> int:
     return store.count(f"tally:{name}:{counter}", amount)
 
 
-def note_call(store: Store, name: str) -> None:
-    """A call uses up its shape's credit, whatever comes of it."""
-    store.delete(f"tally:{name}:credit")
-    tally(store, name, "calls", 1)
+def note_change(store: Store) -> None:
+    """Have results made afresh from now on, but for those that a conversation has sent."""
+    store.put(CHANGED, os.urandom(8), lasting=True)
 
 
-def note_run(store: Store, entry: Entry, outcome: Outcome) -> None:
-    """A miss adds two strikes and a good run takes one off, so an old filter can't live on its past.
+def is_settled(store: Store, name: str) -> bool:
+    """Whether the user has pinned or disabled this shape's filter, so that no other may take its place."""
+    entry = find(store, name)
+    return entry is not None and entry.state in ("pinned", "disabled")
 
-    A doubted filter gets a strike for finding nothing. Each is allowed twice as many as the one that it replaced, so
-    where nothing ever qualifies, calls grow ever rarer.
-    """
-    if entry.state == "team":
-        return
+
+def note_run(store: Store, entry: Entry, missed: bool) -> None:
+    """Count a run. A filter retires after some misses in a row: twice as many for each earlier call for its shape."""
     tally(store, entry.name, "runs", 1)
-    doubted = entry.state == "doubted"
-    if doubted and outcome == "good":
-        _become(store, entry, "learned")
-        return
-    strikes = tally(store, entry.name, "strikes", {"missed": 2, "blank": int(doubted), "good": 0}[outcome])
-    if strikes and outcome == "good":
-        tally(store, entry.name, "strikes", -1)
-    most = 1 << tally(store, entry.name, "calls") if doubted else 2 * _MISSES_TO_RETIRE
-    if strikes >= most and entry.state != "pinned":
-        _become(store, entry, "retired")
-
-
-def _become(store: Store, entry: Entry, state: str) -> None:
-    if find(store, entry.name) == entry:  # not if it was pinned, replaced or removed while it ran
+    if not missed:
+        store.delete(f"tally:{entry.name}:strikes")
+        state = "learned" if entry.state == "doubted" else entry.state
+    else:
+        most = _MISSES_TO_RETIRE << max(0, tally(store, entry.name, "calls") - 1)
+        spent = tally(store, entry.name, "strikes", 1) >= most and entry.state != "pinned"
+        state = "retired" if spent else entry.state
+    if state != entry.state and find(store, entry.name) == entry:  # not if it was changed while it ran
         save(store, entry._replace(state=state))
 
 

@@ -3,37 +3,35 @@
 import re
 from textwrap import dedent
 
-from extractor.core.options import Options
+from extractor.core.job import Job
 from extractor.core.output import Output
-from extractor.core.proposal import Proposal, Span, WriterFailed
+from extractor.core.proposal import Declined, Proposal, Span
 from extractor.core.structure import document, is_json
 from extractor.markers.accept import accept
 from extractor_sandbox import Failed, run
 from extractor_verify import Rejected, merged
 
-_FENCED = re.compile(r"^([ \t]*)```+[^\n`]*\n(.*?)(?:^\1```+[ \t]*$|\Z)", re.MULTILINE | re.DOTALL)
+KEPT_NOTHING = Declined("the filter kept nothing")
+_FENCED = r"(?ms)^([ \t]*)```+[^\n`]*\n(.*?)(?:^\1```+[ \t]*$|\Z)"
 
 
-class KeptNothing(WriterFailed):
-    """OUTPUT was empty. That is a fault in a new filter, but a tried one may simply have found no match."""
-
-
-def write(output: Output, ask: Options) -> Proposal:
-    """Run `ask.program`, which is Python or a model's reply."""
-    source = source_of(ask.program or "")
+def write(job: Job, source: str | None = None) -> Proposal | Declined:
+    """What a filter keeps, or what is wrong with it. By default it is the job's own: Python, or a model's reply."""
+    output, options = job.output, job.options
+    source = source or source_of(options.program or "")
     try:
-        kept = run(source, output.text, ask.goal)
+        kept = run(source, output.text, options.goal)
     except Failed as failure:
-        raise WriterFailed(f"the filter failed ({failure.fault}): {failure}") from None
+        return Declined(f"the filter failed ({failure.fault}): {failure}", failure.fault in ("time", "crash"))
     if not (kept.strip() if isinstance(kept, bytes) else kept):
-        raise KeptNothing("the filter kept nothing")
+        return KEPT_NOTHING
     try:
         spans = _spans_of(output, kept)
     except Rejected as rejection:
-        if not (ask.rewrite and isinstance(kept, bytes)):
-            raise WriterFailed(f"the filter was rejected: {rejection}") from None
+        if not (options.rewrite and isinstance(kept, bytes)):
+            return Declined(f"the filter was rejected: {rejection}")
         spans = []
-    if ask.rewrite and isinstance(kept, bytes) and not _is_excerpt(output, spans):
+    if options.rewrite and isinstance(kept, bytes) and not _is_excerpt(output, spans):
         return Proposal([], writer="program", program=source, rewritten=kept)
     return Proposal(spans, writer="program", program=source)
 
@@ -41,7 +39,7 @@ def write(output: Output, ask: Options) -> Proposal:
 def source_of(reply: str) -> str:
     """The last fenced block, preferring those that set OUTPUT; or else the whole reply."""
     reply = reply.removeprefix("\ufeff").replace("\r\n", "\n")
-    blocks = sorted((code for _, code in _FENCED.findall(reply)), key=lambda code: "OUTPUT" in code)
+    blocks = sorted((code for _, code in re.findall(_FENCED, reply)), key=lambda code: "OUTPUT" in code)
     return dedent(blocks[-1] if blocks else reply).strip("\n") + "\n"
 
 

@@ -9,7 +9,6 @@ from extractor.agents.apis import blocks
 from extractor.agents.apis.conversation import Conversation, Json, Text
 from extractor.core.job import Writer
 from extractor.core.trigger import EXPANSION
-from extractor.filters import as_writer
 from extractor.gateway import drafts, tool
 from extractor.gateway.decisions import Decision, Decisions, digest, key_of
 from extractor.gateway.drafts import Draft
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
     from extractor.gateway.gateway import Gateway
 
 _TINY = 100  # limit: characters; no setting cuts less, so it needs no record. Lowering it would change histories
-_LEAST_REREADS = 27  # fitted: how often a token is still sent. Conversations that have run long tend to run on
 
 
 class Decider:
@@ -137,13 +135,10 @@ class Decider:
         self.measure(history)
         return sum(block.tokens for block in blocks.head(self.body)) + sum(history.received[: text.message + 1])
 
-    def _writer(self, text: Text) -> Writer | None:
-        """Only a new output may go to a filter: the form of an older one has to be the same wherever it is made."""
-        reducer = self._gateway.reducer
-        if self._retry or not (reducer.model or reducer.programs) or not self.conversation.is_new(text):
-            return None
-        rereads = max(_LEAST_REREADS, text.number // 2)
-        return as_writer(lambda output, ask: reducer.models(self._namespace).write_or_learn(output, ask, rereads))
+    def _writer(self, text: Text) -> Writer:
+        """Only a new output may go to a learned filter: an older one has to be the same wherever it is made."""
+        is_new = not self._retry and self.conversation.is_new(text)
+        return self._gateway.reducer.filters(self._namespace).writer("later" if is_new else "never")
 
     def _replay_pruning(self, history: History, final: bool) -> None:
         """A batch is filed under the history that it followed, and so is replayed at that place."""

@@ -5,6 +5,6 @@
 """
 
 from extractor_sandbox.job import Failed, Fault, Kept
-from extractor_sandbox.runner import run
+from extractor_sandbox.runner import run, start
 
-__all__ = ["Failed", "Fault", "Kept", "run"]
+__all__ = ["Failed", "Fault", "Kept", "run", "start"]

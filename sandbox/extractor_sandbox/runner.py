@@ -32,6 +32,13 @@ def run(program: str, text: bytes, goal: str = "", seconds: float | None = None)
     return _pool.run(Job(program, text, goal, 2 + len(text) / 1e7 if seconds is None else seconds))
 
 
+def start() -> None:
+    """Have a worker start, without waiting for it, so that a later `run` finds it ready."""
+    if not _pool.idle:
+        with contextlib.suppress(OSError):  # `run` will say so
+            _pool.idle.append(_Worker())
+
+
 class _Worker:
     def __init__(self) -> None:
         self.process = subprocess.Popen(

@@ -115,7 +115,7 @@ def test_with_a_model_the_first_form_is_the_builtin_one_and_is_replayed(monkeypa
         server.point(monkeypatch)
         reducer = Reducer(model="openai:small")
         [text] = send(Gateway(reducer), RUNS[:1])
-        reducer.models("").wait()
+        reducer.filters("").wait()
         assert [text] == outputs(Reducer(store=tmp_path / "other", model="").reduce_request(request(RUNS[:1])))
         assert send(Gateway(reducer), RUNS[:2])[0] == text
 

@@ -1,0 +1,180 @@
+"""The writer that every entry point uses: a team's filter, a learned one or a shipped one; failing those, a model's.
+
+Every large output comes here, so the sandbox and the prompt are imported only when they are used.
+"""
+
+import math
+import threading
+import time
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from functools import partial
+from hashlib import sha256
+from typing import TYPE_CHECKING, Literal
+
+from extractor import pipeline
+from extractor.core.job import Job, Writer
+from extractor.core.proposal import Declined, Proposal, both_reasons
+from extractor.errors import StoreError, UsageError
+from extractor.filters import library, shape, shipped
+from extractor.filters.entry import Entry, ends_of, read_folder, signs_in
+from extractor.filters.lease import lease, wait_for
+from extractor.filters.library import Library
+from extractor.store import Store
+
+if TYPE_CHECKING:
+    from extractor.filters.model import Model
+
+Learning = Literal["now", "later", "never"]
+
+_MOST_TRIED = 3  # limit: filters for one output
+_NO_FORMAT = "source", "prose"  # what matters in these differs from one file to the next, whatever their shape
+_SAMPLES = 3  # fitted to the recorded conversations: outputs of a format that the gateway waits for
+_LARGEST_SAMPLE = 1 << 20  # limit, in bytes
+_LONGEST_PROMPT = 30_000  # guess: tokens, with a repair
+
+
+class Filters:
+    """The filters of one namespace, and the model that writes more."""
+
+    def __init__(self, model: str | None, store: Store, namespace: str, folder: str, spend_cap: float) -> None:
+        if not isinstance(spend_cap, int | float) or math.isnan(spend_cap) or spend_cap < 0:
+            raise UsageError(f"the spending cap must be dollars a day, 0 or more, not {spend_cap!r}")
+        self.model: Model | None = None
+        if model:
+            from extractor.filters import model as models
+
+            self.model = models.Model(model, store, spend_cap)
+        self._store, self._namespace = store, namespace
+        self.team = read_folder(folder) if folder else []
+        # What a result's key needs of the team's folder: its content, wherever it is checked out.
+        self.edition = sha256(b"".join(entry.pack() for entry in self.team)).hexdigest()
+        self._learners: set[threading.Thread] = set()
+
+    def writer(self, learning: Learning) -> Writer:
+        """If no filter fits, the model is asked "now", or "later" with nobody waiting.
+
+        "never" leaves out the learned filters too, so that the result is the same wherever it is made.
+        """
+        return partial(self._write, learning)
+
+    def wait(self) -> None:
+        """Return when all background learning has ended."""
+        for learner in list(self._learners):
+            learner.join()
+
+    def _write(self, learning: Learning, job: Job) -> Proposal | Declined:
+        answer, is_served = self._stored(job, learning != "never")
+        if is_served or not self.model or learning == "never":
+            return answer
+        try:
+            fresh = self._learn_now(self.model, job) if learning == "now" else self._collect(self.model, job)
+        except StoreError as error:
+            fresh = Declined(str(error), True)
+        return _after(answer, fresh)
+
+    def _stored(self, job: Job, with_learned: bool) -> tuple[Proposal | Declined, bool]:
+        """The answer of the first filter that fits and gains, and whether the format has a filter that works."""
+        entries = [entry for entry in self.team if _fits(entry, job)]
+        if job.kind.NAME not in _NO_FORMAT:
+            with suppress(StoreError):
+                entries += (
+                    Library(self._store, self._namespace, job.options).fitting(job.output) if with_learned else []
+                )
+            entries += map(shipped.load, shipped.fitting(job.output.text, job.options, self._store))
+        answers: Proposal | Declined = Declined()
+        is_served = False
+        for entry in entries[:_MOST_TRIED]:
+            from extractor.filters import reuse
+
+            answer = reuse.write(job, entry)
+            missed = isinstance(answer, Declined) and answer is not reuse.NO_GAIN
+            if entry.state not in ("team", "shipped"):
+                with suppress(StoreError):  # bookkeeping never costs a result
+                    library.note_run(self._store, entry, missed)
+            if isinstance(answer, Proposal):
+                return _after(answers, answer), True
+            is_served |= entry.state == "doubted" or not (missed or entry.state == "shipped")
+            # A shipped filter that fails on an output is nothing that the user did, or can mend.
+            reason = f"{answer.reason} (stored as {entry.name})" * (missed and entry.state != "shipped")
+            answers = _after(answers, answer._replace(reason=reason))
+        return answers, is_served
+
+    def _learn_now(self, model: "Model", job: Job) -> Proposal | Declined:
+        """Of the callers that miss together, one asks and the others run its filter."""
+        if job.kind.NAME in _NO_FORMAT:
+            return self._learn(model, [job], None)
+        name = Library(self._store, self._namespace, job.options).name_of(job.output)
+        before, deadline = library.find(self._store, name), time.monotonic() + model.seconds
+        while True:
+            with lease(self._store, name) as held:
+                if held and library.find(self._store, name) == before:
+                    return self._learn(model, [job], name)
+            if not wait_for(self._store, name, deadline):
+                answer, is_served = self._stored(job, with_learned=True)
+                return answer if is_served else Declined("another call for this format brought no filter", True)
+
+    def _learn(self, model: "Model", jobs: list[Job], name: str | None) -> Proposal | Declined:
+        """Ask for a filter and store it under the name. Returns its answer for the last output."""
+        from extractor.filters import author, reuse
+
+        draft = author.ask(model, jobs)
+        if isinstance(draft, Declined):
+            return draft
+        if name:
+            with suppress(StoreError):  # it is paid for, and still serves this output
+                library.tally(self._store, name, "calls", 1)
+                Library(self._store, self._namespace, jobs[0].options).add(name, draft.entry)
+        answer = reuse.guarded(jobs[-1], draft.entry, draft.proposals[-1]._replace(writer="model"))
+        return Declined("the filter did no better than the built-in writer") if answer is reuse.NO_GAIN else answer
+
+    def _collect(self, model: "Model", job: Job) -> Declined:
+        """A format is learned from its first three outputs; if that fails, again each time that its count doubles."""
+        call, data = job.options.call, job.output.data
+        if job.kind.NAME in _NO_FORMAT or call.reads or call.purpose != "run" or len(data) > _LARGEST_SAMPLE:
+            return Declined()
+        name = Library(self._store, self._namespace, job.options).name_of(job.output)
+        count = library.tally(self._store, name, "outputs", 1)
+        self._store.put(f"sample:{name}:{count % _SAMPLES}", data)
+        rounds, rest = divmod(count, _SAMPLES)
+        if not rest and rounds.bit_count() == 1 and not library.is_settled(self._store, name):
+            samples = dict.fromkeys(self._store.values(f"sample:{name}:"))
+            learner = threading.Thread(target=self._learn_later, args=(model, job, [*samples], name), daemon=True)
+            self._learners.add(learner)
+            learner.start()
+        return Declined()
+
+    def _learn_later(self, model: "Model", job: Job, samples: list[bytes], name: str) -> None:
+        import logging
+
+        options = job.options._replace(context="", budget=None)  # the filter is to serve any conversation
+        unknown = options._replace(call=options.call._replace(command=""))
+        try:
+            jobs = [pipeline.judge(data, unknown) for data in samples if data != job.output.data]
+            with model.allowance(_LONGEST_PROMPT, calls=2) as allowed:
+                answer = self._learn(model, [*jobs, job._replace(options=options)], name) if allowed else None
+            if isinstance(answer, Declined):
+                # No result will carry this reason. What follows its colon may quote the output.
+                logging.getLogger("extractor").warning("learning a filter: %s", answer.reason.partition(":")[0])
+        finally:
+            self._learners.discard(threading.current_thread())
+
+
+def _after(earlier: Proposal | Declined, answer: Proposal | Declined) -> Proposal | Declined:
+    """The answer, with the reason why an earlier filter gave none."""
+    reason = both_reasons(earlier.reason, answer.reason)
+    if isinstance(answer, Proposal):
+        return answer._replace(reason=reason or None)
+    return Declined(reason, answer.may_pass or (isinstance(earlier, Declined) and earlier.may_pass))
+
+
+def _fits(entry: Entry, job: Job) -> bool:
+    """Whether a team's file is for this goal, this command and this content, as far as it names them."""
+    options = job.options
+    if (entry.goal, entry.rewrite) != (library.goal_of(options), options.rewrite):
+        return False
+    if entry.command and not fnmatchcase(options.call.command, entry.command):
+        return False
+    if signs_in(ends_of(job.output.text), signs := entry.declared("SIGNS")):
+        return True
+    return shape.fit(shape.shape_of(job.output), entry.shape, entry.goal) > 0 if entry.shape else not signs
