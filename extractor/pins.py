@@ -55,5 +55,5 @@ def _cost(job: Job, spans: list[Span]) -> float:
 
 def _trimmed(job: Job, spans: list[Span]) -> list[Span]:
     if is_json(job.output):
-        return json.trim(job.output, spans, job.options._replace(budget=job.limit.selected))
+        return json.trim(job, spans)
     return trim(job.output, spans, job.limit.selected, job.pinned)

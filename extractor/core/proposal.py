@@ -19,6 +19,7 @@ class Proposal(NamedTuple):
     is_whole: bool = False  # the output passes as it came, terminal noise included
     is_folded: bool = False  # cuts within lines stand for text that is shown above
     note_within: Callable[[Span], str] | None = None  # as `note`, for a cut within JSON or within a line
+    is_overview: bool = False  # of data that the reader may want to query
 
 
 def whole(output: Output, reason: str) -> Proposal:

@@ -9,9 +9,8 @@ from extractor.core.options import Options
 from extractor.core.outcome import outcome_of
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal, WriterFailed, whole
-from extractor.core.structure import is_json
 from extractor.kinds import diff, findings, json, listing, log, long, prose, search, source, table
-from extractor.kinds.json import amid
+from extractor.kinds.json import embedded
 from extractor.kinds.sample import sample_of
 
 
@@ -22,10 +21,6 @@ class _Unported:
         self.NAME, self._module = module.__name__.removeprefix("extractor.kinds."), module
 
     def recognise(self, output: Output, call: Call) -> bool:
-        if self._module is json:
-            return is_json(output)
-        if self._module is amid:
-            return (b"{\n" in output.text[:8192] or b"[\n" in output.text[:8192]) and bool(amid.parted(output))
         if self._module is long:
             return long.dominates(output)
         closing = (line for kind, line in outcome_of(output).verdicts.items() if kind != "exception")
@@ -50,20 +45,20 @@ class _Unported:
 
 # The stricter forms come first, as a diff or a search holds source code too. What no other kind claims is a log.
 KINDS: list[Kind] = [
-    _Unported(json),
+    json,
     # JSON among other lines
-    _Unported(amid),
+    embedded,
     # enormous lines
     _Unported(long),
     # changes
     diff,
     findings,
     # matches
-    _Unported(search),
+    search,
     # names of files
-    _Unported(listing),
+    listing,
     # rows
-    _Unported(table),
+    table,
     # code
     _Unported(source),
     # words

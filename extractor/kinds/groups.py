@@ -1,108 +1,91 @@
 """Lines that fall into groups, as matches do into files. Each group gets its turn, and each cut says what it hides."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from array import array
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from extractor.core.options import Options
+from extractor.core.job import Job
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
-from extractor.kinds.goal import relevance
-from extractor.kinds.selection import Selection
+from extractor.kinds import overview
+from extractor.kinds.goal import singled_out, wanted
 
-_ROOM = 2500  # tokens, when no budget is given
-_GOAL_SHARE = 0.6
-_WIDTH = 240
-_MOST_PATHS = 20_000
-_PATIENCE = 30  # lines that did not fit before the budget counts as spent
+_MOST_PATHS = 20_000  # limit: bounds memory
+_MOST_LOOSE = 30  # guess: lines outside all groups that are shown
+_LOOSE_SHARE = 0.01  # guess: and how many for each token of a small limit
 
 Lines = NDArray[np.int32]
+Run = tuple[int, bytes | None, int]  # where it starts; its group, if it is in one; where its heading starts, or -1
 
 
-class Groups(NamedTuple):
-    group: Lines  # for each line; -1 outside all groups, as for a warning, a total or an item that stands out
-    counted: NDArray[np.bool_]  # whether a line is an item, rather than context, a heading or a blank
-    above: Lines  # the line without which each makes no sense, such as its heading, or -1
-    repeats: NDArray[np.bool_]  # whether a line says what an earlier one of its group said
-    words: tuple[str, str, str, str]  # an item, items, a group, groups
+class Groups:
+    """`words` name an item, items, a group and groups."""
 
+    def __init__(self, output: Output, runs: Iterable[Run], words: tuple[str, str, str, str]) -> None:
+        self.words, self.count = words, 0
+        self.numbers: dict[bytes, int] = {}  # to bound memory it forgets deep paths once it knows very many
+        found = array("i")
+        for start, path, heading in runs:
+            found.extend((start, -1 if path is None else self._number(path), heading))
+        starts, numbers, headings = np.frombuffer(found, np.int32).reshape(-1, 3).T
+        sizes = np.diff(output.starts.searchsorted(starts), append=len(output))
+        # For each line: its group, or -1 as for a warning or a total; the line that it stands under, or -1; and
+        # whether it is an item, rather than context, a heading or a blank.
+        self.group: Lines = np.repeat(numbers, sizes)
+        self.above: Lines = np.repeat((output.starts.searchsorted(headings, "right") - 1).astype(np.int32), sizes)
+        self.is_item: NDArray[np.bool_] = self.group >= 0
 
-class Paths:
-    """Numbers each path that it is shown. To bound memory it forgets deep ones once it knows very many."""
+    def _number(self, path: bytes) -> int:
+        number = self.numbers.get(path, self.count)
+        if number == self.count:
+            if len(self.numbers) < _MOST_PATHS * (2 if path.count(b"/") < 3 else 1):
+                self.numbers[path] = number
+            self.count += 1
+        return number
 
-    def __init__(self) -> None:
-        self.known: dict[bytes, int] = {}
-        self.count = 0
-        self._last: tuple[bytes | None, int] = None, -1
+    def items(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The items' lines by group, and the place of each in its group."""
+        lines = np.flatnonzero(self.is_item)
+        lines = lines[np.argsort(self.group[lines], kind="stable")]
+        steps = np.arange(len(lines))
+        return lines, steps - np.maximum.accumulate(steps * (np.diff(self.group[lines], prepend=-1) != 0))
 
-    def number(self, path: bytes) -> int:
-        if path != self._last[0]:
-            self._last = path, self.known.get(path, self.count)
-            if self._last[1] == self.count:
-                if len(self.known) < _MOST_PATHS * (2 if path.count(b"/") < 3 else 1):
-                    self.known[path] = self.count
-                self.count += 1
-        return self._last[1]
+    def narrow(self, job: Job, reach: int = 0) -> Proposal | None:
+        """The lines that the goal singles out, each with up to `reach` lines of context on either side."""
+        named = [line for line in singled_out(job.output, job.options.goal) if self.group[line] >= 0]
+        if not named:
+            return None
+        # A heading that is named stands for the items below it.
+        below = np.flatnonzero(np.isin(self.above, named)).tolist()
+        records = self._records(dict.fromkeys([*named, *below]), reach)
+        return overview.chosen(job, self._loose(job), records, (), cache(self._note))
 
+    def select(self, job: Job, lines: Iterable[int], reach: int = 0) -> Proposal:
+        """What is asked about, then these lines in their order."""
+        named = self._records(wanted(job), reach)
+        return overview.chosen(job, self._loose(job), named, self._records(lines, reach), cache(self._note))
 
-def write(
-    output: Output,
-    ask: Options,
-    pinned: Sequence[int],
-    groups: Groups,
-    order: Callable[[Lines], NDArray[np.intp]],
-    most: int,
-) -> Proposal:
-    """`order` sorts all lines, given the place of each in its group. With no budget a group keeps `most` lines."""
-    room = _ROOM if ask.budget is None else ask.budget
-    selection = Selection(output, room, pinned, "12 matches in 3 files", ask.goal)
-    scores = relevance(output, ask.goal) * groups.counted
-    places = _places(groups, scores)
-    turns = order(places)
-    loose = np.flatnonzero((groups.group < 0) & (np.diff(output.starts) > 3))
-    _fill(selection, groups, loose[groups.counted[loose]], room / 2)
-    _fill(selection, groups, np.concatenate([loose[-2:], loose[:20]]), room / 4)
-    if scores.any():
-        for least in (0.8, 0.4):
-            _fill(selection, groups, turns[scores[turns] > least], room * _GOAL_SHARE)
-    wanted = (groups.group >= 0) & (groups.counted | (places > 0))
-    if ask.budget is None:
-        wanted &= places < most
-    _fill(selection, groups, turns[wanted[turns]], room)
-    return Proposal(selection.spans(), lambda cut: _note(groups, cut))
+    def _loose(self, job: Job) -> Iterator[list[int]]:
+        loose = np.flatnonzero((self.group < 0) & (np.diff(job.output.starts) > 3))
+        most = min(_MOST_LOOSE, max(2, int(_LOOSE_SHARE * job.limit.selected)))
+        return self._records(islice(chain(loose[-2:], loose), most), 0)
 
+    def _records(self, lines: Iterable[int], reach: int) -> Iterator[list[int]]:
+        for line in map(int, lines):
+            near = range(max(0, line - reach), min(line + reach + 1, len(self.group)))
+            context = [other for other in near if other != line and self.group[other] == self.group[line]]
+            yield [*(above for above in [self.above.item(line)] if above >= 0), *context, line]
 
-def _places(groups: Groups, scores: NDArray[np.float32]) -> Lines:
-    """Each line's place in its group: the item that best matches the goal, then the other lines, repeats last."""
-    order = np.lexsort((~groups.counted, -scores, groups.group))
-    later = np.ones(len(order), bool)
-    later[order[np.flatnonzero(np.diff(groups.group[order], prepend=-2))]] = False
-    order = np.lexsort((groups.repeats, later, groups.group)).astype(np.int32)
-    steps = np.arange(len(order), dtype=np.int32)
-    places = np.empty_like(steps)
-    places[order] = steps - np.maximum.accumulate(steps * ~later[order])
-    return places
-
-
-def _fill(selection: Selection, groups: Groups, lines: NDArray[np.intp], limit: float) -> None:
-    selection.budget, misses = limit, 0
-    for line in lines:
-        chain = [int(line)]
-        while (above := groups.above.item(chain[-1])) >= 0 and above not in selection.kept:
-            chain.append(above)
-        misses += not selection.add(chain, _WIDTH)
-        if misses > _PATIENCE:
-            return
-
-
-def _note(groups: Groups, cut: range) -> str:
-    item, items, group, several = groups.words
-    hidden = groups.group[cut.start : cut.stop][groups.counted[cut.start : cut.stop]]
-    if not len(hidden):
-        return ""
-    count = len(np.unique(hidden))
-    if count == 1 and cut.start and groups.group[cut.start - 1] == hidden[0]:
-        return f"{len(hidden)} more in this {group}"
-    return f"{len(hidden)} {items if len(hidden) > 1 else item} in {count} {several if count > 1 else group}"
+    def _note(self, cut: range) -> str:
+        item, items, group, several = self.words
+        hidden = self.group[cut.start : cut.stop][self.is_item[cut.start : cut.stop]]
+        if not len(hidden):
+            return ""
+        count = np.count_nonzero(np.diff(np.sort(hidden))) + 1
+        if count == 1 and cut.start and self.group[cut.start - 1] == hidden[0]:
+            return f"{len(hidden)} more in this {group}"
+        return f"{len(hidden)} {items if len(hidden) > 1 else item} in {count} {several if count > 1 else group}"

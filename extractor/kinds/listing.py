@@ -1,108 +1,162 @@
-"""Listings of files, from find, ls, tree, du and the like. A folder shares its room evenly among those in it."""
+"""Listings of files, from find, ls, du or git status, and of settings. A folder shares its room among those in it."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from extractor.core.options import Options
+from extractor.core.call import Call
+from extractor.core.job import Job
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
-from extractor.kinds import groups
-from extractor.kinds.groups import Groups, Lines, Paths
+from extractor.kinds import dittos
+from extractor.kinds.groups import Groups, Run
 from extractor.kinds.runs import shows_run
+from extractor.kinds.sample import sample_of
+from extractor.kinds.survey import Column, Survey
 
-_LISTER = r"(?:^|[\s;&|])(?:ls|LS|find|fd|Glob|du|git ls-files)\b"
-_LONG = re.compile(rb"(?: *+\d++ ++){0,2}[-dlcbps](?:[-r][-w][-xsStT]){3}\S? ")
-_BRANCH = re.compile("(?:[ |]|│|\u00a0)*(?:├──|└──|\\|--|`--) ".encode())
+NAME = "listing"
+
+_LISTERS = frozenset({"ls", "find", "fd", "du"})
+_PER_FOLDER, _IN_ALL = 10, 200  # guess: entries shown of one folder, or of a few together
+_TOKENS_A_STANDOUT = 80  # guess: of the limit, for each entry that is shown for its size or its status
+_STEADY = 0.4  # fitted to the recorded conversations: the share of a column that must repeat for it to be folded
+_DEEPEST, _WIDTH, _BLOCK = 12, 400, 1 << 19  # limit: folders, and bytes of a line and of a batch that are looked at
+_MODE = rb"(?: *+\d++ ++){0,2}([-dlcbps])(?:[-r][-w][-xsStT]){3}\S? "
+_STATUS = rb"[ MADRU?]{2} |[MAD]\t|\t(?:[a-z ]+: +)?"
+_LEAD = rb"(?: *[\d.,]++[KMGT]?[\t ]+|" + _STATUS + rb"| *- | (?=\S+ +\|))?"
+_LONG = re.compile(_MODE)
 # A path, alone or with a size, a status or a count. Spaces are allowed in its last name, if that has an extension.
 _PATH = re.compile(
-    rb"(?: *[\d.]++[KMGT]?[\t ]+|[ MADRU?]{2} | *- |\t(?:[a-z ]+: +)?| (?=\S+ +\|))?"
-    rb"((?:[A-Z]:)?[\w.@~+$%#=()\[\]/\\\x80-\xff-]++(?:(?: [\w()-]+){1,4}\.\w{1,4})?)"
+    _LEAD + rb"((?:[A-Z]:)?[\w.@~+$%#=()\[\]/\\\x80-\xff-]++(?:(?: [\w()-]+){1,4}\.\w{1,4})?)"
     rb"(?::\d+| +\| +(?:\d+ ?[-+]*|Bin.*)|(:?))"
 )
-_DEEPEST, _RARE = 12, 5
+_SETTING = re.compile(rb"(?:export |declare -x )?([A-Za-z_][\w./:@-]*+)(?:=(?!.* \w+=)| = (?!.*[(,\[{]$))")
+# An entry, and those that follow it in the same folder.
+_IN_FOLDER = rb"(?:[^\n/>]*[ \t])?([^\s>]*/)[^\n/]++/?\n(?:(?:\1|[^\n/>]*[ \t]\1)[^\n/:]++/?\n)*+"
+_NAMES = rb"(?:(?:[-dl][-r][-w].*+|[^\s/:=]++/?)\n)*+"
+_FACTS = (
+    rb"(?m)^(?:"
+    + _MODE
+    + rb"[^\n]*? ([\d.,]+[KMGT]?) (?:\w{3} +\d|\d{4}-|[ \d]\d\.? \w{3})| *([\d.,]+[KMGT]?)[\t ]|("
+    + _STATUS
+    + rb"))?.*\n?"
+)
 
 
-def recognise(sample: list[bytes], command: str) -> bool:
-    lines = [line for line in sample if line and not line.startswith(b"total ")]
-    listed, spare = bool(re.search(_LISTER, command)), len(lines) * 0.05 + 4
-    drawn, paths, strays = 0, [], []
+def recognise(output: Output, call: Call) -> bool:
+    lines = [line for line in sample_of(output) if line and not line.startswith(b"total ")]
+    if len(lines) <= 10 or len(set(lines)) <= len(lines) / 10:
+        return False
+    return _are_settings(lines, call) or _are_paths(
+        lines, not _LISTERS.isdisjoint(call.programs) or call.purpose == "search"
+    )
+
+
+def _are_settings(lines: list[bytes], call: Call) -> bool:
+    keys = {setting[1] for line in lines if (setting := _SETTING.match(line))}
+    return len(keys) > 0.85 * len(lines) and call.purpose != "read"
+
+
+def _are_paths(lines: list[bytes], listed: bool) -> bool:
+    long, paths, strays = 0, [], []
     for line in lines:
-        if _LONG.match(line) or _BRANCH.match(line):
-            drawn += 1
+        if _LONG.match(line):
+            long += 1
         elif (match := _PATH.fullmatch(line)) and (listed or not re.match(rb"[^/ ]+ ", match[1])):  # "Compiling a.c"
             paths.append(match[1].replace(b"\\", b"/").rstrip(b"/"))
         else:
             strays.append(line)
-            if len(strays) > spare:
+            if len(strays) > len(lines) * 0.05 + 10:
                 return False
     # Base64 has slashes too, but neither extensions nor folders that recur.
     folders = Counter(path.rpartition(b"/")[0] for path in paths)
     known = sum(
-        bool(re.search(rb"\w\.[a-z]\w{0,4}$", path)) or (b"/" in path and folders[path.rpartition(b"/")[0]] > 1)
+        (b"/" in path and folders[path.rpartition(b"/")[0]] > 1) or bool(re.search(rb"\w\.[a-z]\w{0,4}$", path))
         for path in paths
     )
     ordered = sum(a.lower() < b.lower() or a < b for a, b in pairwise(paths) if a[:1].isalpha())  # as `ls` prints names
-    enough = listed or ordered > 0.9 * len(lines) or drawn + known > len(lines) / 3
-    return enough and len(lines) > 10 and len(set(lines)) > len(lines) / 10 and not shows_run(strays)
+    enough = listed or ordered > 0.9 * len(lines) or long + known > len(lines) / 3
+    return enough and len(strays) < len(lines) / 3 and not shows_run(strays)
 
 
-def write(output: Output, ask: Options, pinned: Sequence[int]) -> Proposal:
-    found, folders = _by_folder(output)
-    first, later = _crowding(folders)[found.group].T
-
-    def order(places: Lines) -> NDArray[np.intp]:
-        return np.argsort(np.where(places, later * (1 + places), first), kind="stable")
-
-    return groups.write(output, ask, pinned, found, order, most=max(10, 150 // max(folders.count, 1)))
+def narrow(job: Job) -> Proposal | None:
+    return _by_folder(job.output).narrow(job)
 
 
-def _by_folder(output: Output) -> tuple[Groups, Paths]:
-    group, above = np.full(len(output), -1, np.int32), np.full(len(output), -1, np.int32)
-    counted = np.zeros(len(output), bool)
-    folders = Paths()
-    headed, heading = b"", -1  # the folder that `ls -R` is in
-    branches: list[tuple[int, int, bytes]] = []  # the indentation, line and path of each folder that `tree` is in
-    statuses: dict[bytes, list[int]] = {}  # the first lines with each of git's
-    for index, whole in enumerate(output.lines()):
-        line = whole[:400]
-        folder, above[index], counted[index] = headed, heading, True
-        if branch := _BRANCH.match(line):
-            indent = len(branch[0].decode())
-            while branches and branches[-1][0] >= indent:
-                branches.pop()
-            _, above[index], folder = branches[-1] if branches else (0, -1, b"")
-            branches.append((indent, index, (folder + b"/" + line[branch.end() :])[-1000:]))
-        elif not line or (line.startswith(b"total ") and line[6:7].isdigit()):
-            counted[index] = False
-            heading = index if line and heading >= 0 else heading  # a total costs less than its marker
-        elif (path := _PATH.fullmatch(line)) and path[2]:
-            folder, headed, heading = path[1], path[1], index
-            above[index], counted[index] = -1, False
-        elif path and heading < 0:
-            folder = path[1].replace(b"\\", b"/").rstrip(b"/").rpartition(b"/")[0]
-            status = line[: path.start(1)]
-            if status.strip()[:1].isalpha() and len(statuses) < 20 and len(statuses.setdefault(status, [])) <= _RARE:
-                statuses[status].append(index)
+def tidy(job: Job) -> Proposal | None:
+    if not dittos.could_fit(job):
+        return None
+    rows = {index: line.split(None, 8) for index, line in enumerate(job.output.lines()) if _LONG.match(line)}
+    return dittos.all_rows(job, rows, _STEADY)
+
+
+def select(job: Job) -> Proposal:
+    groups = _by_folder(job.output)
+    lines, places = groups.items()
+    first, later = _crowding(groups)[groups.group[lines]].T
+    order = np.argsort(np.where(places, later * (1 + places), first), kind="stable")
+    most = job.options.budget or max(_PER_FOLDER, _IN_ALL // max(groups.count, 1))
+    survey = Survey(len(job.output), _columns(job.output))
+    odd = list(dict.fromkeys([*survey.highest(), *survey.standouts()]))[: job.limit.selected // _TOKENS_A_STANDOUT + 1]
+    return groups.select(job, chain(odd, lines[order[places[order] < most]]))
+
+
+def _columns(output: Output) -> Iterator[Column]:
+    """The types, sizes and statuses of the entries that have any."""
+    if not any(map(any, re.findall(_FACTS, b"\n".join(sample_of(output))))):
+        return
+    for first, beyond in output.blocks(_BLOCK, _BLOCK // 10):
+        facts = re.findall(_FACTS, output.text[output.starts[first] : output.starts[beyond]])
+        for name, cells in zip(("type", "size", "usage", "status"), zip(*facts, strict=True), strict=True):
+            rows = [row for row, cell in enumerate(cells, first) if cell]
+            yield Column(name, [cell.decode() for cell in cells if cell], rows)
+
+
+def _by_folder(output: Output) -> Groups:
+    is_settings = _are_settings(sample_of(output), Call())
+    words = ("setting", "settings", "section", "sections") if is_settings else ("entry", "entries", "folder", "folders")
+    groups = Groups(output, _sections(output) if is_settings else _folders(output.text.replace(b"\\", b"/")), words)
+    groups.is_item &= groups.above != np.arange(len(output))
+    return groups
+
+
+def _sections(output: Output) -> Iterator[Run]:
+    """`net.ipv4.ip_forward` is in the section net/ipv4, and `DB_HOST` in DB."""
+    for start, line in zip(output.starts, output.lines(), strict=False):
+        key = setting[1] if (setting := _SETTING.match(line[:_WIDTH])) else None
+        yield start, key and key.replace(b"." if b"." in key else b"_", b"/").rpartition(b"/")[0], -1
+
+
+def _folders(text: bytes) -> Iterator[Run]:
+    in_folder, names = re.compile(_IN_FOLDER), re.compile(_NAMES)
+    start, headed, heading = 0, b"", -1  # the folder that `ls -R` is in
+    while start < len(text):
+        end = text.find(b"\n", start) + 1 or len(text)
+        line, run = text[start : min(end, start + _WIDTH)].rstrip(b"\n"), None
+        path = _PATH.fullmatch(line)
+        if path and path[2]:
+            headed, heading = path[1], start
+            yield start, headed, heading
+        elif heading >= 0 and (not line or line.startswith(b"total ")):
+            yield start, None, heading
         elif not path and not _LONG.match(line):
-            above[index], counted[index] = -1, False
-            continue
-        elif heading < 0 and b" -> " not in line:  # `find -ls` gives whole paths
-            folder = line.rpartition(b" ")[2].rpartition(b"/")[0]
-        group[index] = folders.number(folder)
-    # One deleted file among many modified ones stands apart from its folder, and so comes first.
-    group[[line for lines in statuses.values() if len(lines) <= _RARE for line in lines]] = -1
-    return Groups(group, counted, above, np.zeros_like(counted), ("entry", "entries", "folder", "folders")), folders
+            yield start, None, -1
+        elif heading < 0 and len(line) < _WIDTH and (run := in_folder.match(text, start)):
+            yield start, run[1], -1
+        else:
+            yield start, headed, heading
+            run = names.match(text, end) if heading >= 0 or not path or b"/" not in line else None
+        start = run.end() if run else end
 
 
-def _crowding(folders: Paths) -> NDArray[np.float32]:
+def _crowding(folders: Groups) -> NDArray[np.float32]:
     """How many ways the room was split on the way down to each folder, for its first entry and for later ones."""
     children: dict[bytes, list[bytes]] = {}
-    paths = [b"/" + b"/".join(path.strip(b"/").split(b"/")[:_DEEPEST]) if path else b"" for path in folders.known]
+    paths = [b"/" + b"/".join(path.strip(b"/").split(b"/")[:_DEEPEST]) if path else b"" for path in folders.numbers]
     seen = {b""}
     for path in paths:
         while path not in seen:
@@ -119,7 +173,7 @@ def _crowding(folders: Paths) -> NDArray[np.float32]:
             if parent not in listed:  # with no entry of its own, one from below stands for it
                 crowding[max(below, key=listed.__contains__)] = first, shared
             queue += below
-    found = np.full((folders.count + 1, 2), 1e20, np.float32)  # one more entry serves lines in no folder
-    for number, path in zip(folders.known.values(), paths, strict=True):
+    found = np.full((folders.count, 2), 1e20, np.float32)
+    for number, path in zip(folders.numbers.values(), paths, strict=True):
         found[number] = crowding[path]
     return found

@@ -2,36 +2,54 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-from extractor.core.options import Options
+from extractor.core.call import Call
+from extractor.core.job import Job
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
-from extractor.kinds import groups
-from extractor.kinds.groups import Groups, Lines, Paths
+from extractor.kinds import dittos
+from extractor.kinds.groups import Groups, Run
+from extractor.kinds.keep import all_of
 from extractor.kinds.runs import shows_run
+from extractor.kinds.sample import sample_of
 
-_BLOCK = 20_000  # lines
-_SEARCHER = r"(?:^|[\s;&|])(?:[ef]?grep|Grep|rg|ag|ack)\b"
+NAME = "search"
+
+_SEARCHERS = frozenset({"grep", "egrep", "fgrep", "rg", "ag", "ack"})
+_PER_FILE, _IN_ALL = (
+    8,
+    100,
+)  # guess: matches shown of one file, or of a few files together
+_COMPARED = 4000  # limit: matches among which those that differ only in numbers are found
+_WIDTH = 400  # limit: bytes in which a path is looked for
 _PATH = rb"(?:[A-Z]:)?[^\s:\[<\"'(][^\t:\"]{0,300}?"
 _MATCH = re.compile(rb"(" + _PATH + rb"):(?:(\d+):|(?![:/]))")
 _CONTEXT = re.compile(rb"[^\s:]+?-\d+-")
 _BARE = re.compile(rb"\d+([:-])")  # under a heading, or from a search of one file
 _FILE = re.compile(rb"(?=\S*[A-Za-z])(?:\S*[/\\]\S.*|\S+\.[a-z]\w{0,5}|\w+file)")
 _DIAGNOSTIC = re.compile(rb"(?:\d+:)? (?:(?:fatal )?(?i:error|warning|note)\b|[A-Z]+\d+\b|in \S+$)|\d+: ")
+# Context, then a match, then all that follows of the same file.
+_OF_FILE = (
+    rb"(?:(?:[^\s:]+?-\d+-.*+|--)\n){0,50}?"
+    rb"((?:[A-Z]:)?(?![^\s:]+?\.\w+-\d+-)[^:\n]++):.*+\n?(?:(?:\1[:-].*+|--)(?:\n|\Z))*+"
+)
+_UNDER_HEADING = rb"(?:(?:\d++[:-].*+|--|)\n)*+(?:\d++[:-].*+)?"
 
 
-def recognise(sample: list[bytes], command: str) -> bool:
+def recognise(output: Output, call: Call) -> bool:
+    sample = sample_of(output)
     lines = [line for line in sample if line not in (b"", b"--")]
-    searched, context = bool(re.search(_SEARCHER, command)), b"--" in sample
+    searched, context = not _SEARCHERS.isdisjoint(call.programs) or call.purpose == "search", b"--" in sample
     spare = len(lines) * 0.1 + 8
     numbered = plain = diagnostics = 0
     strays = []
     for line in lines:
-        if (match := _MATCH.match(line)) and _is_match(match, line):
+        if _is_match(line) and (match := _MATCH.match(line)):
             numbered, plain = numbered + bool(match[2]), plain + (not match[2])
             diagnostics += bool(_DIAGNOSTIC.match(line, match.end()))
         elif not (context and _CONTEXT.match(line)):
@@ -67,72 +85,89 @@ def _is_headed(lines: list[bytes], searched: bool) -> bool:
     return headings > 1 or bool(searched and (steps > 0).mean() > 0.9 and (steps == 1).mean() < 0.5)
 
 
-def write(output: Output, ask: Options, pinned: Sequence[int]) -> Proposal:
-    found, files = _by_file(output)
+def narrow(job: Job) -> Proposal | None:
+    groups = _by_file(job.output)
+    return groups.narrow(job, _reach(groups))
+
+
+def tidy(job: Job) -> Proposal | None:
+    return all_of(job, range(len(job.output))) if dittos.could_fit(job) else None
+
+
+def select(job: Job) -> Proposal:
+    groups = _by_file(job.output)
+    lines, places = groups.items()
     # When not every file fits, a file in each folder comes before a second in any.
-    turn = _turns(files)[found.group]
-    context = len(output) / max(int(found.counted.sum()), 1)
-    most = round(max(5, 60 / max(files.count, 1)) * min(context, 4))
-    return groups.write(output, ask, pinned, found, lambda places: np.lexsort((turn, places)), most)
+    order = np.lexsort((_turns(groups)[groups.group[lines]], places))[:_COMPARED]
+    most = job.options.budget or max(_PER_FILE, _IN_ALL // max(groups.count, 1))
+    return groups.select(job, _varied(job.output, groups, lines[order].tolist(), most), _reach(groups))
 
 
-def _by_file(output: Output) -> tuple[Groups, Paths]:
-    group, above = np.full(len(output), -1, np.int32), np.full(len(output), -1, np.int32)
-    counted = np.zeros(len(output), bool)
-    files = Paths()
-    path, heading, waiting = b"", -1, 0
-    for index, whole in enumerate(output.lines()):
-        line = whole[:400]
-        if path and line.startswith(path + b"-") and _BARE.match(line, len(path) + 1):
-            group[index] = files.number(path)
-        elif line == b"--" or not line:
-            group[index] = group[index - 1]
-        elif (bare := _BARE.match(line)) and (heading >= 0 or not path):
-            group[index], above[index], counted[index] = files.number(path), heading, bare[1] == b":"
-        elif (match := _MATCH.match(line)) and (match[1] == path or _is_match(match, line)):
-            path, heading = match[1], -1
-            group[index], counted[index] = files.number(path), True
-            for before in range(waiting, index):  # context comes before the match that tells us its file
-                if output.line(before).startswith(path + b"-"):
-                    group[before] = files.number(path)
-        elif index + 1 < len(output) and _BARE.match(output.line(index + 1)) and line[:1] != b"<":
-            path, heading = line, index
-            group[index] = files.number(path)
+def _varied(output: Output, groups: Groups, lines: list[int], most: int) -> Iterator[int]:
+    """At most `most` lines of a file. Those that differ only in numbers from an earlier one come last."""
+    seen, repeats, shown = set[tuple[int, bytes]](), list[int](), Counter[int]()
+
+    def new() -> Iterator[int]:
+        for line in lines:
+            shape = groups.group.item(line), output.line(line)[:_WIDTH].translate(None, b"0123456789")
+            if shape in seen:
+                repeats.append(line)
+            else:
+                seen.add(shape)
+                yield line
+
+    for line in chain(new(), repeats):
+        shown[file := groups.group.item(line)] += 1
+        if shown[file] <= most:
+            yield line
+
+
+def _reach(groups: Groups) -> int:
+    """About how many lines of context stand on either side of a match, or none if there are many files to show."""
+    context = int((groups.group >= 0).sum()) / max(int(groups.is_item.sum()), 1) - 1
+    return min(round(context / 2), _IN_ALL // max(groups.count, 1)) if context > 1 else 0
+
+
+def _by_file(output: Output) -> Groups:
+    groups = Groups(output, _runs(output.text), ("match", "matches", "file", "files"))
+    groups.is_item &= (np.diff(output.starts) > len(b"--\n")) & (groups.above != np.arange(len(output)))
+    if re.search(rb"(?m)^(?:--$|\d+-)", output.text[: _COMPARED * _WIDTH // 100]):
+        starts = np.fromiter((line.start() for line in re.finditer(rb"(?m)^(?:[^\s:]+?-)?\d+-", output.text)), np.int32)
+        for line in output.starts.searchsorted(starts):
+            groups.is_item[line] = _is_match(output.line(line)[:_WIDTH])
+    return groups
+
+
+def _runs(text: bytes) -> Iterator[Run]:
+    of_file, under_heading, start = re.compile(_OF_FILE), re.compile(_UNDER_HEADING), 0
+    while start < len(text):
+        end = text.find(b"\n", start) + 1 or len(text)
+        line = text[start : min(end, start + _WIDTH)].rstrip(b"\n")
+        if _BARE.match(line) and (run := under_heading.match(text, start)):
+            yield start, b"", -1
+        elif _is_file(line) and b":" not in line[2:] and not _CONTEXT.match(line) and _BARE.match(text, end):
+            yield start, line, start
+            run = under_heading.match(text, end)
+        elif (_is_match(line) or _CONTEXT.match(line)) and (run := of_file.match(text, start)):
+            yield start, run[1], -1
         else:
-            continue
-        waiting = index + 1
-    return Groups(group, counted, above, _repeats(output, group, counted), ("match", "matches", "file", "files")), files
+            yield start, None, -1
+            run = None
+        start = max(end, text.find(b"\n", run.end() - 1) + 1 or len(text)) if run else end
 
 
-def _repeats(output: Output, group: Lines, counted: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """The matches that differ only in numbers from an earlier one. With context, lines are best left in order."""
-    repeats = np.zeros(len(output), bool)
-    if b"\n--\n" in output.text:
-        return repeats
-    seen: set[tuple[int, bytes]] = set()
-    for first in range(0, len(output), _BLOCK):
-        last = min(first + _BLOCK, len(output))
-        shapes = output.text[output.starts[first] : output.starts[last]].translate(None, b"0123456789").split(b"\n")
-        for index, key in enumerate(zip(group[first:last].tolist(), shapes, strict=False), first):
-            repeats[index] = key in seen
-            if len(seen) < _BLOCK:
-                seen.add(key)
-    return repeats & counted
-
-
-def _is_match(match: re.Match[bytes], line: bytes) -> bool:
-    context = _CONTEXT.match(line)
-    if context and context.end() <= match.end(1) and re.search(rb"\.\w+-\d+-$", context[0]):
+def _is_match(line: bytes) -> bool:
+    """Whether a line is `path:text`, and no line of context whose text has a colon."""
+    match, context = _MATCH.match(line), _CONTEXT.match(line)
+    if not match or (context and context.end() <= match.end(1) and re.search(rb"\.\w+-\d+-$", context[0])):
         return False
     return _is_file(match[1]) or bool(match[2] and match[1].isalpha())
 
 
-def _turns(files: Paths) -> NDArray[np.int32]:
-    """For each file, how many came before it in its folder. One more entry serves lines in no file."""
-    turns = np.full(files.count + 1, files.count, np.int32)
-    seen: Counter[bytes] = Counter()
-    for path, number in files.known.items():
-        folder = path.rpartition(b"/")[0]
-        turns[number] = seen[folder]
+def _turns(groups: Groups) -> NDArray[np.int32]:
+    """For each file, how many came before it in its folder."""
+    turns, seen = np.full(groups.count, groups.count, np.int32), Counter[bytes]()
+    for path, number in groups.numbers.items():
+        turns[number] = seen[folder := path.rpartition(b"/")[0]]
         seen[folder] += 1
     return turns

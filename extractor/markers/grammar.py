@@ -5,7 +5,15 @@ import re
 ELLIPSIS = "…".encode()
 _CLOSING = rb"\[kept (\d{1,9})/\d+ (lines|bytes)(?:; [^\n\]]{0,600}+)?\]"  # bounded, so that scans stay linear
 _LINE = rb'(?m)^"?(?:\[cut \d+(?:-\d+)?(?:: [^\n]*)?\]|' + _CLOSING + rb')"?\r?(?:\n|\Z)'
-_ITEMS = rb'"\[cut \d+ (?:items?\]"|members?\]":"' + ELLIPSIS + rb'")'
+AS_ABOVE = "as above"
+_NOTE = rb'(?:: [^\[\]"\n]*+)?\]'
+_ITEMS = rb'(?:"\[cut \d+ (?:items?%b"|members?%b":"%b")|"%b":"(?:as above|\d+ cut)")' % (
+    _NOTE,
+    _NOTE,
+    ELLIPSIS,
+    ELLIPSIS,
+)
+_IN_LINE = rb"\[cut \d+ bytes" + _NOTE
 _IN_JSON = _ITEMS + rb",|," + _ITEMS + rb"|" + _ITEMS + rb"|\[cut \d+ lines?\](?:\\n)?"
 
 
@@ -14,8 +22,15 @@ def cut_lines(lines: range, note: str) -> str:
     return f"[cut {numbers}: {note}]" if note else f"[cut {numbers}]"
 
 
-def cut_count(count: int, unit: str) -> str:
-    return f"[cut {count} {unit}{'s' * (count != 1)}]"
+def cut_count(count: int, unit: str, note: str = "") -> str:
+    """The note loses the characters that would end the marker, or a JSON string around it."""
+    note = " ".join(re.sub(r'[\[\]"\\\x00-\x1f\ud800-\udfff]', " ", note).split())
+    return f"[cut {count} {unit}{'s' * (count != 1)}{': ' * bool(note)}{note}]"
+
+
+def cut_within(size: int, note: str) -> bytes:
+    """A cut within a line says its size only if it has a note."""
+    return ELLIPSIS + (cut_count(size, "byte", note).encode() if note else b"")
 
 
 def closing(kept: int, total: int, unit: str, handle: str | None, route: str, is_folded: bool = False) -> str:
@@ -35,7 +50,7 @@ def _way(what: str, handle: str | None, route: str) -> str:
 def unmarked(reduced: bytes) -> bytes:
     """Without the markers, except for each `…`, which may just as well be the output's own."""
     quoted = reduced.rstrip().endswith(b']"')  # the closing marker of JSON Lines
-    reduced = re.sub(_LINE, b"", reduced)
+    reduced = re.sub(_LINE, b"", re.sub(_IN_LINE, b"", reduced))
     if quoted or reduced.lstrip()[:1] in (b"{", b"[", b'"'):
         reduced = re.sub(_IN_JSON, b"", re.sub(_CLOSING, b"", reduced))
     return reduced

@@ -1,16 +1,21 @@
 """Markers within JSON. They are strings, so the result still parses."""
 
 import json
+from collections.abc import Callable
 
 from extractor.core.output import Output
 from extractor.core.structure import json_line
 from extractor.markers import grammar
-from extractor.markers.grammar import ELLIPSIS
+from extractor.markers.grammar import AS_ABOVE, ELLIPSIS
 from extractor_verify import Rejected, Span, check, merged
 from extractor_verify.structure import Cut, check_json
 
+Note = Callable[[Span], str]
 
-def marked_lines(output: Output, lines: range, spans: list[Span]) -> list[bytes]:
+_SPELLED_OUT = 3  # guess: markers after which the reader knows the short form
+
+
+def marked_lines(output: Output, lines: range, spans: list[Span], note: Note) -> list[bytes]:
     """Each line of JSON Lines that was cut within is a document of its own, and is proved as one."""
     rendered, first = [], 0
     for index in lines:
@@ -27,7 +32,7 @@ def marked_lines(output: Output, lines: range, spans: list[Span]) -> list[bytes]
         if inside == [(0, len(line))] or not line:
             rendered.append(line + b"\n")
         elif json_line(line):
-            rendered.append(marked_document(b"".join(texts), check_json(line, inside), "") + b"\n")
+            rendered.append(marked_document(b"".join(texts), check_json(line, inside), "", note, start) + b"\n")
         else:
             check(line, inside)
             edges = [b""] * (not inside or inside[0][0] > 0), [b""] * (not inside or inside[-1][1] < len(line))
@@ -35,19 +40,35 @@ def marked_lines(output: Output, lines: range, spans: list[Span]) -> list[bytes]
     return rendered
 
 
-def marked_document(kept: bytes, cuts: list[Cut], closing: str) -> bytes:
+def marked_document(kept: bytes, cuts: list[Cut], closing: str, note: Note, origin: int = 0) -> bytes:
     """A document has no last line to spare, so its first marker carries the closing one."""
     parts: list[bytes] = []
-    position = 0
-    closing = json.dumps(closing)[1:-1]
-    for cut in cuts:
+    position, closing = 0, json.dumps(closing)[1:-1]
+    for number, (cut, words) in enumerate(_one_for_each_object(cuts, note, origin)):
+        marker = grammar.cut_count(cut.size, cut.unit, words) + closing
         if cut.unit == "byte":
-            text = "…" + closing
+            text = grammar.cut_within(cut.size, words).decode() + closing
         elif cut.unit == "line":
-            text = grammar.cut_count(cut.size, cut.unit) + closing + "\\n"
+            text = marker + "\\n"
+        elif cut.unit == "item":
+            text = f'"{marker}"'
+        elif not closing and (words == AS_ABOVE or (not words and number >= _SPELLED_OUT)):
+            text = f'"…":"{words}"' if words else f'"…":"{cut.size} cut"'
         else:
-            text = f'"{grammar.cut_count(cut.size, cut.unit)}{closing}"' + ':"…"' * (cut.unit == "member")
-            text = "," * cut.after_value + text + "," * cut.before_value
-        parts += kept[position : cut.at], text.encode()
+            text = f'"{marker}":"…"'
+        parts += kept[position : cut.at], ("," * cut.after_value + text + "," * cut.before_value).encode()
         position, closing = cut.at, ""
     return b"".join([*parts, kept[position:]])
+
+
+def _one_for_each_object(cuts: list[Cut], note: Note, origin: int) -> list[tuple[Cut, str]]:
+    """Each cut with its note. The members that an object lost are counted together, as their order means nothing."""
+    found: dict[int, tuple[Cut, str]] = {}
+    for number, cut in enumerate(cuts):
+        key, words = (
+            cut.container if cut.unit == "member" else -1 - number,
+            note((origin + cut.span[0], origin + cut.span[1])),
+        )
+        first, earlier = found.get(key, (cut._replace(size=0), ""))
+        found[key] = first._replace(size=first.size + cut.size), earlier or words
+    return list(found.values())

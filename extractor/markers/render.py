@@ -1,6 +1,8 @@
 """From proposed spans to the text that is sent on. Nothing is rendered that the checker has not passed."""
 
 import json
+from itertools import pairwise
+from operator import add
 
 from extractor.core.options import Options
 from extractor.core.output import Output
@@ -10,6 +12,8 @@ from extractor.markers import grammar, in_json
 from extractor.markers.grammar import ELLIPSIS
 from extractor_verify import Rejected, Span, check, merged
 from extractor_verify.structure import check_json
+
+_WORTH_A_QUERY = 16_000  # guess: bytes of data that are better queried than read in parts
 
 
 def render(output: Output, proposal: Proposal, ask: Options, handle: str | None) -> tuple[bytes, list[Span]]:
@@ -22,12 +26,13 @@ def render(output: Output, proposal: Proposal, ask: Options, handle: str | None)
     ):
         raise Rejected("the kept bytes are not the visible text")
     kept = b"".join(output.data[start:end] for start, end in proof)
+    if proposal.is_overview and len(output.text) > max(_WORTH_A_QUERY, 2 * len(kept)):
+        ask = ask._replace(route=ask.route.replace("--lines A-B", "--lines A-B or --filter CODE"))
     if document(output):
         cuts = check_json(output.text, proposal.spans)
         closing = grammar.closing(len(kept), len(output.text), "bytes", handle, _searching(ask.route))
-        marked = in_json.marked_document(
-            b"".join(output.text[start:end] for start, end in proposal.spans), cuts, closing
-        )
+        text = b"".join(output.text[start:end] for start, end in proposal.spans)
+        marked = in_json.marked_document(text, cuts, closing, proposal.note_within or _no_note)
     else:
         if not is_json_lines(output):
             check(output.data, proof)
@@ -49,7 +54,7 @@ def _mark_lines(output: Output, proposal: Proposal, pieces: list[bytes], ask: Op
     for lines, spans, texts in _stretches(output, proposal.spans, pieces):
         if lines.start > following:
             parts.append(cut(range(following, lines.start)))
-        parts.append(_stretch(output, lines, spans, texts, quoted))
+        parts.append(_stretch(output, lines, spans, texts, proposal.note_within or _no_note))
         following, shown = lines.stop, shown + len(lines)
         size += output.starts.item(lines.stop) - output.starts.item(lines.start)
     if following < len(output):
@@ -76,13 +81,18 @@ def _stretches(output: Output, spans: list[Span], pieces: list[bytes]) -> list[t
     return groups
 
 
-def _stretch(output: Output, lines: range, spans: list[Span], texts: list[bytes], quoted: bool) -> bytes:
+def _stretch(output: Output, lines: range, spans: list[Span], texts: list[bytes], note: in_json.Note) -> bytes:
     start, end = output.starts.item(lines.start), output.starts.item(lines.stop)
-    if quoted and spans != [(start, end)]:
-        return b"".join(in_json.marked_lines(output, lines, spans))
-    text = ELLIPSIS * (spans[0][0] > start) + ELLIPSIS.join(texts)
+    if is_json_lines(output) and spans != [(start, end)]:
+        return b"".join(in_json.marked_lines(output, lines, spans, note))
+    cuts = [grammar.cut_within(b[0] - a[1], note((a[1], b[0]))) for a, b in pairwise(spans)]
+    text = b"".join(map(add, [ELLIPSIS * (spans[0][0] > start), *cuts], texts))
     ended = spans[-1][1] >= end - output.text.endswith(b"\n", start, end)
     return text + ELLIPSIS * (not ended) + b"\n" * (not text.endswith(b"\n"))
+
+
+def _no_note(cut: Span) -> str:
+    return ""
 
 
 def _searching(route: str) -> str:

@@ -17,11 +17,15 @@ _OTHER = "\u00a0"  # stands for an escape that is no letter, in as many bytes as
 _BLOCK = 1 << 18
 _SKIMMER = json.JSONDecoder(object_pairs_hook=len, parse_int=len, parse_float=len)
 
+Gap = tuple[int, int, int]  # where it is in the kept text, and its span of the original
+
 
 class Cut(NamedTuple):
     at: int  # offset in the kept text
+    span: Span  # in the original
     size: int
     unit: str  # item, member, line or byte
+    container: int = -1  # where the array or object that it is cut from opens in the kept text
     after_value: bool = False  # a marker here needs a comma before it
     before_value: bool = False  # or after it
 
@@ -37,7 +41,7 @@ def check_json(original: bytes, spans: Sequence[Span]) -> list[Cut]:
         raise Rejected("the result is not valid JSON")
     gaps.reverse()
     found: list[Cut] = []
-    stack, previous = [b""], b""
+    stack, previous = [(b"", -1)], b""
     tokens = [(token[0], *token.span()) for token in _TOKEN.finditer(kept)] + [(b"", len(kept), len(kept))]
     for index, (token, start, end) in enumerate(tokens):
         while gaps and gaps[-1][0] <= start:
@@ -50,16 +54,16 @@ def check_json(original: bytes, spans: Sequence[Span]) -> list[Cut]:
                 raise Rejected.at(original, inner[0][1], "the cut falls inside a key, a number or a literal")
             found += _within(original, inner, start + 1, end - 1)
         if token in (b"[", b"{"):
-            stack.append(token)
+            stack.append((token, start))
         elif token in (b"]", b"}"):
             stack.pop()
         previous = token
     return found
 
 
-def _between(original: bytes, gap: tuple[int, int, int], opener: bytes, previous: bytes, following: bytes) -> list[Cut]:
+def _between(original: bytes, gap: Gap, within: tuple[bytes, int], previous: bytes, following: bytes) -> list[Cut]:
     """Put the cut text between stand-ins for its neighbours: that parses only if it is whole items."""
-    at, start, end = gap
+    (at, start, end), (opener, container) = gap, within
     if _SPACE.fullmatch(original, start, end):
         return []
     text = memoryview(original)[start:end]
@@ -70,8 +74,7 @@ def _between(original: bytes, gap: tuple[int, int, int], opener: bytes, previous
     count = _count(b"".join((opener, left, text, right, closer))) if opener else None
     if count is None or b":" in (previous, following):
         raise Rejected.at(original, start, "the cut is not whole items or members")
-    count -= bool(left) + bool(right)
-    return [Cut(at, count, unit, after_value, before_value)]
+    return [Cut(at, (start, end), count - bool(left) - bool(right), unit, container, after_value, before_value)]
 
 
 def _count(container: bytes) -> int | None:
@@ -81,7 +84,7 @@ def _count(container: bytes) -> int | None:
         return None
 
 
-def _within(original: bytes, gaps: list[tuple[int, int, int]], start: int, end: int) -> list[Cut]:
+def _within(original: bytes, gaps: list[Gap], start: int, end: int) -> list[Cut]:
     """Cuts in one string obey the rules for text. `start` and `end` bound its content in the kept text."""
     first, last = gaps[0][1] - (gaps[0][0] - start), gaps[-1][2] + (end - gaps[-1][0])
     edges = [first, *(edge for _, low, high in gaps for edge in (low, high)), last]
@@ -95,7 +98,7 @@ def _within(original: bytes, gaps: list[tuple[int, int, int]], start: int, end: 
     for at, low, high in gaps:
         lines = view.count(b"\n", low - first, high - first) + (high == last and not view.endswith(b"\n"))
         whole = (low == first or view[low - first - 1] == 10) and (view[high - first - 1] == 10 or high == last)
-        found.append(Cut(at, lines, "line") if whole and b"\n" in view else Cut(at, high - low, "byte"))
+        found.append(Cut(at, (low, high), *((lines, "line") if whole and b"\n" in view else (high - low, "byte"))))
     return found
 
 

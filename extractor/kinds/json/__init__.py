@@ -1,24 +1,53 @@
-"""JSON and JSON Lines: no white space, and of long arrays the first items, the odd ones and what the goal names."""
+"""JSON and JSON Lines, which still parse when reduced."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
 from itertools import accumulate
 
-from extractor.core.options import Options
+from extractor.core.call import Call
+from extractor.core.job import Job
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
-from extractor.core.structure import document, json_line
+from extractor.core.structure import document, is_json, json_line
+from extractor.core.tokens import estimate
+from extractor.kinds.json import ladder
+from extractor.kinds.json.parts import Part
+from extractor.kinds.json.records import Lines, Value
 from extractor.kinds.json.verdicts import verdicts
 from extractor_verify import Span, merged
 
-__all__ = ["closed", "trim", "verdicts", "write"]
+__all__ = ["NAME", "closed", "narrow", "recognise", "select", "tidy", "trim", "verdicts"]
+
+NAME = "json"
 
 
-def write(output: Output, ask: Options, pinned: Sequence[int]) -> Proposal:
-    """The answer names the wanted values. `closed` adds their keys, brackets and commas."""
-    from extractor.kinds.json.chooser import Chooser  # every output loads this package; few need this
+def recognise(output: Output, call: Call) -> bool:
+    return is_json(output)
 
-    return Proposal(Chooser(output, ask, merged([*output.spans(pinned), *verdicts(output)])).choose())
+
+def narrow(job: Job) -> Proposal | None:
+    part = ladder.narrow(job, _root(job.output))
+    return _proposal(job.output, part) if part else None
+
+
+def tidy(job: Job) -> Proposal | None:
+    part = ladder.tidy(job, _root(job.output))
+    return _proposal(job.output, part) if part else None
+
+
+def select(job: Job) -> Proposal:
+    output = job.output
+    pinned = merged([*output.spans(job.pinned), *verdicts(output)])
+    room = job.limit.selected - sum(estimate(output.text[start:end]) + 1 for start, end in pinned)
+    return _proposal(output, ladder.select(job, _root(output), room))._replace(is_overview=True)
+
+
+def _root(output: Output) -> ladder.Root:
+    found = document(output)
+    return Value.root(found) if found else Lines(output)
+
+
+def _proposal(output: Output, part: Part) -> Proposal:
+    return part.proposal(output)._replace(spans=closed(output, merged(part.spans)))
 
 
 def closed(output: Output, wanted: list[Span]) -> list[Span]:
@@ -40,12 +69,12 @@ def closed(output: Output, wanted: list[Span]) -> list[Span]:
     return merged(spans)
 
 
-def trim(output: Output, spans: list[Span], ask: Options) -> list[Span]:
-    """Reduce what a filter kept as if it were the output, and say where that lies in the real one."""
+def trim(job: Job, spans: list[Span]) -> list[Span]:
+    """What a filter kept, reduced as if it were the output, as spans of the real one."""
     offsets = [0, *accumulate(end - start for start, end in spans)]
-    kept = Output(b"".join(output.text[start:end] for start, end in spans))
+    kept = job._replace(output=Output(b"".join(job.output.text[start:end] for start, end in spans)), pinned=())
     wanted = []
-    for start, end in write(kept, ask, ()).spans:
+    for start, end in merged(ladder.select(kept, _root(kept.output), job.limit.selected).spans):
         for index in range(bisect_right(offsets, start) - 1, bisect_right(offsets, end - 1)):
             low, high = spans[index]
             wanted.append((max(low, low + start - offsets[index]), min(high, low + end - offsets[index])))

@@ -1,177 +1,166 @@
-"""Spend a budget on a JSON tree, the most telling values first."""
+"""Fits a JSON value into some room. An object shares it among its members; many records give an overview."""
 
-import heapq
 import re
-from collections.abc import Iterable
-from itertools import count
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice, pairwise
 
-from extractor import kinds
-from extractor.core.options import Options
-from extractor.core.output import Output
-from extractor.core.proposal import WriterFailed
-from extractor.core.structure import document, json_line
+from extractor.core.outcome import failure_words
 from extractor.core.tokens import estimate
-from extractor.kinds.json.oddities import RARE, odd_records
-from extractor.kinds.json.records import line_batches, member_batches, named_lines, named_members
-from extractor.kinds.selection import MARKER_TOKENS, clipped
-from extractor_verify import Span, merged
-from extractor_verify.document import Document
-from extractor_verify.members import Item
-from extractor_verify.structure import string_view
+from extractor.kinds.json.parts import MARKER, Part, Tidier, exact, opened, together
+from extractor.kinds.json.records import Members, Records, Value, columns
+from extractor.kinds.overview import SUMMARY_SHARE
+from extractor.kinds.survey import Survey
 
-_DEFAULT_TOKENS = 2500
-_SHORT_ARRAY, _SMALL_OBJECT, _FIRST = 12, 60, 3
-_SMALL_VALUE, _LONG_STRING, _MOST_ODD = 500, 600, 25
-_SPACE = re.compile(rb'("(?:[^"\\]++|\\.)*+")|\s++')
-_TELLING_KEY = re.compile(r"(?i)err|fail|status|message|total|count|next|page|cursor|more|name|^id$|summary|reason")
-_TELLING_HEADER = re.compile(rb"(?i)(?:link|location|retry-after|[\w-]*(?:total|page|cursor)[\w-]*):")
-_ALARM = re.compile(rb'(?i)(?:error|fail|exception)(?!\w{0,30}": ?(?:false|null|0\b))')
-_SMALL_MAP, _BULKY = 6000, range(100, 20_000)  # bytes
-_FILLER = 6  # the rank from which values only use up a budget
-
-
-class _Value(NamedTuple):
-    rank: float  # lower first
-    order: int
-    whole: Document
-    origin: int  # of `whole` in the output: 0, or the start of a line of JSON Lines
-    start: int
-    end: int
-    overhead: float  # tokens for its key, its comma and a marker beside it
+_FEW_ITEMS, _FEW_MEMBERS, _MOST_MEMBERS = 12, 60, 2000  # guess: up to so many, each gets a share
+_SMALL = 120  # guess: bytes of a member that is kept whole or not at all
+_LEAST = 40  # guess: tokens for a scrap of a value that still says something
+_SMALL_SHARE, _BRIEF_SHARE, _RECORD_SHARE = 0.6, 0.7, 0.2  # guess: of the room, for small members, briefs, one record
+_FAILED_WEIGHT = 4  # guess: shares for a value that holds a failure
+_BULKY_RECORD = 400  # guess: bytes of a record that is better shown in brief than few of them in full
+_LEAST_BRIEF = 14  # guess: tokens of a record's name and marker
+_REACH = 20_000  # limit: bytes of a value in which a failure is looked for
+NAMING = rb"(?i)(?:full_?|display_?|file_?|user_?)?name|title|subject|summary|message|msg|path|file|login|text|label"
+_NUMBERING = rb"(?i)_?id|key|number|sha|version|code"
+TELLING = rb"(?i)err|fail|stat(?:us|e)|total|count|next|page|cursor|more|reason|result|success|severity|level"
+_NO_FAILURE = rb'\w*": ?(?:false|null|0\b|""|\[\]|\{\})'
 
 
-class Chooser:
-    def __init__(self, output: Output, ask: Options, pinned: list[Span]) -> None:
-        self.output, self.ask = output, ask
-        self.wanted = list(pinned)
-        self.room = (ask.budget or _DEFAULT_TOKENS) - sum(estimate(output.text[a:b]) + 4.0 for a, b in pinned)
-        self.waiting: list[_Value] = []
-        self.order = count()
+class Chooser(Tidier):
+    def fit(self, value: Value, room: float) -> Part | None:
+        """The most telling part of a value within `room`; None if nothing of it fits."""
+        if part := self.whole(value, room):
+            return part
+        frame = opened(value, MARKER)
+        if value.opener not in (b'"', b"[", b"{") or room < frame.tokens:
+            return None
+        if value.opener == b'"':
+            return self.text(value, room)
+        inner = self.some_records(Members(value), room - frame.tokens, value.opener == b"{")
+        return together([frame, inner])
 
-    def choose(self) -> list[Span]:
-        if whole := document(self.output):
-            self._take(_Value(0, 0, whole, 0, *whole.root, 0))
-        else:
-            self._take_lines()
-        self._take_waiting(float("inf"))
-        return merged(self.wanted)
+    def some_records(self, records: Records, room: float, keyed: bool = False) -> Part:
+        """The same for members, items or lines."""
+        count = len(records)
+        if room < _LEAST / 4:
+            return together([])
+        if keyed and count <= _MOST_MEMBERS:
+            sorts = {value.opener if value.opener in b'"[{' else b"" for value in islice(records, _FEW_MEMBERS)}
+            if count <= _FEW_MEMBERS or len(sorts) > 1:
+                return self.shared(sorted(records, key=_rank), room)
+        elif count <= _FEW_ITEMS:
+            return self.shared(list(records), room, MARKER / 2)
+        return self._overview(records, room, keyed)
 
-    def _take_waiting(self, rank: float) -> None:
-        while self.waiting and self.waiting[0].rank <= rank and self.room > 0:
-            self._take(heapq.heappop(self.waiting))
+    def shared(self, values: Sequence[Value], room: float, marker: float = 0) -> Part:
+        """Small values whole, in the order given. Large ones share the rest, and pass on what they don't need."""
+        large = [value for value in values if value.size > _SMALL]
+        small = [exact(value) for value in values if value.size <= _SMALL]
+        parts, small = _affordable(small, room * (_SMALL_SHARE if large else 1))
+        room -= together(parts).tokens
+        weights = {value.span: _FAILED_WEIGHT if self._has_failure(value) else 1 for value in large}
+        large = sorted(large, key=lambda value: -weights[value.span])[: int(room // _LEAST) + 1]
+        shares = sum(weights[value.span] for value in large)
+        for value in sorted(large, key=lambda value: value.size / weights[value.span]):
+            if part := self.fit(value, room * weights[value.span] / shares - marker):
+                parts.append(part)
+                room -= part.tokens
+            shares -= weights[value.span]
+        return together([*parts, *_affordable(small, room)[0]])
 
-    def _take_lines(self) -> None:
-        output = self.output
-        self.room -= MARKER_TOKENS
-        headed = output.text.startswith(b"HTTP/")
-        short = headed or len(output) <= _SHORT_ARRAY
-        ranks, taken = self._ranks(len(output), len(output.text), line_batches(output), short), set[int]()
-        if headed:
-            ranks |= {line: -3 for line in ranks if _TELLING_HEADER.match(output.line(line))}
-        if self.ask.goal:
-            ranks |= named_lines(output, self.ask.goal)
-        for index, rank in sorted({**ranks, len(output) - 1: -2.0}.items(), key=lambda item: item[1]):
-            self._take_waiting(rank)
-            line, origin, room = output.line(index), output.starts.item(index), self.room
-            overhead = 1 + (MARKER_TOKENS + 1) * taken.isdisjoint((index - 1, index + 1))
-            if len(line) > _SMALL_VALUE and (whole := json_line(line)):
-                self._take(_Value(rank, 0, whole, origin, *whole.root, overhead))
-            else:
-                spans = clipped(output, index)
-                self._spend(sum(estimate(output.text[a:b]) for a, b in spans) + overhead, spans)
-            if self.room < room:
-                taken.add(index)
+    def _has_failure(self, value: Value) -> bool:
+        text = value.data[value.key : min(value.end, value.key + _REACH)]
+        return any(not re.compile(_NO_FAILURE).match(text, at) for at in failure_words(text))
 
-    def _take(self, value: _Value) -> None:
-        data, start, end = value.whole.data, value.start, value.end
-        opener = data[start : start + 1]
-        small = opener not in b'"[{' or end - start <= (_LONG_STRING if opener == b'"' else _SMALL_VALUE)
-        if small and (opener not in b"[{" or data.count(b",", start, end) < _SMALL_OBJECT):
-            cost = estimate(_SPACE.sub(rb"\1", data[start:end])) + value.overhead
-            if self._spend(cost, [(value.origin + start, value.origin + end)]) or end - start < 100:
-                return
-        # A scrap of a value is better than nothing only while there is little else.
-        least = 3 if value.rank < RARE else 7 if value.rank < _FILLER else 20
-        if self.room < value.overhead + least * MARKER_TOKENS or opener not in b'"[{':
-            return
-        if opener == b'"':
-            self._take_string(value)
-        elif self._spend(value.overhead + MARKER_TOKENS + 2, [(value.origin + start, value.origin + start + 1)]):
-            self._open(value)
+    def _overview(self, records: Records, room: float, keyed: bool) -> Part:
+        """The records that stand out, whole; and in brief as many others as can be named."""
+        survey = Survey(len(records), columns(records))
+        summary = survey.summary("members" if keyed else "items")
+        summary *= estimate(summary.encode(errors="replace")) <= SUMMARY_SHARE * room
+        room -= estimate(summary.encode(errors="replace"))
+        order = survey.overview()
+        parts = self._briefs(records, survey, order, room * _BRIEF_SHARE, keyed)
+        left = room - together(parts.values()).tokens - MARKER * sum(row + 1 not in parts for row in parts)
+        most, refused = max(room * _RECORD_SHARE, 2 * _LEAST), 0
+        for row in dict.fromkeys(chain(order, range(min(len(records), int(room)) * bool(self.job.options.budget)))):
+            freed = parts[row].tokens if row in parts else MARKER * ((row - 1 in parts) + (row + 1 in parts) - 1)
+            value, allowed = records[row], min(most, left + freed)
+            # A record that is shown in brief is not worth showing in scraps, nor is any once the room runs out.
+            in_scraps = not parts or (allowed == most and (row not in parts or refused < 2))
+            if part := self.fit(value, allowed) if in_scraps else self.whole(value, allowed):
+                parts[row], left = part, left + freed - part.tokens
+            refused += not part or part.spans != [value.span]
+            if not part and refused > _FEW_ITEMS:
+                break
+        return self._with_gaps(records, parts, summary)._replace(
+            tokens=room - left + estimate(summary.encode(errors="replace"))
+        )
 
-    def _spend(self, cost: float, spans: list[Span]) -> bool:
-        if cost > self.room:
-            return False
-        self.room -= cost
-        self.wanted += spans
-        return True
+    def _with_gaps(self, records: Records, parts: dict[int, Part], summary: str) -> Part:
+        """With the summary in the largest gap, and without the gaps that are smaller than their markers."""
+        gaps = [range(a + 1, b) for a, b in pairwise([-1, *sorted(parts), len(records)]) if b > a + 1]
+        tiny = [gap for gap in gaps if len(gap) * records.size < 2 * MARKER * len(records)]
+        fillings = [exact(value) for gap in tiny for value in map(records.__getitem__, gap) if value.size < 3 * MARKER]
+        widest = max(gaps, key=len, default=None)
+        notes = [(records[widest[len(widest) // 2]].span[0], summary)] if widest and summary else []
+        return together([*parts.values(), *fillings, Part([], 0, notes)])
 
-    def _open(self, value: _Value) -> None:
-        whole, members = value.whole, value.whole.members(value.start)
-        is_array = whole.data[value.start] == ord("[")
-        size = value.end - value.start
-        short = len(members) <= (_SHORT_ARRAY if is_array else _SMALL_OBJECT) or (not is_array and size <= _SMALL_MAP)
-        if short and not is_array:
-            ranks = {index: _member_rank(whole, member) for index, member in enumerate(members)}
-        else:
-            ranks = self._ranks(len(members), size, member_batches(whole.data, members), short)
-        if self.ask.goal and len(members) > 1:
-            ranks |= named_members(whole.data, members, self.ask.goal)
-        for index, rank in sorted(ranks.items()):
-            key_start, start, end = members[index]
-            key = estimate(whole.data[key_start:start])
-            apart = index > 0 and ranks.get(index - 1, 99) > rank and (is_array or self.ask.budget or not short)
-            marker = (MARKER_TOKENS - 1 + 2 * (not is_array)) * bool(apart)
-            inherited = value.rank + 0.05 + rank
-            if (
-                short and not is_array
-            ):  # a record that was worth opening gets its small fields before the next is opened
-                inherited = value.rank + (rank / 4 + 0.05 if rank >= 1 else rank / 100 - 0.01)
-            heapq.heappush(
-                self.waiting, _Value(inherited, next(self.order), whole, value.origin, start, end, key + marker)
+    def _briefs(self, records: Records, survey: Survey, order: list[int], room: float, keyed: bool) -> dict[int, Part]:
+        """The same few members of each record: of all, if they have names that fit; else of bulky ones in `order`."""
+        choices: list[Sequence[int]] = [range(len(records))] * (len(records) * _LEAST_BRIEF <= room)
+        choices += [order[: int(room // (_LEAST + MARKER))]] * (records.size > _BULKY_RECORD * len(records))
+        telling = {name.encode(errors="replace") for name in survey.telling()}
+        for rows in choices:
+            values = {row: records[row] for row in rows}
+            objects = {
+                row: {m.name: m for m in Members(value)} for row, value in values.items() if value.opener == b"{"
+            }
+            keys = _brief_keys(objects.values(), telling)
+            is_named = keyed or any(re.fullmatch(NAMING, key) for key in keys)
+            if not keys or (len(rows) == len(records) and not is_named and len(choices) == 1):
+                continue
+            briefs, shown = (
+                {row: opened(values[row], MARKER * (1 if isinstance(rows, list) else 0.6)) for row in objects},
+                0,
             )
-
-    def _ranks(self, items: int, size: int, batches: Iterable[list[Any]], short: bool) -> dict[int, float]:
-        """Of an array's items, which take `size` bytes. Those that get none are cut."""
-        fitting = int(self.room * 8 * items / size) if self.ask.budget else 0
-        ranks: dict[int, float] = {index: _FILLER + index / 20 for index in range(min(items, fitting))}
-        ranks |= {index: 2 + index / 20 if index else 0.5 for index in range(items if short else _FIRST)}
-        if not short:
-            ranks[items - 1] = 2.5
-        if items > 1:
-            odd = sorted(odd_records(batches).items(), key=lambda item: item[1])
-            for index, rank in odd[: self.ask.budget or _MOST_ODD]:
-                ranks[index] = min(rank, ranks.get(index, rank))
-        return ranks
-
-    def _take_string(self, value: _Value) -> None:
-        """A long string is an output in its own right, most often a log."""
-        origin = value.origin + value.start + 1
-        inner = Output(string_view(value.whole.data[value.start + 1 : value.end - 1]))
-        share = int((self.room - value.overhead) * (0.6 if self.waiting else 0.9))
-        spans = [(0, len(inner.text))]
-        size = estimate(inner.text)
-        if size > min(share, 300) and inner.text.strip():
-            budget = share if self.ask.budget else None
-            try:
-                spans = kinds.write(inner, self.ask._replace(budget=budget)).spans
-            except WriterFailed:  # source or prose, which stays whole unless it does not fit
-                if size > share and not self.ask.budget:
-                    self.room += size
-        located = [
-            (origin + start, origin + end) for span in spans if span[0] < span[1] for start, end in inner.locate(span)
-        ]
-        cost = sum(estimate(self.output.text[start:end]) + MARKER_TOKENS for start, end in located)
-        if not self._spend(cost + value.overhead, [(origin - 1, origin), *located]):
-            self._spend(value.overhead + MARKER_TOKENS, [(origin - 1, origin)])
+            for key in keys:
+                members = {row: self.fit(found[key], _LEAST) for row, found in objects.items() if key in found}
+                wider = briefs | {row: together([briefs[row], part]) for row, part in members.items() if part}
+                if sum(part.tokens for part in wider.values()) <= room:
+                    briefs, shown = wider, shown + 1
+                elif not shown:
+                    break
+            if shown:
+                return briefs
+        return {}
 
 
-def _member_rank(whole: Document, member: Item) -> float:
-    """A record's plain bulk, such as a description or its author's links, waits for the other records' fields."""
-    start, value, end = member
-    if _TELLING_KEY.search(whole.key(start, value)):
-        return end - value > _BULKY.start
-    if end - value <= _BULKY.start or whole.data[value] == ord("["):
-        return 0.5 + (end - value > _BULKY.start) / 2
-    return 5.5 if end - value in _BULKY and not _ALARM.search(whole.data, value, end) else 1.5
+def _affordable(parts: list[Part], room: float) -> tuple[list[Part], list[Part]]:
+    """Those that fit, taken in order, and the others."""
+    taken, others = list[Part](), list[Part]()
+    for part in parts:
+        (taken if part.tokens <= room else others).append(part)
+        room -= part.tokens * (part.tokens <= room)
+    return taken, others
+
+
+def _rank(member: Value) -> int:
+    """Names first, and last the links and what is empty."""
+    if re.fullmatch(NAMING, member.name) or re.fullmatch(_NUMBERING, member.name):
+        return 0
+    if member.data.startswith((b'"http', b"null", b'""', b"[]", b"{}"), member.start):
+        return 3
+    return 1 if re.search(TELLING, member.name) else 2
+
+
+def _brief_keys(objects: Iterable[dict[bytes, Value]], telling: set[bytes]) -> list[bytes]:
+    """The keys whose values vary, the most telling first. Links and nested bulk are left out."""
+    members: dict[bytes, list[Value]] = {}
+    for key, member in chain.from_iterable(map(dict.items, objects)):
+        members.setdefault(key, []).append(member)
+    ranks = {}
+    for key, values in list(members.items())[:_FEW_MEMBERS]:
+        rank, size = min(map(_rank, values)), sum(value.size for value in values) / len(values)
+        varies = len(values) == 1 or len({value.text[:_SMALL] for value in values}) > 1
+        if varies and rank < 3 and (size <= _SMALL or values[0].opener == b'"'):
+            ranks[key] = not re.fullmatch(NAMING, key), min(rank, 2 - 0.5 * (key in telling)), size
+    return sorted(ranks, key=ranks.__getitem__)

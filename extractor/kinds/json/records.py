@@ -1,87 +1,172 @@
-"""The records of JSON Lines or of a long array: parsed in batches, or laid out a line each for the goal to score."""
+"""JSON values by their place, and the many records of an array, an object or JSON Lines, which are read in batches."""
 
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import pairwise
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
+from itertools import chain, compress, repeat
+from typing import Any, NamedTuple
 
 from extractor.core.output import Output
-from extractor.kinds.goal import relevance
-from extractor_verify.members import Block, Item, Members
+from extractor.core.structure import json_line
+from extractor.kinds.survey import Column
+from extractor_verify import Span
+from extractor_verify.document import Document
+from extractor_verify.members import Item
 
-_BATCH_BYTES, _BATCH_RECORDS = 2**19, 20_000  # bounds memory; a value is rare if it is rare in its batch
-_MOST_NAMED, _FEW = 200, 12
-
-
-def line_batches(output: Output) -> Iterator[list[Any]]:
-    for first, last in pairwise(_edges(output.starts[:-1], np.arange(len(output), dtype=np.int32))):
-        yield _parsed([output.text[a:b] for a, b in pairwise(output.starts[first : last + 1].tolist())])
-
-
-def member_batches(data: bytes, members: Members) -> Iterator[list[Any]]:
-    firsts, starts, _ = np.array(members.blocks, np.int32).T
-    counts = [*firsts.tolist(), len(members)]
-    for first, last in pairwise(_edges(starts, firsts)):
-        blocks, records = members.blocks[first:last], list[Any]()
-        if blocks[-1].end - blocks[0].start < 4 * _BATCH_BYTES:
-            text = members.brackets[:1] + data[blocks[0].start : blocks[-1].end] + members.brackets[1:]
-            with suppress(ValueError):  # an integer too long for Python
-                values = json.loads(text.decode(errors="replace"))
-                records = list(values.values()) if isinstance(values, dict) else values
-        if len(records) != counts[last] - counts[first]:  # also when a key repeats
-            records = _parsed([data[item.value : item.end] for block in blocks for item in members.within(block)])
-        yield records
+_BATCH_BYTES, _BATCH_RECORDS = 1 << 19, 20_000  # limit: bounds memory
+_MOST_KEYS, _DEEPEST = 100, 4  # limit: of the columns that records are taken apart into
+_SPELLED = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
+_CELLS = {None: "null", True: "true", False: "false"}
 
 
-def named_lines(records: Output, goal: str) -> dict[int, float]:
-    """A negative rank for each record that the goal names."""
-    scores = relevance(records, goal)
-    best = np.argsort(-scores, kind="stable")[:_MOST_NAMED].tolist()
-    # A word that most records have, such as a key's name, tells none apart.
-    floor = max(float(np.median(scores)) * 1.3 * (len(scores) > _FEW), float(scores.max(initial=0)) * 0.7)
-    return {index: -float(scores[index]) for index in best if scores[index] > floor}
+class Value(NamedTuple):
+    data: bytes
+    document: Document | None  # None for a line of text among JSON Lines
+    origin: int  # where `data` starts in the output
+    key: int  # where the member starts; in an array, the same as `start`
+    start: int
+    end: int
+
+    @classmethod
+    def root(cls, document: Document, origin: int = 0) -> "Value":
+        return cls(document.data, document, origin, document.root[0], *document.root)
+
+    @property
+    def opener(self) -> bytes:
+        return self.data[self.start : self.start + 1] if self.document else b""
+
+    @property
+    def name(self) -> bytes:
+        """Its key, without the quotes."""
+        return self.data[self.key : self.start].rstrip(b": \t\r\n")[1:-1]
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start
+
+    @property
+    def text(self) -> bytes:
+        return self.data[self.start : self.end]
+
+    @property
+    def span(self) -> Span:
+        return self.origin + self.start, self.origin + self.end
 
 
-def named_members(data: bytes, members: Members, goal: str) -> dict[int, float]:
-    """The same. Of very many, only those in the blocks that match best are looked at."""
-    blocks = members.blocks
-    if len(members) > _BATCH_RECORDS:
-        best = np.argsort(-relevance(_as_lines(data, blocks), goal), kind="stable")
-        blocks = sorted(blocks[at] for at in best[: len(blocks) * _BATCH_RECORDS // len(members) + 1].tolist())
-    items = {index: item for block in blocks for index, item in enumerate(members.within(block), block.first)}
-    indexes = list(items)
-    return {indexes[line]: rank for line, rank in named_lines(_as_lines(data, list(items.values())), goal).items()}
+class Members:
+    """Of an array or an object."""
+
+    def __init__(self, parent: Value) -> None:
+        assert parent.document
+        self.parent, self.items = parent, parent.document.members(parent.start)
+        self.size = parent.size
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __getitem__(self, index: int) -> Value:
+        return self.value(self.items[index])
+
+    def __iter__(self) -> Iterator[Value]:
+        return map(self.value, self.items)
+
+    def value(self, item: Item) -> Value:
+        return Value(self.parent.data, self.parent.document, self.parent.origin, *item)
+
+    def batches(self) -> Iterator[list[Any]]:
+        """The parsed values."""
+        data, brackets, records, size = self.parent.data, self.items.brackets, list[Any](), 0
+        for block, following in zip(self.items.blocks, [*self.items.blocks[1:], None], strict=False):
+            count = (following.first if following else len(self)) - block.first
+            parsed = (
+                _parsed([data[block.start : block.end]], brackets) if block.end - block.start < _BATCH_BYTES else []
+            )
+            if len(parsed) != count:  # a key repeats, or a value is very large
+                parsed = [_one(data[item.value : item.end]) for item in self.items.within(block)]
+            records, size = [*records, *parsed], size + block.end - block.start
+            if size > _BATCH_BYTES or not following:
+                yield records
+                records, size = [], 0
 
 
-def _as_lines(data: bytes, parts: Sequence[Item | Block]) -> Output:
-    """Also without escaped line ends, whose `n` would run into the next word."""
-    lines = (data[part.start : part.end].replace(b"\n", b" ").replace(b"\\n", b" ") for part in parts)
-    return Output(b"".join(line + b"\n" for line in lines))
+class Lines:
+    """Of JSON Lines."""
+
+    def __init__(self, output: Output) -> None:
+        self.output, self.size = output, len(output.text)
+
+    def __len__(self) -> int:
+        return len(self.output)
+
+    def __getitem__(self, index: int) -> Value:
+        line, origin = self.output.line(index), self.output.starts.item(index)
+        if document := json_line(line):
+            return Value.root(document, origin)
+        return Value(line + b"\n", None, origin, 0, 0, self.output.starts.item(index + 1) - origin)
+
+    def __iter__(self) -> Iterator[Value]:
+        return map(self.__getitem__, range(len(self)))
+
+    def batches(self) -> Iterator[list[Any]]:
+        text, starts = self.output.text, self.output.starts
+        for first, beyond in self.output.blocks(_BATCH_BYTES, _BATCH_RECORDS):
+            yield _each(text[starts[first] : starts[beyond]].split(b"\n")[: beyond - first])
 
 
-def _edges(starts: NDArray[np.int32], firsts: NDArray[np.int32]) -> list[int]:
-    """Where to part some lines or blocks into batches, given the offset and the first record of each."""
-    edges = [0]
-    while (first := edges[-1]) < len(starts):
-        last = min(
-            starts.searchsorted(starts[first] + _BATCH_BYTES), firsts.searchsorted(firsts[first] + _BATCH_RECORDS)
-        )
-        edges.append(len(starts) if len(starts) - last < (last - first) // 2 else int(last))
-    return edges
+Records = Members | Lines
 
 
-def _parsed(texts: list[bytes]) -> list[Any]:
+def columns(records: Records) -> Iterator[Column]:
+    """The values at each path within the records."""
+    first = 0
+    for batch in records.batches():
+        yield from _columns("", batch, range(first, first := first + len(batch)), _DEEPEST)
+
+
+def _columns(path: str, values: list[Any], rows: Sequence[int], depth: int) -> Iterator[Column]:
+    types = set(map(type, values))
+    if types == {str}:
+        yield Column(path, values, rows)
+    elif types != {dict}:
+        yield Column(path, [value if type(value) is str else _cell(value) for value in values], rows)
+    for container in (dict, list) if depth else ():
+        if container not in types:
+            continue
+        inner, owners = values, rows
+        if len(types) > 1:
+            fits = [type(value) is container for value in values]
+            inner, owners = list(compress(values, fits)), list(compress(rows, fits))
+        if container is list:
+            owners = list(chain.from_iterable(map(repeat, owners, map(len, inner))))
+            yield from _columns(f"{path}.*", list(chain.from_iterable(inner)), owners, depth - 1)
+        elif len(keys := dict.fromkeys(chain.from_iterable(inner))) <= _MOST_KEYS:
+            for key in keys:
+                cells = list(map(dict.get, inner, repeat(key)))
+                yield from _columns(f"{path}.{key}" if path else key, cells, owners, depth - 1)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list | dict):
+        return ("[…]" if isinstance(value, list) else "{…}") if value else "[]"
+    return _CELLS[value]
+
+
+def _each(texts: list[bytes]) -> list[Any]:
     """Halved around what does not parse: a banner or a cut-off line is one more odd record."""
-    if sum(map(len, texts)) < 4 * _BATCH_BYTES:
-        with suppress(ValueError, RecursionError):
-            records: list[Any] = json.loads(b",".join(texts).join((b"[", b"]")).decode(errors="replace"))
-            if len(records) == len(texts):
-                return records
-    elif len(texts) == 1:
-        return [None]
-    half = len(texts) // 2
-    return _parsed(texts[:half]) + _parsed(texts[half:]) if half else [texts[0].decode(errors="replace")]
+    if len(texts) == 1:
+        return [_one(texts[0])]
+    records, half = _parsed(texts), len(texts) // 2
+    return records if len(records) == len(texts) else _each(texts[:half]) + _each(texts[half:])
+
+
+def _one(text: bytes) -> Any:
+    records = _parsed([text]) if len(text) < 8 * _BATCH_BYTES else []
+    return records[0] if len(records) == 1 else text[:1000].decode(errors="replace")
+
+
+def _parsed(texts: list[bytes], brackets: bytes = b"[]") -> list[Any]:
+    """Numbers come as their text. Empty if it does not parse."""
+    with suppress(ValueError, RecursionError):
+        values = _SPELLED.decode(b"".join((brackets[:1], b",".join(texts), brackets[1:])).decode(errors="replace"))
+        return list(values.values() if isinstance(values, dict) else values)
+    return []

@@ -2,11 +2,7 @@
 
 import numpy as np
 
-from extractor.core.output import Output
-from extractor.kinds.selection import clipped
-from extractor_verify import Span, merged
-
-_BLOCK = 1 << 22
+_BLOCK = 1 << 22  # limit: bytes looked at in one step
 _OPENS_CELL = np.array([byte in b',;\t|\n"' for byte in range(256)])
 
 
@@ -23,13 +19,3 @@ def joined(text: bytes) -> bytes:
         block[inside & (block == ord("\n"))] = ord(" ")
         quoted = bool(inside[-1])
     return view[1:].tobytes()
-
-
-def relined(output: Output, spans: list[Span], width: int) -> list[Span]:
-    """Spans chosen in the joined text, as lines of the output: a cut within a long row must not join two of them."""
-    kept = []
-    for start, end in spans:
-        for line in range(output.line_at(start), output.line_at(end - 1) + 1):
-            whole = start <= output.starts[line] and output.starts[line + 1] <= end
-            kept += output.spans([line]) if whole else clipped(output, line, width)
-    return merged(kept)

@@ -1,0 +1,252 @@
+"""Which records give a true picture of many: the rare states, the extremes and the ends. It sees only columns."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain, compress, islice, zip_longest
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extractor.core.outcome import failure_words
+
+_FEW_STATES, _USUAL_SHARE = 12, 0.7  # guess: a column holds states if so few values fill this share of it
+_RARE_SHARE = 0.1  # guess
+_MOST_STATES, _MOST_COLUMNS = 200, 200  # limit: bounds memory
+_FAILED_ROWS, _RARE_ROWS, _TOP_ROWS, _END_ROWS, _SPREAD_ROWS = 40, 10, 15, 15, 10  # guess: rows shown of each sort
+_FIRST_STATES = 4  # guess: rare states of one column that come before the extremes
+_FAR = 3  # guess: a number stands out at this many times the usual spread
+_PROBE = 200  # guess: cells that tell what a column holds
+_LABEL, _SUMMARY = 40, 300  # guess: characters
+_NO_DIGITS = str.maketrans("", "", "0123456789")
+_NUMBER = r"[$€£]? ?([-+]?\d[\d,.' ]{0,30}(?:e[-+]?\d\d?)?) ?([kKMGT]?)(?:i?B?|%|m?s|m|€)"
+_IDENTIFIER = r"(?i:(?:.*[\W_])?(?:p{0,2}id|port|index|line|column))|.*[a-z](?:Id|ID)"
+_NAME = r"(?i).*(?:name|title|path|file|description)s?"  # a test may be called "shows an error"
+_ERROR = r"(?i)(?:.*\.)?(?:err|errors?|exception|failures?|failed|traceback)"
+_SUCCESS = r"(?i)(?:.*\.)?(?:ok|success|passed|healthy|ready)"
+
+
+class Column(NamedTuple):
+    name: str
+    cells: Sequence[str]
+    rows: Sequence[int]  # the record of each cell
+
+
+class _Findings:
+    """What the batches so far have shown of one column."""
+
+    def __init__(self, column: Column) -> None:
+        self.name = column.name
+        probe = column.cells[:: len(column.cells) // _PROBE + 1]
+        filled = [cell for cell in probe if cell]
+        self.is_numeric = np.isfinite(_numbers(filled)).sum() > (1 - _RARE_SHARE) * len(filled)
+        self.by_value = _holds_states(probe)
+        # "Exited (137) 2 hours ago" among many a "Up 5 hours"
+        self.by_shape = not (self.by_value or self.is_numeric) and _holds_states(_shapes(probe))
+        self.size, self.counts = 0, Counter[str]()
+        self.rows: dict[str, list[int]] = {}
+        self.labels: dict[str, str] = {}
+        self.failed: set[str] = set()
+        self.highest: list[tuple[float, int, str]] = []
+        self.lowest: list[tuple[float, int, str]] = []
+        self.far: list[int] = []
+        self.rises = self.falls = 0
+
+    def add(self, column: Column) -> None:
+        self.size += len(column.cells)
+        if self.is_numeric:
+            self._add_numbers(column)
+        if self.by_value or self.by_shape:
+            self._add_states(column, _shapes(column.cells) if self.by_shape else column.cells)
+        elif not self.is_numeric and not re.fullmatch(_NAME, self.name):
+            self._add_some(column, _failing(column.cells))
+
+    def _add_some(self, column: Column, places: list[int]) -> None:
+        cells = [column.cells[place] for place in places]
+        self._add_states(Column(column.name, cells, [column.rows[place] for place in places]), _shapes(cells))
+
+    def _add_states(self, column: Column, states: Sequence[str]) -> None:
+        counts = Counter(states)
+        for state in islice((state for state in counts if state not in self.rows), _MOST_STATES - len(self.rows)):
+            first = states.index(state)
+            cell = column.cells[first]
+            self.rows[state] = [column.rows[first]]
+            self.labels[state] = cell if self.by_value else re.sub(r"\d+", "N", cell[: 2 * _LABEL])
+            self.failed.update([state] * self._is_failure(cell))
+        self.counts.update({state: counts[state] for state in self.rows})
+        sought = {s for s in self.rows if len(self.rows[s]) < _FAILED_ROWS and (s in self.failed or self._is_rare(s))}
+        for place in compress(range(len(states)), map(sought.__contains__, states)) if sought else ():
+            if len(rows := self.rows[states[place]]) < _FAILED_ROWS and rows[-1] != column.rows[place]:
+                rows.append(column.rows[place])
+
+    def _is_failure(self, cell: str) -> bool:
+        if re.fullmatch(_ERROR, self.name):
+            return cell not in ("", "0", "false", "null", "[]")
+        if re.fullmatch(_SUCCESS, self.name) and cell.lower() == "false":
+            return True
+        return not re.fullmatch(_NAME, self.name) and bool(_failing([cell]))
+
+    def _is_rare(self, state: str) -> bool:
+        return self.counts[state] <= max(1, _RARE_SHARE * self.size)
+
+    def _add_numbers(self, column: Column) -> None:
+        numbers = _numbers(column.cells)
+        is_number = np.isfinite(numbers)
+        if not self.by_value:  # a word or a gap among numbers
+            self._add_some(column, np.flatnonzero(~is_number).tolist())
+        places = np.flatnonzero(is_number)
+        if not len(places):
+            return
+        steps = np.diff(numbers[places])
+        self.rises, self.falls = self.rises + int((steps > 0).sum()), self.falls + int((steps < 0).sum())
+        low, high = np.sort(numbers[places])[[len(places) // 10, -1 - len(places) // 10]]
+        for sign, edge, found in (1, high, self.highest), (-1, low, self.lowest):
+            keys = -sign * numbers[places]
+            last = min(_TOP_ROWS, len(keys)) - 1
+            near = np.flatnonzero(keys <= np.partition(keys, last)[last])
+            best = places[near[np.argsort(keys[near], kind="stable")[:_TOP_ROWS]]].tolist()
+            new = [(-sign * numbers.item(place), column.rows[place], column.cells[place]) for place in best]
+            found[:] = sorted([*found, *new])[:_TOP_ROWS]
+            self.far += [row for key, row, _ in new if -key - sign * edge > _FAR * (high - low) and not self.by_value]
+
+    def is_measure(self) -> bool:
+        return bool(self.rises or self.falls) and not re.fullmatch(_IDENTIFIER, self.name)
+
+    def odd_states(self) -> list[str]:
+        """Failures, then rare states, the rarest first."""
+        odd = [state for state in self.rows if state in self.failed or self._is_rare(state)]
+        return sorted(odd, key=lambda state: (state not in self.failed, self.counts[state]))
+
+    def summary(self) -> str:
+        if self.is_measure() and not (self.by_value and self.odd_states()):
+            return f"{self.name} {self.lowest[0][2]} to {self.highest[0][2]}".strip()
+        if not (self.by_value or self.by_shape) or max(map(len, self.labels.values())) > _LABEL:
+            return ""
+        if len(self.counts) < 2 or (self.by_shape and not self.failed):
+            return ""
+        shown = dict.fromkeys([*(state for state, _ in self.counts.most_common(3)), *self.odd_states()[:3]])
+        counts = [f"{self.counts[state]}x {self.labels[state] or 'empty'}" for state in shown]
+        others = self.size - sum(self.counts[state] for state in shown)
+        return f"{self.name} {', '.join([*counts, *[f'{others} others'] * bool(others)])}".strip()
+
+
+class Survey:
+    """Of `count` records, whose columns may come in batches."""
+
+    def __init__(self, count: int, columns: Iterable[Column]) -> None:
+        self.count = count
+        self._columns: dict[str, _Findings] = {}
+        for column in columns:
+            if column.cells and column.name not in self._columns and len(self._columns) < _MOST_COLUMNS:
+                self._columns[column.name] = _Findings(column)
+            if column.cells and column.name in self._columns:
+                self._columns[column.name].add(column)
+
+    def failures(self) -> list[int]:
+        """The records in a failed state. Each such state comes once before any comes twice."""
+        return list(_in_turns(c.rows[s] for c in self._columns.values() for s in c.odd_states() if s in c.failed))
+
+    def telling(self) -> list[str]:
+        """The names of the columns that hold several states."""
+        return [name for name, column in self._columns.items() if column.by_value and len(column.counts) > 1]
+
+    def highest(self) -> list[int]:
+        """The records with the highest numbers."""
+        measures = (column for column in self._columns.values() if column.is_measure())
+        return list(_in_turns([row for _, row, _ in column.highest] for column in measures))
+
+    def standouts(self) -> list[int]:
+        """The records that stand out, the most telling first."""
+        columns = list(self._columns.values())
+        odd = [[column.rows[state] for state in column.odd_states()] for column in columns]
+        measures = [column for column in columns if column.is_measure()]
+        tops = [[row for _, row, _ in column.highest] for column in measures]
+        # Where many share the highest value, or the records are sorted by it, further ones say nothing new.
+        varied = [top for top, c in zip(tops, measures, strict=True) if c.rises and c.falls and not c.by_value]
+        tiers: list[Iterable[int]] = [
+            (column.rows[state][0] for column in columns for state in column.odd_states()[:1] if column.failed),
+            _in_turns(
+                [*(rows[0] for rows in states[:_FIRST_STATES]), *column.far[:2]]
+                for column, states in zip(columns, odd, strict=True)
+            ),
+            (top[0] for top in tops),
+            self.failures()[:_FAILED_ROWS],
+            (column.lowest[0][1] for column in measures),
+            _in_turns([rows[0] for rows in column.rows.values()][:_FEW_STATES] for column in columns),
+            _in_turns(
+                rows[:_RARE_ROWS] for states in odd for rows in states[:_FIRST_STATES] if len(rows) <= _RARE_ROWS
+            ),
+            _in_turns(top[:_RARE_ROWS] for top in varied),
+            _in_turns([rows[0] for rows in states[:_FAILED_ROWS]] for states in odd),
+        ]
+        return list(dict.fromkeys(chain(*tiers)))
+
+    def overview(self) -> list[int]:
+        """The first record, those that stand out, both ends, and for numbers a few from all along."""
+        measures = [column for column in self._columns.values() if column.is_measure()]
+        is_sorted = any(not (column.rises and column.falls) for column in measures)
+        firsts = range(min(self.count, _END_ROWS))
+        lasts = [self.count - 1 - row for row in firsts]
+        ends = list(_in_turns([firsts, lasts]))[: None if is_sorted or len(self._columns) < 2 else _END_ROWS // 2]
+        standouts = self.standouts()
+        spread = range(0, self.count, self.count // _SPREAD_ROWS + 1) if measures else ()
+        urgent, few = standouts[:_END_ROWS], standouts[: _FAILED_ROWS // (1 + is_sorted)]
+        return list(
+            dict.fromkeys([*ends[:1], *urgent[:3], *ends[:2], *urgent, *ends[:4], *few, *ends, *standouts, *spread])
+        )
+
+    def summary(self, unit: str) -> str:
+        """Such as "of all 600 rows: total 3.10 to 98450.00; status 598x paid, 2x failed"."""
+        columns = sorted(self._columns.values(), key=lambda column: not column.failed)
+        parts = [part for column in columns if (part := column.summary())]
+        parts = list(compress(parts, (size <= _SUMMARY for size in accumulate(map(len, parts)))))
+        return f"of all {self.count} {unit}: {'; '.join(parts)}" if parts else ""
+
+
+def _in_turns(lists: Iterable[Iterable[int]]) -> Iterator[int]:
+    return (row for turn in zip_longest(*lists) for row in turn if row is not None)
+
+
+def _holds_states(cells: Sequence[str]) -> bool:
+    usual = [count for _, count in Counter(cells).most_common(_FEW_STATES) if count > 1 or len(cells) < _FEW_STATES]
+    return sum(usual) >= _USUAL_SHARE * len(cells)
+
+
+def _shapes(cells: Sequence[str]) -> Sequence[str]:
+    """The cells without their digits."""
+    shapes = "\0".join(cells).translate(_NO_DIGITS).split("\0")
+    return shapes if len(shapes) == len(cells) else cells
+
+
+def _failing(cells: Sequence[str]) -> list[int]:
+    """The places of the cells that hold a failure word."""
+    offsets = failure_words("\0".join(cells).encode("ascii", "replace"))
+    if not offsets:
+        return []
+    ends = np.cumsum(np.fromiter(map(len, cells), np.int64) + 1)
+    return list(dict.fromkeys(ends.searchsorted(offsets, "right").tolist()))
+
+
+def _numbers(cells: Sequence[str]) -> NDArray[np.float64]:
+    """NaN for a cell that holds no number."""
+    try:
+        numbers = np.fromiter(map(float, cells), np.float64, len(cells))
+    except ValueError:
+        known = {cell: _number(cell) for cell in set(cells)}
+        numbers = np.fromiter(map(known.__getitem__, cells), np.float64, len(cells))
+    return np.where(np.abs(numbers) < 1e300, numbers, np.nan)
+
+
+def _number(cell: str) -> float:
+    """Also with a unit, a decimal comma or marks between the thousands."""
+    if not (match := re.fullmatch(_NUMBER, cell)):
+        return np.nan
+    digits = match[1].replace("'", "").replace(" ", "")
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?", digits):
+        digits = digits.replace(",", "")
+    elif digits.count(",") == 1:
+        digits = digits.replace(".", "").replace(",", ".")
+    if "," in digits or digits.count(".") > 1:
+        return np.nan
+    return float(digits) * 1000.0 ** ("KMGT".find(match[2].upper() or " ") + 1)
