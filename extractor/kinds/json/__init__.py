@@ -36,8 +36,7 @@ def tidy(job: Job) -> Proposal | None:
 
 def select(job: Job) -> Proposal:
     output = job.output
-    pinned = merged([*output.spans(job.pinned), *verdicts(output)])
-    room = job.limit.selected - sum(estimate(output.text[start:end]) + 1 for start, end in pinned)
+    room = job.limit.selected - sum(estimate(output.text[start:end]) + 1 for start, end in job.pinned_spans)
     return _proposal(output, ladder.select(job, _root(output), room))._replace(is_overview=True)
 
 

@@ -12,7 +12,7 @@ from extractor.core.output import Output
 from extractor.core.proposal import Proposal
 from extractor.core.tokens import estimate
 from extractor.kinds.json.records import Members, Records, Value
-from extractor.kinds.selection import clipped, windows
+from extractor.kinds.selection import windows
 from extractor.markers.grammar import AS_ABOVE
 from extractor_verify import Span, merged
 from extractor_verify.structure import string_view
@@ -125,7 +125,7 @@ class Tidier:
             return Part([value.span], 0, []) if is_main and estimate(job.output.text) <= CEILING else exact(value)
         inner = inner._replace(limit=job.limit if room is None else Limit(*[int(room * 0.9) - MARKER] * 3))
         chosen = (inner.kind.narrow(inner) if goal else None) or inner.kind.tidy(inner) or inner.kind.select(inner)
-        spans = merged([*chosen.spans, *(span for line in inner.pinned for span in clipped(inner.output, line))])
+        spans = merged([*chosen.spans, *inner.pinned_spans])
         part = _located(value, [found for span in spans for found in inner.output.locate(span)])
         return part if room is None or part.tokens <= room else self._start_of(value, content, room)
 
