@@ -8,12 +8,18 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from extractor.agents import shell
+from extractor.agents import hosts, shell
 from extractor.core.call import Call, Purpose
 
 EXPAND_TOOL = "extractor_expand"
 _SHORT_CALL = 1000  # guess: characters of the arguments in which a handle is looked for
 _SHORT_VALUE = 200  # guess: a longer argument is content, not a name
+_LONGEST_SCRIPT = 100_000  # limit: characters that are read
+_TOOL_IN_SCRIPT = hosts.any_of("script")
+_STRING_IN_SCRIPT = (  # the key, if it is a command's, and the string
+    r"""(["']?\b(?:cmd|command)["']?\s{0,9}[:=]\s{0,9})?"""
+    r"""("(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|`(?:[^`\\]|\\.)*+`?)"""
+)
 _PATH_KEYS = ("file_path", "path", "filePath", "absolute_path", "target_file", "filename", "file", "paths")
 _RANGE_KEYS = ("offset", "limit", "view_range", "start_line", "startLine", "head_limit", "tail", "head")
 _SHELLS = {"bash", "shell", "sh", "zsh", "terminal", "powershell", "cmd", "exec", "command", "commands"}
@@ -48,6 +54,8 @@ def parse_command(command: str, tool: str = "") -> Call:
 def parse(tool: str, arguments: Any) -> Call:
     """The Call of any tool."""
     fields = fields_of(arguments)
+    if isinstance(script := fields.get("input"), str) and is_shell(tool) and re.search(_TOOL_IN_SCRIPT, script):
+        return _script(tool, script)
     if command := _shell_command(tool, fields):
         return parse_command(command, tool)
     texts = [value for key, value in fields.items() if isinstance(value, str) and key != "description"]
@@ -88,14 +96,37 @@ def spelled(arguments: Any) -> str:
         return ""
 
 
+def _script(tool: str, script: str) -> Call:
+    """The Call of JavaScript in which the model calls other tools: their commands, one after another."""
+    script = script[:_LONGEST_SCRIPT]
+    inner = [parse(found[found.lastindex or 0], {}) for found in re.finditer(_TOOL_IN_SCRIPT, script)]
+    strings = [(found[1], _unescaped(found[2][1:-1])) for found in re.finditer(_STRING_IN_SCRIPT, script, re.S)]
+    edits = any(call.purpose == "edit" for call in inner)
+    commands = [text for key, text in strings if key]
+    if not commands and not edits and any(is_shell(call.tool) for call in inner):  # from a list, through a variable
+        commands = [text for _, text in strings if " " in text and text[0].isalpha()]
+    others = [call for call in inner if call.purpose in ("run", "search", "expand") and not is_shell(call.tool)]
+    call = parse_command("\n".join([*commands, *(call.tool for call in others)]), tool)
+    if re.search(shell.HANDLE, script[:_SHORT_CALL]):
+        return call._replace(purpose="expand")
+    return call._replace(
+        purpose=call.purpose if call.command else inner[0].purpose, writes=script * edits or call.writes
+    )
+
+
+def _unescaped(string: str) -> str:
+    return re.sub(r"\\(.)", lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), string, flags=re.S)
+
+
 def _purpose(tool: str, fields: dict[str, Any]) -> Purpose:
     words, path = _words(tool), _path(fields)
     verbs = words | _words(spelled(fields.get("command") or fields.get("action") or "")[:40])
+    queries = words & {"query", "sql"} or "sql" in fields  # its path is a database's
     if _expands(tool, fields):
         return "expand"
     if words & _SEARCHES or (words & {"search", "find", "list"} and words & {"file", "files", "code"}):
         return "read" if any(fields.get(option) for option in ("-A", "-B", "-C", "context")) else "search"
-    if (verbs & _READS or {"get", "file"} <= verbs) and (path or words <= _READS | _FILES):
+    if (verbs & _READS or {"get", "file"} <= verbs) and (path or words <= _READS | _FILES) and not queries:
         return "read" if any(map(fields.get, _RANGE_KEYS)) or not shell.is_log(path) else "run"
     if verbs & _EDITS and (path or "patch" in verbs):
         return "edit"
@@ -106,7 +137,7 @@ def _expands(tool: str, fields: dict[str, Any]) -> bool:
     """Whether it is our tool under any prefix. A host's own tool for MCP calls is known only by the handle."""
     if "expand" in _words(tool) and ("handle" in fields or "extractor" in tool or tool == "expand"):
         return True
-    return bool(re.search(rf"{shell.HANDLE}|/expand/\w{{6}}", spelled(fields)[:_SHORT_CALL]))
+    return bool(re.search(shell.HANDLE, spelled(fields)[:_SHORT_CALL]))
 
 
 def _shell_command(tool: str, fields: dict[str, Any]) -> str:
@@ -120,7 +151,9 @@ def _shell_command(tool: str, fields: dict[str, Any]) -> str:
     words = [spelled(word) for word in command]
     if len(words) == 3 and words[1] in ("-c", "-lc", "-Command"):
         return words[2]
-    return ("\n" if "commands" in fields else " ").join(words)
+    if "commands" in fields:
+        return "\n".join(words)
+    return " ".join("'" + word.replace("'", "'\\''") + "'" if " " in word else word for word in words)
 
 
 @lru_cache(1024)

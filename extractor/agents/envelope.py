@@ -1,36 +1,34 @@
 """Tells a tool's output from what the agent's host put around it, which is never cut."""
 
+from __future__ import annotations
+
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from extractor.core.output import Output, per_output
+from extractor.agents.hosts import HOSTS, NOTICE_WORDS, any_of
 
-REMINDERS = {f"<{tag}>": f"</{tag}>" for tag in ("system-reminder", "environment_details", "feedback")}
-# The lines that mini-swe-agent, Claude Code, Codex, OpenHands, SWE-agent and Cline write above and below an output.
-_HEADER = re.compile(
-    r"(?:(?:<returncode>-?\d+</returncode>|<output>|Output:|OBSERVATION:|Command executed\b.{0,80}"
-    r"|(?:Chunk ID|Exit code|Wall time|Process (?:exited|running)|Original token count|Total output lines):? .{0,80}"
-    r"|\[\w+ for '.{0,300}\] Result:)\n){1,8}"
-)
-_FOOTER = re.compile(
-    r"</output(?:_tail)?>|bash-\$ ?|Shell cwd was reset to .*|\((?:Open file|Current directory): .*\)"
-    r"|\[(?:The command|Command finished|Current working directory:|Python interpreter:|Jupyter) .*\]"
-)
-_TRUNCATION = re.compile(rb"(?m)^(?:[\[(.]|\xe2\x80\xa6).{0,60}(?:truncated|omitted).{0,200}$")
-_REPLY = re.compile(r"The user (?:doesn't want|denied|provided|rejected)|User has answered")
-_WRAPPER = re.compile(r'\{\s*("returncode": ?-?\d+,\s*)?"output": ?"')
-_METADATA = re.compile(r', ?"metadata": ?\{')
+if TYPE_CHECKING:
+    from extractor.core.output import Output
+
+REMINDERS = {f"<{tag}>": f"</{tag}>" for host in HOSTS for tag in host.reminders}
+_MOST_LINES = 8  # guess: of a header or a footer
+_MOST_NOTICES = 3  # guess: in one host's words; more of them are the output's own lines
+_MOST_CANDIDATES = 50  # limit: lines that are examined for each notice word, at each end
+_REACH = 1000  # guess: characters at each end that hold a header or a footer
+_HOSTS_LIMIT = 100_000  # guess: bytes at each end; no host that truncates lets more through
+_HEADER = rf"(?:{any_of('header')}\n\n?){{0,{_MOST_LINES}}}{any_of('label')}?"
+_FOOTER, _REPLY, _WRAPPER = any_of("footer"), any_of("reply"), any_of("wrapper") + '"'
 _HTML_SAFE = {ord(character): f"\\u{ord(character):04x}" for character in "<>&'"}
 _SPELLINGS: tuple[Callable[[str], str], ...] = (
     lambda text: json.dumps(text, ensure_ascii=False)[1:-1],
     lambda text: json.dumps(text)[1:-1],
     lambda text: json.dumps(text)[1:-1].translate(_HTML_SAFE),  # Jinja's
+    lambda text: json.dumps(text, ensure_ascii=False)[1:-1].replace("\\\\…", "\\…"),  # truncated within an escape
 )
-_REACH, _MOST_LINES, _MOST_NOTICES = 1000, 8, 3
-_HOSTS_LIMIT = 200_000  # bytes; no host that truncates lets more through
 
 
 class Parts(NamedTuple):
@@ -48,12 +46,11 @@ class Parts(NamedTuple):
 
 def split(text: str) -> Parts:
     """Sets aside reminders at either end, and whatever would keep JSON from being seen as JSON, or text as text."""
-    if unwrapped := _unwrapped(text):
-        return unwrapped
     start, end = _within_reminders(text)
-    header = _HEADER.match(text, start, end)
-    first = header.end() if header else start
+    first = start + len(_header(text[start : start + _REACH]))
     if text.startswith(("{", "["), first):
+        if unwrapped := _unwrapped(text, first):
+            return unwrapped
         last = _above_footer(text, first, end)
         if text[max(first, last - 100) : last].rstrip().endswith(("}", "]")) and _opens_json(text, first):
             start, end = first, last
@@ -62,25 +59,48 @@ def split(text: str) -> Parts:
 
 def is_reply(text: str) -> bool:
     """Whether the host sends the user's own words in place of an output, as when a call is refused."""
-    header = _HEADER.match(text)
-    return bool(_REPLY.match(text, header.end() if header else 0))
+    return bool(re.compile(_REPLY).match(text, len(_header(text[:_REACH]))))
 
 
-@per_output
 def host_lines(output: Output) -> list[int]:
     """The host's lines that are still in the output: header, footer, reminders, and where it has cut text itself."""
     text = output.text
-    header, tail = _HEADER.match(text[:_REACH].decode(errors="replace")), text[-_REACH:].decode(errors="replace")
+    header, tail = _header(text[:_REACH].decode(errors="replace")), text[-_REACH:].decode(errors="replace")
     footer = tail[_above_footer(tail, 0, len(tail)) :].removesuffix("\n")
-    lines = list(range(header[0].count("\n"))) if header else []
+    lines = list(range(header.count("\n")))
     lines += range(len(output) - footer.count("\n") - 1, len(output)) if footer else ()
-    if len(text) < _HOSTS_LIMIT and (b" truncated" in text or b" omitted" in text):
-        lines += [output.line_at(notice.start()) for notice in islice(_TRUNCATION.finditer(text), _MOST_NOTICES)]
-    for opening, closing in REMINDERS.items() if b"</" in text else ():
+    lines += _notices(output)
+    edges = text if len(text) <= 2 * _HOSTS_LIMIT else text[:_HOSTS_LIMIT] + text[-_HOSTS_LIMIT:]
+    for opening, closing in REMINDERS.items() if b"</" in edges else ():
         end = 0
         while (start := text.find(opening.encode(), end)) >= 0 <= (end := text.find(closing.encode(), start)):
             lines += range(output.line_at(start), output.line_at(end) + 1)
     return lines
+
+
+def _header(start: str) -> str:
+    return match[0] if (match := re.match(_HEADER, start)) else ""
+
+
+def _notices(output: Output) -> Iterator[int]:
+    indexes = sorted({output.line_at(at) for word in NOTICE_WORDS for at in _places(output.text, word)})
+    lines = {index: output.line(index)[:_HOSTS_LIMIT].decode(errors="replace") for index in indexes}
+    for host in HOSTS if lines else ():
+        found = (index for index, line in lines.items() if host.notice and re.search(host.notice, line))
+        yield from islice(found, _MOST_NOTICES)
+
+
+def _places(text: bytes, word: bytes) -> Iterator[int]:
+    """The first few and the last few offsets of a word, near enough to an end for a host to have put it there."""
+    first, last = -1, len(text)
+    for _ in range(_MOST_CANDIDATES):
+        if (first := text.find(word, first + 1, _HOSTS_LIMIT)) < 0:
+            break
+        yield first
+    for _ in range(_MOST_CANDIDATES if first >= 0 or last > _HOSTS_LIMIT else 0):
+        if (last := text.rfind(word, -_HOSTS_LIMIT, last)) < 0:
+            break
+        yield last
 
 
 def _within_reminders(text: str) -> tuple[int, int]:
@@ -103,8 +123,9 @@ def _above_footer(text: str, start: int, end: int) -> int:
     for _ in range(_MOST_LINES):
         stop = end - text.endswith("\n", start, end)
         line = text.rfind("\n", max(start, stop - _REACH), stop) + 1
-        if not line or not _FOOTER.fullmatch(text, line, stop):
-            return end - len("</output>") * text.endswith("</output>", start, end)
+        if not line or not re.fullmatch(_FOOTER, text[line:stop]):
+            tag = text.rfind("</", max(start, end - _REACH), end)  # it follows an output that has no final line end
+            return tag if tag >= 0 and re.fullmatch(_FOOTER, text[tag:end]) else end
         end = line
     return end
 
@@ -114,15 +135,16 @@ def _opens_json(text: str, at: int) -> bool:
     return bool(re.match(r'\[?\s*(?:[{\["]|-?\d[\d.]*\s*,)', text[at : at + 100]))
 
 
-def _unwrapped(text: str) -> Parts | None:
-    """Codex and mini-swe-agent send an output as a JSON string, in which no line could be recognised or pointed at."""
-    if not (opening := _WRAPPER.match(text)):
+def _unwrapped(text: str, at: int) -> Parts | None:
+    """Some hosts send an output as a JSON string, in which no line could be recognised or pointed at."""
+    if not (opening := re.compile(_WRAPPER).match(text, at)):
         return None
-    try:
-        inner, end = json.JSONDecoder().raw_decode(text, opening.end() - 1)
-    except ValueError:
+    string = re.compile(r'(?:[^"\\]++|\\.)*+(?=")').match(text, opening.end())
+    if not string or len(text) - string.end() > max(_REACH, len(string[0])):  # most of it is elsewhere
         return None
-    spell = next((spell for spell in _SPELLINGS if spell(inner) == text[opening.end() : end - 1]), None)
-    if spell is None or not (opening[1] or _METADATA.match(text, end)):
-        return None
-    return Parts(opening[0], inner.encode(errors="surrogatepass"), text[end - 1 :], spell)
+    for escaped in string[0], string[0].replace("\\…", "\\\\…"):
+        with suppress(ValueError):
+            inner = json.loads(f'"{escaped}"')
+            if spell := next((spell for spell in _SPELLINGS if spell(inner) == string[0]), None):
+                return Parts(text[: string.start()], inner.encode(errors="surrogatepass"), text[string.end() :], spell)
+    return None

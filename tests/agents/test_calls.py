@@ -3,6 +3,8 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from extractor.agents import calls
 
@@ -31,6 +33,29 @@ from extractor.agents import calls
         "ssh host 'cd x && cat de.po'",
         "sudo -u x cat de.po",
         "echo '--- a'; cat a.py; wc -l a.py",
+        "# it's the file that we need\ncat a.py",
+        "cat a.py |\n  head -n 300",
+        "cat < a.py",
+        "cat $(git ls-files '*.po')",
+        "cat `which tool`",
+        "git ls-files '*.po' | xargs cat",
+        "find . -name '*.po' -print0 | xargs -0 head -n 100",
+        "(cd x && cat a.py) | head -n 300",
+        'for f in a b; do echo "== $(basename $f)"; cat $f; done | head -n 500',
+        'while read f; do cat "$f"; done < list',
+        "if [ -f a.py ]; then cat a.py; elif [ -f b.py ]; then cat b.py; fi",
+        'bash -euo pipefail -c "cat \\"my file.po\\""',
+        "bash -lc 'sed -n '\"'\"'1,5p;9p'\"'\"' de.po'",
+        "su app -c 'cat de.po'",
+        "pwsh -NoProfile -Command 'Get-Content src\\a.cs'",
+        "git --no-pager --git-dir x/.git show main:de.po",
+        "git blame -L 1,200 a.py",
+        "docker compose -f dev.yml exec -T web cat de.po",
+        "docker --context prod run --rm --name t -v a:b image cat de.po",
+        "kubectl --context prod -n shop exec web-1 -c app -- sh -c 'cat de.po'",
+        'ssh -o BatchMode=yes host "sudo docker exec web cat de.po"',
+        "cp a.py b.py && cat b.py",
+        "cat > a.py <<'EOF'\nit's\nEOF\ncat a.py",
     ],
 )
 def test_commands_that_read(command):
@@ -51,6 +76,15 @@ def test_commands_that_read(command):
         "echo 'x; cat a.py'",
         "git show HEAD",
         "grep -rn total .",
+        "cat a.py <<< x\npytest",
+        "cat a.py; python -c 'print(1<<20)'\npytest",
+        "cat a.py # don't forget\npytest -k 'x'",
+        "(cat a.py; cat b.py) | python",
+        "cat build.log 2> errors",
+        "cat <(pytest -v)",
+        "find . -name '*.py' | xargs wc -l",
+        "docker exec web pytest",
+        "ssh host 'cat .version && make'",
         "'" + '"' * 5001,
     ],
 )
@@ -75,6 +109,8 @@ def test_commands_that_do_not(command):
         ("Grep", {"pattern": "x"}, False),
         ("read_terminal_output", {}, False),
         ("mcp__sqlite__read_query", {"query": "select * from orders"}, False),
+        ("read_query", {"query": "select * from orders", "path": "shop.db"}, False),
+        ("shell", {"command": ["python", "-c", "run(); cat a.py"]}, False),
         ("mcp__github__list_open_issues", {}, False),
         ("", None, False),
     ],
@@ -90,6 +126,7 @@ def test_expand_calls():
     )
     assert calls.parse("Bash", {"command": "curl localhost:8787/expand/x123456789"}).purpose == "expand"
     assert calls.parse("Bash", {"command": "pytest tests/test_expand.py"}).purpose != "expand"
+    assert calls.parse_command("cargo test tests/expand/macros.rs").purpose != "expand"
     assert calls.parse("expand_node", {"id": 7}).purpose != "expand"
 
 
@@ -117,6 +154,10 @@ def test_each_part_is_judged_apart(command, name, narrowed):
 
 def test_a_command_can_be_exempt():
     assert calls.parse_command("cd x && EXTRACTOR_OFF=1 pytest").exempt
+    assert calls.parse_command("export EXTRACTOR_OFF='1'; pytest").exempt
+    assert calls.parse_command("bash -c 'env EXTRACTOR_OFF=1 pytest' | cat").exempt
+    assert calls.parse_command("EXTRACTOR_OFF=1 pytest").programs == ("pytest",)
+    assert not calls.parse_command("grep -r EXTRACTOR_OFF=1 .").exempt
     assert not calls.parse_command("grep -r 'set EXTRACTOR_OFF=1' .").exempt
 
 
@@ -127,6 +168,38 @@ def test_edits():
     assert "a.py" in calls.parse("apply_patch", "*** Update File: a.py").writes
     assert "a.py" not in calls.parse("bash", {"command": "python a.py 2>&1"}).writes
     assert "a.py" not in calls.parse("str_replace_editor", {"command": "view", "path": "a.py"}).writes
+
+
+@pytest.mark.parametrize(
+    ("script", "purpose", "programs"),
+    [
+        ('const r = await tools.exec_command({cmd: "cat a.py", workdir: "/my work"}); text(r)', "read", ("cat",)),
+        ("text(await tools.exec_command({\"cmd\": 'sed -n \\'1,9p\\' a.py\\npytest'}))", "run", ("sed", "pytest")),
+        ("for (const f of ['a.py']) text(await tools.exec_command({cmd: `nl -ba ${f}`}))", "read", ("nl",)),
+        ('await Promise.all(["cat a.py", "cat b.py"].map(cmd => tools.exec_command({cmd})))', "read", ("cat", "cat")),
+        (
+            '// it\'s both\nawait tools.apply_patch("x y"); text(await tools.exec_command({cmd: "make"}))',
+            "run",
+            ("make",),
+        ),
+        ('await tools.exec_command({cmd: "cat a.py"}); await tools.write_stdin({})', "run", ("cat", "write_stdin")),
+        ('text(await tools.apply_patch("*** Update File: a.py"))', "edit", ()),
+        ('text(await tools.mcp__e__expand({handle: "x123456789012345678"}))', "expand", ("mcp__e__expand",)),
+    ],
+)
+def test_the_commands_of_a_script_are_its_call(script, purpose, programs):
+    call = calls.parse("exec", script)
+    assert (call.purpose, call.programs) == (purpose, programs)
+
+
+PIECES = ["'", '"', "\\", "$(", "(", ")", "`", "<<", "EOF", "\n", "|", ";", "&", ">", "#", "-c", "-n", "a=", "cmd:", ""]
+PIECES += ["cat", "sh", "ssh", "git", "docker", "compose", "exec", "xargs", "sed", "python", "-m", "tools.exec("]
+
+
+@given(st.lists(st.sampled_from(PIECES)), st.sampled_from(["", " "]), st.sampled_from(["Bash", "exec"]))
+@settings(max_examples=1000)
+def test_any_command_is_parsed(pieces, between, tool):
+    assert calls.parse(tool, between.join(pieces)).tool == tool
 
 
 def test_the_hook_can_import_it_without_numpy():
