@@ -18,7 +18,7 @@ from extractor.errors import StoreError, UsageError
 from extractor.store.entry import FORMAT, RECENT_SHARE, Entry, sealed, unsealed
 
 _PREFIX = f"extractor:{FORMAT}:"
-_LISTS = [f"extractor:{FORMAT}-order:ordinary", f"extractor:{FORMAT}-order:statistics"]
+_LISTS = [f"extractor:{FORMAT}-order:{name}" for name in ("ordinary", "statistics", "lasting")]
 _ORDINARY, _LASTING = b"o", b"l"  # the first byte of an entry
 _BATCH = 1000  # guess: keys in one command
 
@@ -44,6 +44,8 @@ class RedisStore:
             return _value(self._script([*_LISTS, _PREFIX + key], ["get"]))
 
     def add(self, key: str, value: bytes, lasting: bool = False, beside: Sequence[Entry] = ()) -> bytes:
+        if (winner := self.get(key)) is not None:
+            return winner
         found = b""
         while (other := self._write([Entry(key, value, lasting), *beside], "swap", found)) is not None:
             if (winner := _value(found := other)) is not None:

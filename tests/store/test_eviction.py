@@ -13,7 +13,7 @@ from tests.support import failed_run
 CAP = 4 * 2**20
 
 
-@pytest.fixture(params=["disk", "volatile-ttl", "allkeys-lru"])
+@pytest.fixture(params=["disk", "volatile-ttl", "allkeys-lru", "noeviction"])
 def store(request, tmp_path):
     if request.param == "disk":
         yield DiskStore(tmp_path / "store", CAP)
