@@ -25,7 +25,7 @@ from functools import partial
 from typing import Any
 
 from benchmarks.corpus import parser_for, read_cases, scratch_store
-from benchmarks.replay import ChangeRequest, Body, blocks_in, replay_all, summarise
+from benchmarks.replay import Body, ChangeRequest, blocks_in, replay_all, summarise
 
 LIMIT = 30_000  # tokens; low enough to act on these conversations
 FACTS = [f"Account {n}: plan {n * 7 % 5}, seats {n * 13 % 97}, renewal in month {n % 12 + 1}\n" for n in range(600)]
@@ -90,7 +90,9 @@ def cliff() -> ChangeRequest:
 def headroom() -> ChangeRequest:
     from headroom import compress
 
-    return lambda body: body | {"messages": compress(body["messages"], body["model"], kompress_model="disabled").messages}
+    return lambda body: (
+        body | {"messages": compress(body["messages"], body["model"], kompress_model="disabled").messages}
+    )
 
 
 CLIENTS: dict[str, ChangeRequest] = {"usual": dict, **{f.__name__: f for f in (uncached, injecting, thinking)}}

@@ -92,7 +92,7 @@ class Reducer:
             result = unchanged(data, "EXTRACTOR_OFF is set")
         elif reason := why_untouchable(data, ask) or why_small_enough(data, ask):
             result = unchanged(data, reason, estimate(data))
-            ledger.record(self.store, ledger.event_of(result, ask.call.name, ""))
+            ledger.record(self.store, ledger.event_of(result, ask.call, ""))
         else:
             try:
                 result = self._through_store(data, ask, as_text=isinstance(output, str))
@@ -110,13 +110,13 @@ class Reducer:
             result, is_final = self._write(data, ask, None if isinstance(self.store, NoStore) else handle)
             key += "" if is_final else f":{os.urandom(4).hex()}"  # kept for the report, and never looked up
             beside = originals.entries(self.store, data, self.namespace, handle, as_text) if result.handle else []
-            beside.append(ledger.entry(ledger.event_of(result, ask.call.name, key)))
+            beside.append(ledger.entry(ledger.event_of(result, ask.call, key)))
             if (entry := self.store.add(key, mine := pack(result), beside=beside)) is mine:
                 return result
         result = unpack(entry, data)
         if result.handle:
             originals.keep(self.store, data, self.namespace, handle, as_text)
-        ledger.record(self.store, ledger.event_of(result, ask.call.name, key))
+        ledger.record(self.store, ledger.event_of(result, ask.call, key))
         return result
 
     def _write(self, data: bytes, ask: Options, handle: str | None) -> tuple[Result[bytes], bool]:

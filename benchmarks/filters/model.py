@@ -57,4 +57,4 @@ class Model:
 
 def paid_calls(reducer: Reducer) -> list[ledger.Event]:
     """An event with no prompt tokens only records why learning failed."""
-    return [event for event in ledger.events(reducer.store) if event.kind == "model" and event.before]
+    return [event for event in ledger.events(reducer.store) if event.action == "model" and event.before]

@@ -60,7 +60,7 @@ class Decider:
         winner = self.decisions.settle(f"pruned:{history.fingerprint()}", ours)
         for (text, old), draft in batch if winner is ours else ():
             if draft.result.writer:
-                self.recorder.record(text, draft, old.saved)
+                self.recorder.record(text, draft, history.stretch, old.saved)
         history.prune(winner)
         for entry in history.cut.values():
             self._keep(entry)
@@ -110,7 +110,7 @@ class Decider:
             draft = drafts.left_whole(text, key, failure)
         winner = self.decisions.settle(record, [draft.decision], overrule)[0]
         if winner is draft.decision:
-            self.recorder.record(text, draft)
+            self.recorder.record(text, draft, history.stretch)
         return winner
 
     def _draft(self, history: History, text: Text, key: str) -> Draft:

@@ -135,7 +135,8 @@ def _finished(
     cut = [*results.cut.values(), *messages.cut.values()]
     first, replayed = decider.recorder.close(cut) if results.texts or messages.texts else (0, 0)
     guessed = len(conversation.results) in results.guesses | messages.guesses
-    return ReducedRequest(body, first, replayed, guessed and not decider.decisions.failure)
+    pruned = results.pruned_at == len(results.texts) > 0
+    return ReducedRequest(body, first, replayed, guessed and not decider.decisions.failure, pruned)
 
 
 def _changes(history: History) -> list[tuple[Any, str]]:

@@ -44,6 +44,8 @@ class History:
         self.guesses: frozenset[int] = frozenset()  # each Decision.guessed_at
         self.called: dict[str, None] = {}  # the tools used, in order
         self.shell_failed = False  # the agent has tried `extractor expand`, and its shell has no such command
+        self.stretch = ""  # names the calls since the last that may have changed something, for `stats`
+        self._last_run = ""
         self.pruned_at = 0  # how many texts there were at the last batch of pruning
         self.anchors: Sequence[int] = ()  # and that batch's
         self.cleared = 0  # how many results the provider is asked to drop
@@ -76,6 +78,10 @@ class History:
         # A call that is still running may give the same text again, and some clients give all calls one id.
         self._copies[key] = self._copies.get(key, 0) + 1
         key += str(self._copies[key])
+        call = text.call.parsed
+        run = self._last_run if call.purpose in ("read", "search", "expand") else call.command
+        if not last or call.writes or run != self._last_run or last.call.asked != text.call.asked:
+            self.stretch, self._last_run = key[:8], run
         if text.role == "result" and not (last and last.call_id == text.call_id and last.call == text.call):
             for number, argument in enumerate(arguments_of(text)):
                 self._add(argument, Decision.whole(f"{key}/{number}", blocks.tokens(argument.text)))

@@ -64,3 +64,4 @@ class ReducedRequest(NamedTuple):
     # An unknown output before signed thinking was left whole. If the provider says that the history has changed,
     # it had been reduced by a store that is now lost: call once more, with builtin_only=True.
     can_retry: bool = False
+    pruned: bool = False  # this is the first request with a batch of pruning, so it rewrites the prompt cache

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
+from extractor.agents import calls
 from extractor.agents.apis.conversation import Text
 from extractor.core.result import pack
 from extractor.errors import StoreError
@@ -34,7 +35,7 @@ class Recorder:
         self._kept.put(name, epoch, 1)
         return ""
 
-    def record(self, text: Text, draft: Draft, saved_before: int = 0) -> None:
+    def record(self, text: Text, draft: Draft, stretch: str, saved_before: int = 0) -> None:
         """Note a decision that this request made. Pruning counts only what it adds to the earlier saving."""
         self._first[draft.decision.key] = self._first.get(draft.decision.key, 0) + draft.decision.saved - saved_before
         if self._decisions.failure:
@@ -43,8 +44,12 @@ class Recorder:
         if draft.result.handle:
             with suppress(StoreError):  # only `extractor report` reads it
                 self._store.put(key, pack(draft.result))
-        event = ledger.event_of(draft.result, text.call.name[:40], key if draft.result.handle else "")
-        ledger.record(self._store, event._replace(before=event.before - saved_before))
+        call = text.call.parsed
+        if not call.programs:  # another page or range is another call
+            call = call._replace(command=calls.spelled(text.call.arguments or ""))
+        event = ledger.event_of(draft.result, call, key if draft.result.handle else "")
+        event = event._replace(before=event.before - saved_before, stretch=stretch, turn=text.message)
+        ledger.record(self._store, event)
 
     def close(self, cut: Iterable[Entry]) -> tuple[int, int]:
         """The tokens saved for the first time, and by replay. One event holds the replays of all tools and writers."""
@@ -52,7 +57,7 @@ class Recorder:
         sent = 0
         for text, decision in cut:
             if saved := decision.saved - self._first.get(decision.key, 0):
-                source = text.call.name[:40], decision.writer
+                source = text.call.parsed.name, decision.writer
                 shares[source] = shares.get(source, 0) + saved
                 sent += decision.tokens
         replayed = sum(shares.values())

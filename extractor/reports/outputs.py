@@ -24,7 +24,7 @@ def described(store: Store, events: Sequence[Event]) -> Iterator[tuple[Json, Jso
     expanded: Counter[str] = Counter()
     latest: dict[str, Event] = {}
     for event in reversed(events):
-        if event.kind == "expanded":
+        if event.action == "expanded":
             expanded[event.handle] += event.after
         elif event.key and len(latest) < MOST_OUTPUTS:
             latest.setdefault(event.key, event)

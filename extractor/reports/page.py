@@ -56,7 +56,7 @@ def _timeline(events: Sequence[Event]) -> dict[str, Any]:
     start = first - (first + time.localtime(last).tm_gmtoff) % min(step, 86400)
     periods = [Account() for _ in range(int((last - start) // step) + 1)]
     for event in events:
-        if event.kind != "model":
+        if event.action != "model":
             periods[int((event.time - start) // step)].add(event)
     return {"start": start, "step": step, "periods": [period.fields() for period in periods]}
 

@@ -20,15 +20,15 @@ class Account:
         self.replays = self.replayed_saved = self.expansions = self.expanded = 0
 
     def add(self, event: Event) -> None:
-        if event.kind == "expanded":
+        if event.action == "expanded":
             self.expansions += 1
             self.expanded += event.after
-        elif event.kind == "replayed" or event.writer == "pruned":  # what is pruned was already in the prompt cache
+        elif event.action == "replayed" or event.writer == "pruned":  # what is pruned was already in the prompt cache
             self.replays += 1
             self.replayed_saved += event.before - event.after
         else:
             self.outputs += 1
-            self.reduced += event.kind == "reduced"
+            self.reduced += event.action == "reduced"
             self.received += event.before
             self.first_saved += event.before - event.after
 
@@ -45,7 +45,7 @@ def summarise(events: Iterable[Event], price: float) -> Json:
     calls, unchanged, remarks, since = [], [], [], None
     for event in events:
         since = since or event.time
-        if event.kind == "model":
+        if event.action == "model":
             calls.append(event)
             continue
         if event.writer and event.handle:
@@ -54,11 +54,11 @@ def summarise(events: Iterable[Event], price: float) -> Json:
         for share in _shares(event):
             source = sources.get(share.handle, share)
             tools[source.tool or NO_NAME].add(share)
-            if event.kind != "unchanged":
+            if event.action != "unchanged":
                 writers[source.writer or NO_NAME].add(share)
-        if event.kind == "unchanged":
+        if event.action == "unchanged":
             unchanged.append(event)
-        elif event.kind == "reduced" and event.reason:
+        elif event.action == "reduced" and event.reason:
             remarks.append(event)
     model = _model(calls)
     return {

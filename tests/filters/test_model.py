@@ -33,7 +33,7 @@ def test_a_filter_is_requested_run_proved_and_cached(serve, model):
     [request] = server.requests
     sent = prompt.build(Output(failed_run().encode()), Options("why", parse_command("pytest -v")))
     assert (request["model"], request["messages"]) == ("small", [{"role": "user", "content": sent}])
-    [paid] = [event for event in ledger.events(Reducer().store) if event.kind == "model"]
+    [paid] = [event for event in ledger.events(Reducer().store) if event.action == "model"]
     assert paid.dollars == pytest.approx((paid.before + 5 * paid.after) / 1e6) and paid.dollars > 0
 
 

@@ -152,7 +152,7 @@ def test_first_savings_and_replays_are_counted_apart():
     assert second.replayed_saved == third.replayed_saved == first.first_saved
     send(gateway, [read("a.py", source())])
     events = list(ledger.events(gateway.reducer.store))
-    assert [event.kind for event in events] == ["reduced", "replayed", "reduced", "replayed", "unchanged"]
+    assert [event.action for event in events] == ["reduced", "replayed", "reduced", "replayed", "unchanged"]
     assert events[1].before - events[1].after == first.first_saved and "asked to read" in events[-1].reason
 
 

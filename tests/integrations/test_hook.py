@@ -83,7 +83,7 @@ def test_a_persisted_output_is_read_whole_and_replaces_the_preview(tmp_path):
 def test_each_output_that_passes_unchanged_is_recorded_with_its_reason(raw, reason):
     assert reply(raw, Reducer()) is None
     [recorded] = ledger.events(Reducer().store)
-    assert recorded.kind == "unchanged"
+    assert recorded.action == "unchanged"
     assert reason in recorded.reason
 
 

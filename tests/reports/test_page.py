@@ -105,7 +105,7 @@ def test_results_of_the_gateway_are_listed_found_and_totalled(show):
     browser.call("Input.insertText", text="bash")
     browser.click("#list button:not([hidden])")
     assert any("assert 42 == 43" in text for text in browser.texts(".line.kept"))
-    saved = sum(event.before - event.after for event in ledger.events(reducer.store) if event.kind == "reduced")
+    saved = sum(event.before - event.after for event in ledger.events(reducer.store) if event.action == "reduced")
     assert browser.texts("#totals strong")[0] == f"{saved:,}"
     assert sum(int(bar.split(": ")[1].split()[0].replace(",", "")) for bar in browser.texts("rect.saved")) == saved
 

@@ -82,7 +82,7 @@ def test_the_ledger_gets_one_saving_and_its_replays(provider):
         for _ in range(3):
             turn(proxy, provider, RUNS[:1])
         eventually(lambda: len(list(ledger.events(open_store()))) == 3)
-    assert [event.kind for event in ledger.events(open_store())] == ["reduced", "replayed", "replayed"]
+    assert [event.action for event in ledger.events(open_store())] == ["reduced", "replayed", "replayed"]
 
 
 def sealed_request(output):
