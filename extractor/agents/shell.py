@@ -177,7 +177,7 @@ def _opened(stages: list[Stage], depth: int) -> Iterator[list[Stage]]:
 
 def _unwrapped(words: Stage) -> Stage:
     """The words from the program that does the work on. Its name has no folder, and a subcommand follows it."""
-    at, added = 0, []
+    at, added = 0, Stage()
     while at < len(words):
         if words[at] in _KEYWORDS or re.match(r"\w+=", words[at]):
             at += 1

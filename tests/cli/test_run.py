@@ -1,11 +1,15 @@
 import json
+import os
+import re
 import signal
 import subprocess
 import sys
 
 import pytest
 
-from tests.support import EXTRACTOR, cli, failed_run
+from extractor import expand, reduce
+from tests.store.servers import eventually
+from tests.support import EXTRACTOR, cli, failed_run, passing_lines
 
 
 def python(script):
@@ -47,9 +51,75 @@ def test_an_idle_child_is_heard_and_a_signal_reaches_it(number):
         assert process.wait(60) == 128 + number
 
 
-def test_a_talkative_daemon_does_not_keep_it_waiting():
-    run = cli("run", "--", "sh", "-c", "(while echo tick; do sleep 0.05; done) & echo started; exit 3")
+def started(script, **options):
+    """The script can wait for the test with `input()`, so that no test depends on the clock."""
+    return subprocess.Popen(
+        [*EXTRACTOR, "run", *python(script)], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, **options
+    )
+
+
+def read_until(process, text):
+    seen = b""
+    while text not in seen:
+        seen += (more := process.stdout.read(9999))
+        assert more, seen
+    return seen
+
+
+@pytest.mark.parametrize("kill", [os.kill, os.killpg])
+def test_ctrl_c_reaches_the_child_once(kill):
+    script = (
+        "import signal, time; seen = []; signal.signal(2, lambda *_: seen.append(print('hit', flush=True)))\n"
+        "print('ready', flush=True); input(); print(len(seen), 'times')"
+    )
+    with started(script, process_group=0, preexec_fn=lambda: signal.signal(2, signal.SIG_DFL)) as process:
+        read_until(process, b"ready")
+        kill(process.pid, signal.SIGINT)
+        read_until(process, b"hit")
+        assert process.communicate(b"\n")[0] == b"1 times\n"
+
+
+def test_a_daemon_neither_keeps_it_waiting_nor_dies(tmp_path):
+    daemon = "(until [ -e stop ]; do echo tick; sleep 0.05; done; sleep 0.2; echo tick; touch alive) &"
+    run = cli("run", "--", "sh", "-c", f"{daemon} echo started; exit 3", cwd=tmp_path)
+    (tmp_path / "stop").touch()
     assert run.returncode == 3 and b"started\n" in run.stdout
+    eventually((tmp_path / "alive").exists)
+
+
+def test_a_child_that_never_pauses_is_heard():
+    with started("import time\nwhile True: print('serving', flush=True); time.sleep(0.02)") as process:
+        read_until(process, b"serving")
+        process.terminate()
+
+
+def test_a_long_run_has_one_numbering_and_one_handle_that_works_at_once():
+    first, second = passing_lines(500) + "Go on? ", "yes\n" + failed_run(400).replace("cart", "shop")
+    with started(f"print({first!r}, end='', flush=True); input(); print({second!r}, end='')") as process:
+        shown = read_until(process, b"Go on? ").decode()
+        assert expand(re.search(r"x\d{18}", shown)[0]) == first
+        shown += process.communicate(b"\n")[0].decode()
+    [handle] = set(re.findall(r"x\d{18}", shown))
+    assert expand(handle) == first + second
+    *body, closing = shown.splitlines()
+    lines, kept = iter(enumerate((first + second).splitlines(), 1)), 0
+    for line in body:
+        number, original = next(lines)
+        if cut := re.match(r"\[cut (\d+)-?(\d*)", line):
+            assert int(cut[1]) == number
+            for _ in range(number, int(cut[2] or number)):
+                next(lines)
+        else:
+            assert line == original
+            kept += 1
+    assert closing.startswith(f"[kept {kept}/{len((first + second).splitlines())} lines; rest:")
+    assert "Go on? yes" in body and "assert 42 == 43" in shown and len(body) < 40
+    assert reduce(shown, budget=10).reason == "already reduced"
+
+
+def test_a_pipeline_gets_a_hint():
+    run = cli("run", "--", "pytest -v | tail")
+    assert run.returncode == 127 and b"sh -c" in run.stderr
 
 
 def test_a_stalled_download_still_parses():

@@ -1,0 +1,141 @@
+"""Shows a running command's output. A short run is reduced whole; a long one in parts, as somebody may be waiting.
+
+The parts of one run have one numbering, one handle and one closing marker.
+"""
+
+import os
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE, TRIGGER
+from extractor.core.options import Options
+from extractor.core.tokens import estimate
+from extractor.errors import StoreError
+from extractor.markers import grammar
+from extractor.reducer import Reducer
+from extractor.store import NoStore, ledger, originals
+
+_SOON, _LATEST = 1.5, 2.0  # limits: seconds that output is held, if the command then pauses, and if it does not
+_SMALL_PART = 100  # guess: tokens of a part that pass whole, once the run is over the trigger
+_LONGEST_PROMPT = 1000  # guess: bytes of an unfinished line that is shown
+# A download that stalls is not shown in halves, which would no longer parse.
+_HALF_OF_JSON = rb'[\[{]\s*+["{\[].*+(?:(?:\n[ \t].*+)++\n?|(?<![}\]]))'
+_CUT = rb'(?m)^("?\[cut )(\d+(?:-\d+)?)((?:: .*)?)(\]"?)$'
+
+
+class Live:
+    def __init__(self, reducer: Reducer, options: Options, show_whole: Callable[[bytes], None], in_parts: bool) -> None:
+        self.reducer, self.options, self.show_whole, self.in_parts = reducer, options, show_whole, in_parts
+        self.received, self.done, self.lines_done = bytearray(), 0, 0  # `done` bytes have been shown or cut
+        self.handle: str | None = None
+        self.is_cut = self.is_folded = self.ends_line = False
+        self.lines_kept = self.tokens_sent = 0
+
+    def show(self, chunks: Iterator[bytes]) -> None:
+        since = None  # when the oldest byte that is held arrived
+        for chunk in chunks:
+            self.received += chunk
+            if len(self.received) > LARGEST_OUTPUT:
+                print(f"extractor: unchanged: {TOO_LARGE}", file=sys.stderr)
+                self._write(self.received[self.done :])
+                sys.stdout.buffer.writelines(chunks)
+                return
+            since = since or (time.monotonic() if self.done < len(self.received) else None)
+            if self.in_parts and since and time.monotonic() - since > (_LATEST if chunk else _SOON):
+                self._show_to(self._ready())
+                since = None
+        if self.done:
+            self._show_to(len(self.received))
+            self._close()
+        else:
+            data, self.received = bytes(self.received), bytearray()
+            self.show_whole(data)
+
+    def _ready(self) -> int:
+        """Where the part ends that can be shown now. An unfinished line may be a prompt, unless it is being redrawn."""
+        if re.compile(_HALF_OF_JSON).fullmatch(self.received, self.done):
+            return self.done
+        end = max(self.received.rfind(b"\n", self.done) + 1, self.done)
+        is_prompt = len(self.received) - end < _LONGEST_PROMPT and b"\r" not in self.received[end:]
+        return len(self.received) if is_prompt else end
+
+    def _show_to(self, end: int) -> None:
+        """Only whole lines are reduced, so that no marker lands in a line that has been begun."""
+        start, last = self.done, self.received.rfind(b"\n", self.done, end) + 1
+        if start and self.received[start - 1] != ord("\n"):
+            self._pass_to(self.received.find(b"\n", start, end) + 1 or end)
+        last = last if end - last < _LONGEST_PROMPT else end
+        if self.done < last and (text := self._reduced(bytes(self.received[self.done : last]))):
+            self._write(text)
+            self.lines_done += self.received.count(b"\n", self.done, last)
+            self.done = last
+        self._pass_to(end)
+
+    def _pass_to(self, end: int) -> None:
+        self._write(part := self.received[self.done : end])
+        self.done, self.lines_done = end, self.lines_done + part.count(b"\n")
+
+    def _reduced(self, part: bytes) -> bytes | None:
+        """The part as it is shown, with the run's line numbers in its markers; None if it passes unchanged."""
+        trigger = _SMALL_PART if estimate(bytes(self.received[: 6 * TRIGGER])) > TRIGGER else None
+        try:
+            result = Reducer(False, "").reduce_with(part, self.options._replace(trigger=trigger))
+        except Exception:  # noqa: BLE001 - the command can't be run again, so its output must get out
+            return None
+        is_first = not self.is_cut
+        if not result.writer or not self._keep():
+            return None
+        text, _, closing = result.text.removesuffix(b"\n").rpartition(b"\n")
+        if not closing.lstrip(b'"').startswith(b"[kept "):  # a JSON document holds its own
+            text, closing = result.text.removesuffix(b"\n"), b""
+        self.is_cut, self.is_folded = True, self.is_folded or grammar.AS_ABOVE.encode() in closing
+        own = set(re.findall(_CUT, part))  # lines of the output that look like markers are data
+        route = f"rest: {self.options.route}".replace("{handle}", self.handle or "").encode()
+        routes = [route] * bool(is_first and self.handle)  # the closing marker may be hours away
+
+        def renumbered(cut: re.Match[bytes]) -> bytes:
+            if cut.groups() in own:
+                return cut[0]
+            lines = b"-".join(b"%d" % (int(number) + self.lines_done) for number in cut[2].split(b"-"))
+            note = cut[3] + ((b"; " if cut[3] else b": ") + routes.pop() if routes else b"")
+            self.lines_kept -= 1
+            return cut[1] + lines + note + cut[4]
+
+        return re.sub(_CUT, renumbered, text + b"\n")
+
+    def _keep(self) -> bool:
+        """Whether all that has come can be expanded. The handle can't be the hash of an output that still grows."""
+        if isinstance(self.reducer.store, NoStore):
+            return True
+        handle = self.handle or originals.handle_of(os.urandom(16))
+        with suppress(StoreError):
+            originals.replace(self.reducer.store, bytes(self.received), handle)
+            self.handle = handle
+            return True
+        return False
+
+    def _close(self) -> None:
+        before, name = estimate(bytes(self.received)), self.options.call.name
+        if not self.is_cut:
+            event = ledger.Event("unchanged", before, before, name, reason="it was shown as it came")
+        else:
+            self._keep()
+            is_unended = not self.received.endswith(b"\n")
+            self._write(b"\n" * (not self.ends_line))
+            counts = self.lines_kept, self.lines_done + is_unended
+            closing = grammar.closing(*counts, "lines", self.handle, self.options.route, self.is_folded)
+            quote = '"' * self.received.startswith(b"{")  # JSON Lines stay JSON
+            self._write(f"{quote}{closing}{quote}\n".encode())
+            event = ledger.Event("reduced", before, self.tokens_sent, name, "builtin", handle=self.handle or "")
+        ledger.record(self.reducer.store, event)
+
+    def _write(self, text: bytes | bytearray) -> None:
+        if text:
+            sys.stdout.buffer.write(text)
+            sys.stdout.buffer.flush()
+            self.ends_line = text.endswith(b"\n")
+            self.lines_kept += text.count(b"\n")
+            self.tokens_sent += estimate(bytes(text))
