@@ -22,6 +22,7 @@ from extractor.gateway.policy import Policy
 from extractor.store.originals import handle_of
 
 NO_WRITER = LARGEST_OUTPUT  # a trigger that no output reaches
+_FEW_BYTES = 2000  # guess: an output this small that loses only repeats is not worth naming the route for
 _CONTEXT = 600  # guess: characters from each speaker
 
 Reviser = Callable[[Job, Proposal], tuple[Proposal, Sequence[Pointer]]]
@@ -45,8 +46,10 @@ def of_new(
         options = options._replace(
             call=text.call.parsed, budget=budget, context=_context(text), trigger=policy.min_output
         )
-    if (reason := why_small_enough(parts.output, options)) and not repeats.may_have_any(parts.output, text, targets):
-        return left_whole(text, key, reason)
+    if reason := why_small_enough(parts.output, options):
+        if not repeats.may_have_any(parts.output, text, targets):
+            return left_whole(text, key, reason)
+        options = options._replace(route=options.route * (len(parts.output) > _FEW_BYTES))
 
     def revise(job: Job, proposal: Proposal) -> tuple[Proposal, Sequence[Pointer]]:
         return repeats.subtract(job, proposal, text, targets)

@@ -21,16 +21,19 @@ from extractor.prices import Pricing
 from extractor_verify import Span, merged
 
 # All fitted to half of the recorded conversations. Waits are in turns, sizes in tokens.
-_RUN_WAIT = 3  # after which an output that is no file's text is stale
-_FILE_WAIT = 8  # and a file's text, since a call last named the file
-_FILE_AGE = 1000
+_RUN_WAIT = 2  # after which a command's output is stale
+_TOOL_WAIT = 6  # and that of any other tool, which often holds ids or instructions for later calls
+_READ_WAIT = 8  # and a file's text, since a call last named the file
+_EDITED_WAIT = 12  # if it is a file that the agent has changed
+_WRITTEN_AGE = 8  # what the agent wrote into a file is stale at this age, or once it has written the file again
 _NAMES = 0.05  # the share of a text that its names may take
-_STUB = 45  # what the markers take
-_LEAST_SAVING = 40  # on one text
-_RENT = 1.0
+_TOOL_NAMES = 0.15
+_STUB = 35  # what the markers take
+_LEAST_SAVING = 15  # on one text
+_RENT = 2.0
+_PATIENCE = 25
 _MISS = 0
 _SETTLED = 2.0  # how much more it is worth to reach a stale token than to spare one from being cached again
-_FIRST_TURN = 0
 _AFTER_LIMIT = 0.75  # guess: of the context limit; pruning only down to the limit would mean a batch on every turn
 _PLACEHOLDER = 10  # guess: what the provider leaves of a result that it clears
 _ALL = [(0, 1 << 30)]
@@ -53,6 +56,7 @@ class Pruner:
             sent[text.message] -= decision.saved
         self._before = [0, *accumulate(sent)]  # by message, the tokens that are sent before it
         self._named = {name: self._turn(text) for text in history.texts for name in text.call.files}
+        self._edited = {name for text in history.texts if text.call.parsed.writes for name in text.call.files}
 
     @property
     def tokens(self) -> int:
@@ -61,8 +65,6 @@ class Pruner:
 
     def paying(self, prices: Pricing, starts: Sequence[int] | None) -> list[tuple[Entry, Draft]]:
         """The batch that has paid for itself, if any. The cache is read up to one of `starts`, or to any message."""
-        if len(self._conversation.turns) < _FIRST_TURN:
-            return []
         choices = self._choices(pressed=False)
         start, count = self._best(choices, prices, starts)
         return self._batch(choices[:count], start)
@@ -108,7 +110,7 @@ class Pruner:
             if decision.tokens > _STUB and not self._conversation.is_new(text):
                 stale_for = self._stale_for(text)
                 if pressed or stale_for > 0:
-                    room = 0 if pressed else int(decision.tokens * _NAMES)
+                    room = 0 if pressed else int(decision.tokens * (_TOOL_NAMES if _is_data(text) else _NAMES))
                     saving = _saving(entry, _held_of(held, entry), room)
                     # A text that is mostly markers saves nothing itself, but pruning it frees their targets.
                     if (saving > _LEAST_SAVING or decision.pointers) and self._may_go(text, pressed):
@@ -120,9 +122,14 @@ class Pruner:
     def _stale_for(self, text: Text) -> int:
         """For how many turns it has been of no likely use. A file is in use for as long as calls name it."""
         turn, now = self._turn(text), len(self._conversation.turns)
-        if not text.call.files or (text.role == "result" and not text.call.parsed.reads):
-            return now - turn - _RUN_WAIT + 1
-        return now - min(turn + _FILE_AGE, max(self._named[name] for name in text.call.files) + _FILE_WAIT) + 1
+        files = text.call.files
+        if text.role == "argument" and files:
+            stale_at = turn + _WRITTEN_AGE
+        elif text.role == "result" and text.call.parsed.reads:
+            stale_at = max(self._named[name] + (_EDITED_WAIT if name in self._edited else _READ_WAIT) for name in files)
+        else:
+            stale_at = turn + (_TOOL_WAIT if _is_data(text) else _RUN_WAIT)
+        return now - stale_at + 1
 
     def _may_go(self, text: Text, pressed: bool) -> bool:
         """A plan, a skill's instructions and a sub-agent's report don't go stale with age."""
@@ -140,7 +147,7 @@ class Pruner:
             start = choice.entry.text.message
             start = start if starts is None else max(at for at in (0, *starts) if at <= start)
             rewrite = (prices.write - prices.read) * (cached_to - self._before[start] - saving)
-            if (gain := paid * _RENT - rewrite - _MISS) > best:
+            if (gain := paid * min(_RENT, len(self._conversation.turns) / _PATIENCE) - rewrite - _MISS) > best:
                 best, found = gain, (start, count)
         return found
 
@@ -159,7 +166,7 @@ class Pruner:
         for entry in reversed(self._history.entries):
             decision = entry.decision
             if choice := chosen.get(decision.key):
-                draft = stubs.of_old(entry, _held_of(held, entry), choice.room, self._route, listed)
+                draft = stubs.of_old(entry, _held_of(held, entry), choice.room, self._route and self._route * (not batch), listed)
                 if not draft.result.writer or (draft.decision.tokens >= decision.tokens and not decision.pointers):
                     draft = Draft(decision, unchanged(b"", ""))
                 batch.append((entry, draft))
@@ -190,6 +197,11 @@ class Pruner:
     def _start_of(self, text: Text) -> int:
         """The first message of the reply that led to it."""
         return self._conversation.turns[turn - 1] if (turn := self._turn(text)) else 0
+
+
+def _is_data(text: Text) -> bool:
+    call = text.call.parsed
+    return text.role == "result" and call.purpose == "run" and not call.programs
 
 
 def _saving(entry: Entry, held: list[Span], room: int) -> float:

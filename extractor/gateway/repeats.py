@@ -88,7 +88,8 @@ def _cuts(view: View, run: Run, target: Target, text: Text, staying: set[int]) -
     for (stays, *_), group in groupby(range(run.start, run.stop), manner):
         positions = list(group)
         start, stop = positions[0], positions[-1] + 1
-        if is_file(text):  # the reader finds the rest by the first line
+        in_place = view.indexes[start] == other.indexes[start + shift] and view.lines[start] == other.lines[start + shift]
+        if is_file(text) and not in_place:  # the reader finds the rest by the first line
             start = next((at for at in positions if view.contents[at].strip()), stop) + 1
         if stays or estimate(b"".join(view.lines[start:stop])) <= _MARKER:
             continue
@@ -126,15 +127,12 @@ def _place(text: Text, target: Text, is_first: bool) -> str:
 
 
 def _lack(job: Job, view: View, text: Text, cuts: list[_Cut]) -> str:
-    """Which of the target's lines the output does not have. A part of a file is not expected to have the rest."""
+    """Which of the target's lines the output does not have. An excerpt is not expected to have the rest."""
     target, repeated = cuts[0].target, {index for cut in cuts for index in cut.there}
-    is_rerun = target.text.role != "argument" and (
-        not is_file(text) or target.text.call.arguments == text.call.arguments
-    )
+    shown = [item for item in zip(target.view.indexes, target.view.contents, strict=True) if item[1].strip()]
+    is_alike = not is_file(text) and 2 * len(repeated) >= len(shown)
+    is_rerun = target.text.role != "argument" and (is_alike or target.text.call.arguments == text.call.arguments)
     first, last = (0, lines.LARGEST) if is_rerun else (min(repeated), max(repeated))
-    shown = [
-        (index, line) for index, line in zip(target.view.indexes, target.view.contents, strict=True) if line.strip()
-    ]
     surplus = Counter(line for _, line in shown) - Counter(view.contents)
     if len(view.lines) < len(job.output):  # a line that the writer cut is not missing
         absent = set() if view.numberings else set(surplus).difference(BytesIO(job.output.data))

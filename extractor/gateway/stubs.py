@@ -18,10 +18,10 @@ from extractor.gateway.decisions import Pointer
 from extractor.gateway.history import Entry
 from extractor_verify import merged
 
-# A name that is being defined, or any that is no plain word: it has an underscore or a capital within.
+# A name that is being defined, or any that is no plain word: it has an underscore, a digit or a capital within.
 _NAME = re.compile(
     rb"\b(?:class|struct|interface|trait|enum|def|fn|func|function) (\w{3,60})(?= ?[(:<{])"
-    rb"|\b(?=[A-Za-z0-9]*(?:_|[a-z][A-Z]))([A-Za-z_]\w{4,60})\b"
+    rb"|\b(?=[A-Za-z0-9]*(?:[_\d]|[a-z][A-Z]))([A-Za-z_]\w{4,60})\b"
 )
 _DEFINED = 3  # guess: uses that a name's definition counts as
 _WIDTH, _MOST_LINES = 300, 5000  # limit: where names are looked for
