@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractor.core.job import Job
-from extractor.core.limits import LEAST_FOLDING
+from extractor.core.limits import LEAST_SAVING
 from extractor.core.outcome import failure_words
 from extractor.core.proposal import Proposal
 from extractor.core.tokens import estimate
@@ -17,7 +17,7 @@ from extractor_verify import Span, cut_fault
 
 _MOST_BYTES_A_TOKEN = 24  # guess: no more folds to within a limit
 _IN_FULL = 25  # guess: one row in so many stays whole, so that the reader never looks far
-_PRICE = 3.5  # guess: tokens that a cut must remove to be worth its marker and a look at the row above
+_PRICE = 2.5  # guess: tokens that a cut must remove to be worth its marker and a look at the row above
 
 
 def could_fit(job: Job) -> bool:
@@ -36,7 +36,7 @@ def all_rows(job: Job, rows: Mapping[int, Sequence[bytes]], steady: float) -> Pr
     edges = [0, *(edge for cut in cuts for edge in cut), len(output.text)]
     spans = [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
     tokens = cost(output, folded := Proposal(spans, is_folded=True))
-    most = min(cost(output, plain), (1 - LEAST_FOLDING) * estimate(output.text)) if plain else job.limit.tidied
+    most = min(cost(output, plain), (1 - LEAST_SAVING) * estimate(output.text)) if plain else job.limit.tidied
     return folded if cuts and tokens <= most else plain
 
 

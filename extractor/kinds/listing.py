@@ -21,7 +21,8 @@ from extractor.kinds.survey import Column, Survey
 NAME = "listing"
 
 _LISTERS = frozenset({"ls", "find", "fd", "du"})
-_PER_FOLDER, _IN_ALL = 10, 200  # guess: entries shown of one folder, or of a few together
+_PER_FOLDER, _IN_ALL = 10, 100  # guess: entries shown of one folder, or of a few together
+_LARGEST = 10  # guess: files of a long listing that are shown for their size
 _TOKENS_A_STANDOUT = 80  # guess: of the limit, for each entry that is shown for its size or its status
 _STEADY = 0.4  # fitted to the recorded conversations: the share of a column that must repeat for it to be folded
 _DEEPEST, _WIDTH, _BLOCK = 12, 400, 1 << 19  # limit: folders, and bytes of a line and of a batch that are looked at
@@ -101,8 +102,11 @@ def select(job: Job) -> Proposal:
     order = np.argsort(np.where(places, later * (1 + places), first), kind="stable")
     most = job.options.budget or max(_PER_FOLDER, _IN_ALL // max(groups.count, 1))
     survey = Survey(len(job.output), _columns(job.output))
-    odd = list(dict.fromkeys([*survey.highest(), *survey.standouts()]))[: job.limit.selected // _TOKENS_A_STANDOUT + 1]
-    return groups.select(job, chain(odd, lines[order[places[order] < most]]))
+    odd = [*survey.highest("size")[:_LARGEST], *survey.standouts()][: job.limit.selected // _TOKENS_A_STANDOUT + 1]
+    others = lines[order[places[order] < most]]
+    if largest := survey.highest("usage"):  # it was run for the sizes, so small entries deep down say little
+        odd, others = largest, others[: job.options.budget or len(largest)]
+    return groups.select(job, chain(odd, others))
 
 
 def _columns(output: Output) -> Iterator[Column]:
@@ -136,7 +140,12 @@ def _folders(text: bytes) -> Iterator[Run]:
     start, headed, heading = 0, b"", -1  # the folder that `ls -R` is in
     while start < len(text):
         end = text.find(b"\n", start) + 1 or len(text)
-        line, run = text[start : min(end, start + _WIDTH)].rstrip(b"\n"), None
+        run = in_folder.match(text, start) if heading < 0 and end - start < _WIDTH else None
+        if run and run.end() > end:  # several lines in one folder need no closer look
+            yield start, run[1], -1
+            start = run.end()
+            continue
+        line = text[start : min(end, start + _WIDTH)].rstrip(b"\n")
         path = _PATH.fullmatch(line)
         if path and path[2]:
             headed, heading = path[1], start
@@ -145,7 +154,7 @@ def _folders(text: bytes) -> Iterator[Run]:
             yield start, None, heading
         elif not path and not _LONG.match(line):
             yield start, None, -1
-        elif heading < 0 and len(line) < _WIDTH and (run := in_folder.match(text, start)):
+        elif run:
             yield start, run[1], -1
         else:
             yield start, headed, heading

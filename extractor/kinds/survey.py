@@ -14,11 +14,12 @@ from extractor.core.outcome import failure_words
 _FEW_STATES, _USUAL_SHARE = 12, 0.7  # guess: a column holds states if so few values fill this share of it
 _RARE_SHARE = 0.1  # guess
 _MOST_STATES, _MOST_COLUMNS = 200, 200  # limit: bounds memory
-_FAILED_ROWS, _RARE_ROWS, _TOP_ROWS, _END_ROWS, _SPREAD_ROWS = 40, 10, 15, 15, 10  # guess: rows shown of each sort
+_FAILED_ROWS, _RARE_ROWS, _TOP_ROWS, _END_ROWS, _SPREAD_ROWS = 40, 10, 40, 15, 10  # guess: rows shown of each sort
 _FIRST_STATES = 4  # guess: rare states of one column that come before the extremes
 _FAR = 3  # guess: a number stands out at this many times the usual spread
 _PROBE = 200  # guess: cells that tell what a column holds
 _LABEL, _SUMMARY = 40, 300  # guess: characters
+_NO_STATES = {"", "null", "[]", "[…]", "{…}"}
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _NUMBER = r"[$€£]? ?([-+]?\d[\d,.' ]{0,30}(?:e[-+]?\d\d?)?) ?([kKMGT]?)(?:i?B?|%|m?s|m|€)"
 _IDENTIFIER = r"(?i:(?:.*[\W_])?(?:p{0,2}id|port|index|line|column))|.*[a-z](?:Id|ID)"
@@ -68,17 +69,19 @@ class _Findings:
 
     def _add_states(self, column: Column, states: Sequence[str]) -> None:
         counts = Counter(states)
+        first = 0  # they are counted in the order in which they first appear
         for state in islice((state for state in counts if state not in self.rows), _MOST_STATES - len(self.rows)):
-            first = states.index(state)
+            first = states.index(state, first)
             cell = column.cells[first]
             self.rows[state] = [column.rows[first]]
             self.labels[state] = cell if self.by_value else re.sub(r"\d+", "N", cell[: 2 * _LABEL])
             self.failed.update([state] * self._is_failure(cell))
         self.counts.update({state: counts[state] for state in self.rows})
-        sought = {s for s in self.rows if len(self.rows[s]) < _FAILED_ROWS and (s in self.failed or self._is_rare(s))}
-        for place in compress(range(len(states)), map(sought.__contains__, states)) if sought else ():
-            if len(rows := self.rows[states[place]]) < _FAILED_ROWS and rows[-1] != column.rows[place]:
-                rows.append(column.rows[place])
+        for state in self.odd_states()[:_FEW_STATES]:
+            rows, place = self.rows[state], -1
+            for _ in range(min(counts[state], _FAILED_ROWS + 1 - len(rows))):
+                place = states.index(state, place + 1)
+                rows += [column.rows[place]] * (rows[-1] < column.rows[place])
 
     def _is_failure(self, cell: str) -> bool:
         if re.fullmatch(_ERROR, self.name):
@@ -123,7 +126,7 @@ class _Findings:
             return f"{self.name} {self.lowest[0][2]} to {self.highest[0][2]}".strip()
         if not (self.by_value or self.by_shape) or max(map(len, self.labels.values())) > _LABEL:
             return ""
-        if len(self.counts) < 2 or (self.by_shape and not self.failed):
+        if not self.failed and (self.by_shape or len(self.counts.keys() - _NO_STATES) < 2):
             return ""
         shown = dict.fromkeys([*(state for state, _ in self.counts.most_common(3)), *self.odd_states()[:3]])
         counts = [f"{self.counts[state]}x {self.labels[state] or 'empty'}" for state in shown]
@@ -145,21 +148,25 @@ class Survey:
 
     def failures(self) -> list[int]:
         """The records in a failed state. Each such state comes once before any comes twice."""
-        return list(_in_turns(c.rows[s] for c in self._columns.values() for s in c.odd_states() if s in c.failed))
+        most = _FAILED_ROWS if len(self._columns) > 1 else 2  # with no other column, they only repeat each other
+        columns = self._columns.values()
+        return list(_in_turns(c.rows[s][:most] for c in columns for s in c.odd_states() if s in c.failed))
 
     def telling(self) -> list[str]:
         """The names of the columns that hold several states."""
         return [name for name, column in self._columns.items() if column.by_value and len(column.counts) > 1]
 
-    def highest(self) -> list[int]:
-        """The records with the highest numbers."""
-        measures = (column for column in self._columns.values() if column.is_measure())
-        return list(_in_turns([row for _, row, _ in column.highest] for column in measures))
+    def highest(self, name: str) -> list[int]:
+        """The records with the highest numbers in a column, if it has any that differ."""
+        column = self._columns.get(name)
+        return [row for _, row, _ in column.highest] if column and column.is_measure() else []
 
     def standouts(self) -> list[int]:
         """The records that stand out, the most telling first."""
         columns = list(self._columns.values())
         odd = [[column.rows[state] for state in column.odd_states()] for column in columns]
+        # With no other column, further records in one state only repeat the first.
+        rare = [rows for states in odd for rows in states[:_FIRST_STATES] if len(columns) > 1]
         measures = [column for column in columns if column.is_measure()]
         tops = [[row for _, row, _ in column.highest] for column in measures]
         # Where many share the highest value, or the records are sorted by it, further ones say nothing new.
@@ -174,11 +181,10 @@ class Survey:
             self.failures()[:_FAILED_ROWS],
             (column.lowest[0][1] for column in measures),
             _in_turns([rows[0] for rows in column.rows.values()][:_FEW_STATES] for column in columns),
-            _in_turns(
-                rows[:_RARE_ROWS] for states in odd for rows in states[:_FIRST_STATES] if len(rows) <= _RARE_ROWS
-            ),
+            _in_turns(rows[:_RARE_ROWS] for rows in rare),
             _in_turns(top[:_RARE_ROWS] for top in varied),
             _in_turns([rows[0] for rows in states[:_FAILED_ROWS]] for states in odd),
+            _in_turns(rows for rows in rare if len(rows) <= 2 * _RARE_ROWS),
         ]
         return list(dict.fromkeys(chain(*tiers)))
 
@@ -188,7 +194,8 @@ class Survey:
         is_sorted = any(not (column.rises and column.falls) for column in measures)
         firsts = range(min(self.count, _END_ROWS))
         lasts = [self.count - 1 - row for row in firsts]
-        ends = list(_in_turns([firsts, lasts]))[: None if is_sorted or len(self._columns) < 2 else _END_ROWS // 2]
+        are_names = len(self._columns) == 1 and not self.failures()
+        ends = list(_in_turns([firsts, lasts]))[: None if is_sorted or are_names else _END_ROWS // 2]
         standouts = self.standouts()
         spread = range(0, self.count, self.count // _SPREAD_ROWS + 1) if measures else ()
         urgent, few = standouts[:_END_ROWS], standouts[: _FAILED_ROWS // (1 + is_sorted)]
@@ -209,7 +216,7 @@ def _in_turns(lists: Iterable[Iterable[int]]) -> Iterator[int]:
 
 
 def _holds_states(cells: Sequence[str]) -> bool:
-    usual = [count for _, count in Counter(cells).most_common(_FEW_STATES) if count > 1 or len(cells) < _FEW_STATES]
+    usual = [count for _, count in Counter(cells).most_common(_FEW_STATES) if count > 1]
     return sum(usual) >= _USUAL_SHARE * len(cells)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 DEEPEST = 200
-_BLOCK = 1 << 14
+_BLOCK, _OPEN_BLOCKS = 1 << 12, 256
 _WINDOWS = 1 << 11, 1 << 16  # values up to these sizes go to the C parser whole, which bounds memory and rescanning
 _STRING = rb'"(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
 _SCALAR = re.compile(_STRING + rb"|-?(?:0|[1-9]\d*+)(?:\.\d++)?(?:[eE][-+]?\d++)?|true|false|null|NaN|-?Infinity")
@@ -42,16 +42,15 @@ class Members:
         self._data, self._depth, self._large = data, depth, large
         self.brackets = b"[]" if data[start] == ord("[") else b"{}"
         self.blocks: list[Block] = []
-        self._size, self._open = 0, (-1, list[Item]())
+        self._size, self._open = 0, dict[int, list[Item]]()  # the items of the blocks that were last located
         if depth >= DEEPEST:
             raise ValueError(f"nested more than {DEEPEST} deep")
         position, joint = skip_space(data, start + 1), b""
         closed = data[position] == self.brackets[1]
         position += closed
         while not closed:
-            if not (skimmed := joint and self._skim(position, joint)):
-                self._open = position, self._items(position, position + _BLOCK)
-            count, end = skimmed or (len(self._open[1]), self._open[1][-1].end)
+            skimmed = joint and self._skim(position, joint)
+            count, end = skimmed or (len(items := self.within(Block(0, position, position + _BLOCK))), items[-1].end)
             self.blocks.append(Block(self._size, position, end))
             self._size += count
             following = _expect(_NEXT, data, end)
@@ -59,7 +58,7 @@ class Members:
             joint = data[end - (data[end - 1] in b']}"') : _expect(_OPENING, data, position).end()]
         if data[position - 1] != self.brackets[1]:
             raise ValueError(f"wrong bracket at byte {position - 1}")
-        self.end, self._open = position, (-1, [])
+        self.end, self._open = position, {}
 
     def __len__(self) -> int:
         return self._size
@@ -79,9 +78,10 @@ class Members:
                 yield items[index]
 
     def within(self, block: Block) -> list[Item]:
-        if self._open[0] != block.start:
-            self._open = block.start, self._items(block.start, block.end)
-        return self._open[1]
+        if block.start not in self._open:
+            self._open = self._open if len(self._open) < _OPEN_BLOCKS else {}
+            self._open[block.start] = self._items(block.start, block.end)
+        return self._open[block.start]
 
     def _items(self, position: int, limit: int) -> list[Item]:
         data, items, keyed = self._data, [], self.brackets == b"{}"
@@ -125,7 +125,7 @@ def _parsed(text: bytes, depth: int) -> tuple[int, int] | None:
         value, end = _scan(text.decode("latin-1"), 0)  # one character a byte, so offsets agree
     except (ValueError, StopIteration, RecursionError):
         return None
-    if depth + end // 2 > DEEPEST and _deeper(text[:end], DEEPEST - depth):
+    if depth + text.count(b"[", 0, end) + text.count(b"{", 0, end) > DEEPEST and _deeper(text[:end], DEEPEST - depth):
         raise ValueError(f"nested more than {DEEPEST} deep")
     return len(value) if isinstance(value, list) else value, end
 

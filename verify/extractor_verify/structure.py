@@ -66,12 +66,11 @@ def _between(original: bytes, gap: Gap, within: tuple[bytes, int], previous: byt
     (at, start, end), (opener, container) = gap, within
     if _SPACE.fullmatch(original, start, end):
         return []
-    text = memoryview(original)[start:end]
     stand_in, closer, unit = (b" 0 ", b"]", "item") if opener == b"[" else (b' "":0 ', b"}", "member")
     after_value, before_value = previous not in (opener, b","), following not in (closer, b",")
     left = b"" if previous == opener else stand_in + b"," * (previous == b",")
     right = b"" if following == closer else b"," * (following == b",") + stand_in
-    count = _count(b"".join((opener, left, text, right, closer))) if opener else None
+    count = _count(b"".join((opener, left, memoryview(original)[start:end], right, closer))) if opener else None
     if count is None or b":" in (previous, following):
         raise Rejected.at(original, start, "the cut is not whole items or members")
     return [Cut(at, (start, end), count - bool(left) - bool(right), unit, container, after_value, before_value)]

@@ -120,6 +120,8 @@ class Tidier:
             return exact(value)
         options = job.options._replace(goal=goal, context=job.options.goal or job.options.context, keep=())
         inner = job.judge(content, options)
+        if inner.kind.NAME == "json":  # it has no strings, and its white space could not go here
+            return exact(value) if room is None else self._start_of(value, content, room)
         if room is None and inner.kind.NAME in _READ_WHOLE:
             is_main = value.size > _MAIN_SHARE * len(job.output.text) and not (job.options.budget or job.options.goal)
             return Part([value.span], 0, []) if is_main and estimate(job.output.text) <= CEILING else exact(value)

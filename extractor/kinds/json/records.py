@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import chain, compress, repeat
 from typing import Any, NamedTuple
 
+from extractor.core.outcome import failure_words
 from extractor.core.output import Output
 from extractor.core.structure import json_line
 from extractor.kinds.survey import Column
@@ -83,7 +84,8 @@ class Members:
             )
             if len(parsed) != count:  # a key repeats, or a value is very large
                 parsed = [_one(data[item.value : item.end]) for item in self.items.within(block)]
-            records, size = [*records, *parsed], size + block.end - block.start
+            records += parsed
+            size += block.end - block.start
             if size > _BATCH_BYTES or not following:
                 yield records
                 records, size = [], 0
@@ -142,7 +144,9 @@ def _columns(path: str, values: list[Any], rows: Sequence[int], depth: int) -> I
         elif len(keys := dict.fromkeys(chain.from_iterable(inner))) <= _MOST_KEYS:
             for key in keys:
                 cells = list(map(dict.get, inner, repeat(key)))
-                yield from _columns(f"{path}.{key}" if path else key, cells, owners, depth - 1)
+                # Within a record, keys that most lack are names, such as those of dependencies, and no rare states.
+                if not path or 2 * cells.count(None) < len(cells) or failure_words(key.encode(errors="replace")):
+                    yield from _columns(f"{path}.{key}" if path else key, cells, owners, depth - 1)
 
 
 def _cell(value: Any) -> str:

@@ -1,7 +1,11 @@
 """Tables, delimited or aligned. Every row stays while it fits; beyond that, the rows that give a true picture."""
 
+import csv
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, zip_longest
+
+import numpy as np
 
 from extractor.core.call import Call
 from extractor.core.job import Job
@@ -17,7 +21,7 @@ from extractor.kinds.table.quoted import joined
 
 NAME = "table"
 
-_STEADY = 0.8  # guess: the share of a column that must repeat the row above for it to be folded
+_STEADY = 0.7  # guess: the share of a column that must repeat the row above for it to be folded
 _BLOCK_BYTES, _BLOCK_ROWS = 1 << 19, 30_000  # limit: bounds memory
 _HEAD = 80  # limit: lines, past which a sample has gaps
 _FOOT = 4  # guess: closing lines that may be totals or counts
@@ -73,6 +77,7 @@ class _Table:
         lines = range(layout.header.stop, len(self.rows))
         foot = (line for line in lines[-_FOOT:] if len(self._cells(line)) <= len(self.names) / 2)
         self.body = range(lines.start, next(foot, lines.stop))
+        self._later_headers = np.flatnonzero(np.diff(self.rows.starts[lines.start :]) == 1) + lines.start + 1
 
     def _cells(self, line: int) -> list[bytes]:
         text = self.rows.line(line)
@@ -88,9 +93,8 @@ class _Table:
 
     def record(self, row: int) -> Sequence[int]:
         """The output's lines for a row. In a further table below a blank line, that table's header too."""
-        start = self.rows.starts.item(row)
-        blank = self.rows.text.rfind(b"\n\n", max(self.rows.starts.item(self.body.start), start - _BLOCK_BYTES), start)
-        return [*(self._lines(self.rows.line_at(blank + 2)) if blank >= 0 else ()), *self._lines(row)]
+        headers = self._later_headers[: self._later_headers.searchsorted(row)][-1:].tolist()
+        return [line for found in [*headers, row] for line in self._lines(found)]
 
     def _lines(self, row: int) -> range:
         if self.rows is self.output:
@@ -109,12 +113,19 @@ class _Table:
     def _cells_by_column(self, lines: range) -> tuple[Sequence[int], list[list[str]]]:
         text = self.rows.text[self.rows.starts[lines.start] : self.rows.starts[lines.stop]].removesuffix(b"\n")
         delimiter, width, origin = self.layout.delimiter, len(self.names), self.body.start
-        if delimiter and b'"' not in text and text.count(delimiter) == (width - 1) * len(lines):  # the quick way
-            cells = text.replace(b"\n", delimiter).decode(errors="replace").split(delimiter.decode())
-            if delimiter + b" " in text or b" " + delimiter in text:
-                cells = list(map(str.strip, cells))
+        if delimiter and len(cells := _all_cells(text, delimiter)) == width * len(lines):  # the quick way
             return range(lines.start - origin, lines.stop - origin), [cells[n::width] for n in range(width)]
         texts = zip(lines, text.split(b"\n"), strict=True)
         rows = {line - origin: self.layout.split(row) for line, row in texts if row.strip() and not RULE.fullmatch(row)}
         columns = zip_longest(*rows.values(), fillvalue=b"")
         return list(rows), [b"\n".join(cells).decode(errors="replace").split("\n") for cells in columns]
+
+
+def _all_cells(text: bytes, delimiter: bytes) -> list[str]:
+    """Of all rows, one after another."""
+    row, mark, cells = text.replace(b"\n", delimiter).decode(errors="replace"), delimiter.decode(), []
+    if '"' in row and mark in ",;\t":
+        with suppress(csv.Error):  # a cell is enormous
+            cells = next(csv.reader([row], delimiter=mark, skipinitialspace=True))
+        return cells
+    return list(map(str.strip, row.split(mark))) if f"{mark} " in row or f" {mark}" in row else row.split(mark)
