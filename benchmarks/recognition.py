@@ -14,6 +14,7 @@ import random
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from extractor.core.call import Call
 from extractor.core.output import Output
 from extractor.kinds import kind_of
 
@@ -60,11 +61,11 @@ def main():
     chance, found = random.Random(args.seed), defaultdict(Counter)
     for group, name, text in [*files(args.texts, chance, 100), *logs(args.data, chance)]:
         if len(text) >= SMALLEST:
-            kind = kind_of(Output(text.encode(errors="replace")), "")
+            kind = kind_of(Output(text.encode(errors="replace")), Call()).NAME
             found[group][kind] += 1
             if not group.startswith("log"):
                 found["all files " + group.split()[1]][kind] += 1
-            if args.misses and kind not in (["log"] if group.startswith("log") else ["source", "prose"]):
+            if args.misses and kind not in (["log"] if group.startswith("log") else ["source", "prose", "markup"]):
                 print(group, name, kind)
     for group, kinds in sorted(found.items()):
         print(f"{group:20} {dict(kinds.most_common())}")

@@ -9,50 +9,24 @@ from extractor.core.options import Options
 from extractor.core.outcome import outcome_of
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal, WriterFailed, whole
-from extractor.kinds import diff, findings, json, listing, log, long, prose, search, source, table
+from extractor.kinds import diff, findings, json, listing, log, long, markup, prose, search, source, table, tree
 from extractor.kinds.json import embedded
 from extractor.kinds.sample import sample_of
-
-
-class _Unported:
-    """Presents a module that has only `write` as a Kind."""
-
-    def __init__(self, module: ModuleType) -> None:
-        self.NAME, self._module = module.__name__.removeprefix("extractor.kinds."), module
-
-    def recognise(self, output: Output, call: Call) -> bool:
-        if self._module is long:
-            return long.dominates(output)
-        closing = (line for kind, line in outcome_of(output).verdicts.items() if kind != "exception")
-        if len(output.text) > 1 << 16 and max(closing, default=-9) >= len(output) - 3:
-            return False
-        return bool(self._module.recognise(sample_of(output), call.command))
-
-    def narrow(self, job: Job) -> Proposal | None:
-        return None
-
-    def tidy(self, job: Job) -> Proposal | None:
-        return None
-
-    def select(self, job: Job) -> Proposal:
-        options = job.options._replace(budget=job.options.budget and job.limit.selected)
-        try:
-            proposal: Proposal = self._module.write(job.output, options, job.pinned)
-        except WriterFailed as failure:
-            return whole(job.output, str(failure))
-        return proposal
-
 
 # The stricter forms come first, as a diff or a search holds source code too. What no other kind claims is a log.
 KINDS: list[Kind] = [
     json,
     # JSON among other lines
     embedded,
+    # XML and HTML
+    markup,
     # enormous lines
-    _Unported(long),
+    long,
     # changes
     diff,
     findings,
+    # nesting
+    tree,
     # matches
     search,
     # names of files
@@ -60,9 +34,9 @@ KINDS: list[Kind] = [
     # rows
     table,
     # code
-    _Unported(source),
+    source,
     # words
-    _Unported(prose),
+    prose,
     # all else
     log,
 ]

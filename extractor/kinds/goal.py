@@ -65,11 +65,11 @@ def relevance(output: Output, goal: str) -> NDArray[np.float32]:
     return scores / best if best > 0 else scores
 
 
-def singled_out(output: Output, goal: str, strict: bool = True) -> list[int]:
+def singled_out(output: Output, goal: str, strict: bool = True, every: bool = False) -> list[int]:
     """The lines that a goal is about, the best first. Empty for a generic goal, such as "Fix the errors".
 
     Each name or rare word brings its own best lines, so a question about two things gets both. Unless `strict`,
-    any rare word will do, however much of the goal the output lacks.
+    any rare word will do, however much of the goal the output lacks. With `every`, no line that has one is left out.
     """
     goal = goal[:_LONGEST_GOAL].strip()
     weights = {term: weight for term, weight in terms(goal).items() if term not in _task_words()}
@@ -83,7 +83,7 @@ def singled_out(output: Output, goal: str, strict: bool = True) -> list[int]:
         scores[lines] += weights[term] * (1 + (term in names)) * math.log((len(output) + 1) / (len(lines) + 0.5))
     leads = [lines for term, lines in rare.items() if term in names or (len(lines) <= _FEW and "\n" not in goal)]
     groups = [np.concatenate(list(rare.values())), *leads]
-    best = [lines[scores[lines] >= _NEAR_BEST * scores[lines].max()] for lines in groups]
+    best = [lines[scores[lines] >= _NEAR_BEST * (not every) * scores[lines].max()] for lines in groups]
     chosen = np.unique(np.concatenate(best))
     return list(chosen[np.argsort(-scores[chosen], kind="stable")].tolist())
 

@@ -1,29 +1,63 @@
-"""Enormous lines (minified code, base64): the start, the end, and windows on what the goal names or alarms."""
+"""Enormous lines, such as minified code or base64: both ends, and windows on what is asked about or has failed."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable
+from itertools import chain, zip_longest
 
-from extractor.core.options import Options
-from extractor.core.output import Output
-from extractor.core.proposal import Proposal, Span, WriterFailed
+import numpy as np
+
+from extractor.core.call import Call
+from extractor.core.job import Job
+from extractor.core.output import Output, per_output
+from extractor.core.proposal import Proposal, Span, whole
 from extractor.core.tokens import estimate
-from extractor.kinds.selection import Selection, windows, words_of
-from extractor_verify import merged
+from extractor.kinds.goal import singled_out
+from extractor.kinds.keep import all_of
+from extractor.kinds.pieces import Pieces, fitted
+from extractor.kinds.selection import Selection
 
-_ENORMOUS, _BUNDLED, _FEW_LINES = 1500, 5000, 12
-_DEFAULT_TOKENS, _AROUND = 350, 100
-_ALARMS = (b"Error: ", b"ERROR", b"FATAL", b"FAILED", b"Exception: ", b"error: ", b"<failure", b"<error")
+NAME = "long"
+
+_ENORMOUS, _BUNDLED, _FEW_LINES = 1500, 5000, 12  # guess: bytes of one line, bytes of each of many, lines
+_STEP = 100  # guess: bytes of a piece; a window is the piece with a match and its neighbours
+_MOST_WINDOWS = 40  # limit
+_GLIMPSE = 0.1  # guess: the share of the room for the ends, if they only show what the text is like
+_ALARMS = (b"Error: ", b"ERROR", b"FATAL", b"FAILED", b"Exception: ", b"error: ")
 
 
-def dominates(output: Output) -> bool:
+def recognise(output: Output, call: Call) -> bool:
     return bool(_enormous(output))
 
 
+def narrow(job: Job) -> Proposal | None:
+    windows = _windows(job.output, job.options.goal, strict=True)
+    return _with_ends(job, windows, _GLIMPSE) if windows else None
+
+
+def tidy(job: Job) -> Proposal | None:
+    if _is_encoded(job.output) or len(job.output) > job.limit.tidied:
+        return None
+    return all_of(job, range(len(job.output)), fold=False)
+
+
+def select(job: Job, first: Iterable[Span] = ()) -> Proposal:
+    output = job.output
+    windows = _windows(output, job.options.goal or job.options.context, strict=False)
+    alarms = [(max(0, at - _STEP), at + 2 * _STEP) for word in _ALARMS if (at := output.text.find(word)) >= 0]
+    readable = output.text.count(b" ", 0, _BUNDLED) > _BUNDLED / 20
+    proposal = _with_ends(job, [*first, *windows, *alarms], 1 if readable or job.options.budget else _GLIMPSE)
+    if any(output.text[start:end].strip(b"\n") for start, end in proposal.spans):
+        return proposal
+    return whole(output, "the line has no place where it may be cut")
+
+
+@per_output
 def _enormous(output: Output) -> list[int]:
     """The line that is most of a short output, or the lines of a minified bundle."""
     if len(output) > _FEW_LINES and len(output.text) < len(output) * _BUNDLED / 2:
         return []
-    sizes = output.starts[1:] - output.starts[:-1]
-    bundled = (sizes >= _BUNDLED).nonzero()[0]
+    sizes = np.diff(output.starts)
+    bundled = np.flatnonzero(sizes >= _BUNDLED)
     if len(bundled) > max(1, len(output) / 2):
         return list(bundled.tolist())
     longest = int(sizes.max(initial=0))
@@ -31,58 +65,43 @@ def _enormous(output: Output) -> list[int]:
     return [int(sizes.argmax())] if alone and len(output) <= _FEW_LINES else []
 
 
-def write(output: Output, ask: Options, pinned: Sequence[int]) -> Proposal:
-    lines = _enormous(output)
-    budget, inner = ask.budget or _DEFAULT_TOKENS * (3 if ask.goal else 1), range(lines[0], lines[-1] + 1)
-    others = Selection(output, budget / 2, (line for line in pinned if line not in inner))
-    for line in [*range(inner.start), *range(inner.stop, len(output))][::-1]:
-        others.add([line])
-    room, marker = budget - (others.spent if len(output) > 1 else 0), others.marker * (len(lines) > 1)
-    start, end = output.starts.item(inner.start), output.starts.item(inner.stop)
-    wanted: list[Span] = []
-    for at in _places(output.text, start, end, ask.goal):
-        window = max(start, at - _AROUND), min(end, at + _AROUND)
-        cost = estimate(output.text[slice(*window)]) + 2 + marker
-        if cost > room - budget / 5:
-            break
-        wanted.append(window)
-        room -= cost
-    head = _fitting(output.text, start, end, room * 0.7)
-    tail = _fitting(output.text, end, start, room * 0.3 - 2)
-    spans = _by_line(output, [*wanted, (start, head), (tail, end)])
-    if not any(output.text[low:high].strip(b"\n") for low, high in spans):
-        raise WriterFailed("the line has no place where it may be cut")
-    return Proposal(merged([*others.spans(), *spans]))
+def _is_encoded(output: Output) -> bool:
+    return bool(re.compile(rb"[\w+/=-]{%d}" % _ENORMOUS).match(output.text, len(output.text) // 3))
 
 
-def _by_line(output: Output, wanted: list[Span]) -> list[Span]:
-    """Windows on the wanted bytes. Each line that they touch keeps its end, so that no two are joined."""
-    lines: dict[int, list[Span]] = {}
-    for start, end in wanted:
-        for line in range(output.line_at(start), output.line_at(end - 1) + 1):
-            first, last = output.starts.item(line), output.starts.item(line + 1)
-            lines.setdefault(line, [(last - 1, last)]).append((max(start, first), min(end, last)))
-    return [span for pieces in lines.values() for span in windows(output.text, pieces)]
+def _windows(output: Output, goal: str, strict: bool) -> list[Span]:
+    """The text around what the goal singles out. Matches in unlike surroundings come before more of the same."""
+    if not goal:
+        return []
+    pieces = Pieces(output, np.append(np.arange(0, len(output.text), _STEP), len(output.text)).astype(np.int32))
+    sorts: dict[frozenset[int], list[int]] = {}
+    for piece in singled_out(pieces, goal, strict, every=True)[: _MOST_WINDOWS * _STEP]:
+        sorts.setdefault(frozenset(re.sub(rb"[\w\s]", b"", pieces.line(piece))), []).append(piece)
+    chosen = [piece for piece in chain(*zip_longest(*sorts.values())) if piece is not None]
+    return [(max(0, piece - 1) * _STEP, (piece + 2) * _STEP) for piece in chosen[:_MOST_WINDOWS]]
 
 
-def _places(text: bytes, start: int, end: int, goal: str) -> list[int]:
-    """The first match of each word before any second match, and rare words before common ones."""
-    words = words_of(goal)
-    lowered = text.lower() if words else b""
-    found = [_first_matches(lowered, word.lower(), start, end) for word in words[:30]]
-    found = sorted(found, key=len) + [_first_matches(text, word, start, end)[:2] for word in _ALARMS]
-    return [at for _, _, at in sorted((n, i, at) for i, places in enumerate(found) for n, at in enumerate(places))]
+def _with_ends(job: Job, windows: Iterable[Span], share: float) -> Proposal:
+    """The short lines, the windows that fit, and as much of both ends as a share of the room holds."""
+    output, lines = job.output, _enormous(job.output) or [0, len(job.output) - 1]
+    start, end = output.starts.item(lines[0]), output.starts.item(lines[-1] + 1)
+
+    def choose(inner: Job) -> Proposal:
+        others = Selection(output, inner.limit.selected / 2)
+        for line in [*range(lines[0]), *range(lines[-1] + 1, len(output))][::-1][:_MOST_WINDOWS]:
+            others.add([line])
+        spans, room = others.spans(), inner.limit.selected - others.spent * (len(output) > 1)
+        for low, high in windows:
+            if (size := estimate(output.text[low:high]) + 2) <= room - inner.limit.selected * _GLIMPSE:
+                spans, room = [*spans, (low, min(high, len(output.text)))], room - size
+        room = min(room, inner.limit.selected * share)
+        head, tail = _reach(output.text, start, end, room * 0.7), _reach(output.text, end, start, room * 0.3 - 2)
+        return Proposal([*spans, (start, head), (tail, end)])
+
+    return fitted(job, output, choose)
 
 
-def _first_matches(text: bytes, word: bytes, start: int, end: int) -> list[int]:
-    places: list[int] = []
-    while len(places) < 20 and (start := text.find(word, start, end)) >= 0:
-        places.append(start)
-        start += _AROUND
-    return places
-
-
-def _fitting(text: bytes, origin: int, limit: int, tokens: float) -> int:
+def _reach(text: bytes, origin: int, limit: int, tokens: float) -> int:
     """How far from `origin` towards `limit` this many tokens reach, and at least one byte."""
     step = 1 if limit > origin else -1
     size = min(abs(limit - origin), int(max(tokens, 1) * 6))

@@ -1,24 +1,36 @@
-"""Prose, divided into sections by its Markdown, reStructuredText or plain underlined headings."""
+"""Prose, divided into sections by its headings: marked, underlined, or standing out over an indented text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from extractor.core.options import Options
+from extractor.core.call import Call
+from extractor.core.job import Job
 from extractor.core.output import Output
-from extractor.core.proposal import Proposal, WriterFailed
+from extractor.core.proposal import Proposal
 from extractor.kinds.document import packing
 from extractor.kinds.document.outline import Outline, Part
 from extractor.kinds.document.recognition import reading
 
+NAME = "prose"
 
-def recognise(sample: list[bytes], command: str) -> bool:
-    return reading(sample, command) == "prose"
+_LONGEST_TITLE = 200  # guess: bytes
+_INDENTED = 10  # the level of a heading that only stands out, below those that are marked
 
 
-def write(output: Output, ask: Options, pinned: Sequence[int]) -> Proposal:
-    if not ask.goal and ask.budget is None:
-        raise WriterFailed("prose is kept whole unless a goal or a budget is given")
-    return packing.write(output, ask, pinned, _divide)
+def recognise(output: Output, call: Call) -> bool:
+    return reading(output, call) == "prose"
+
+
+def narrow(job: Job) -> Proposal | None:
+    return packing.narrow(job, _divide)
+
+
+def tidy(job: Job) -> Proposal | None:
+    return packing.unchanged(job, "prose")
+
+
+def select(job: Job) -> Proposal:
+    return packing.select(job, _divide)
 
 
 def _divide(lines: list[bytes]) -> Outline:
@@ -42,7 +54,7 @@ def _headings(lines: list[bytes]) -> Iterator[tuple[int, int, bytes]]:
     for index, (line, below) in enumerate(zip(lines, [*lines[1:], b""], strict=True)):
         if line.lstrip().startswith(b"```"):
             fenced = not fenced
-        elif fenced or not line.strip() or len(line) > 200:
+        elif fenced or not line.strip() or len(line) > _LONGEST_TITLE:
             continue
         elif line[0] in b"#=" and (match := re.match(rb"(#{1,6}|={1,6}) +(.*)", line)):
             yield index, len(match[1]), match[2].strip(b" #=`*")
@@ -50,3 +62,14 @@ def _headings(lines: list[bytes]) -> Iterator[tuple[int, int, bytes]]:
             if below[0] not in underlines:
                 underlines.append(below[0])
             yield index, underlines.index(below[0]) + 1, line.strip(b" `*")
+        elif _stands_out(lines[index - 1] if index else b"", line, below):
+            yield index, _INDENTED + _indent(line), line.strip(b" |").partition(b"(")[0]
+
+
+def _stands_out(above: bytes, line: bytes, below: bytes) -> bool:
+    is_item = line.lstrip().startswith((b"- ", b"* ", b".. "))
+    return not above.strip(b" |") and bool(below.strip(b" |")) and _indent(below) > _indent(line) and not is_item
+
+
+def _indent(line: bytes) -> int:
+    return len(line) - len(line.lstrip(b" \t|"))

@@ -2,12 +2,13 @@
 
 from itertools import pairwise
 
-from extractor.core.output import Output
+from extractor.core.output import Output, per_output
 
-WIDTH = 500
-_LINES = 80
+WIDTH = 500  # limit: bytes of a line
+_LINES = 80  # guess: from each of the three places
 
 
+@per_output
 def sample_of(output: Output) -> list[bytes]:
     """The starts of some lines from the start, the middle and the end, in order."""
     count = len(output)

@@ -1,18 +1,24 @@
 """Source code and configuration, divided into definitions. Indentation shows where they end in any language."""
 
 import re
-from collections.abc import Sequence
 
-from extractor.core.options import Options
+from extractor.core.call import Call
+from extractor.core.job import Job
+from extractor.core.limits import CEILING
 from extractor.core.output import Output
-from extractor.core.proposal import Proposal, WriterFailed
+from extractor.core.proposal import Proposal
+from extractor.kinds import tree
 from extractor.kinds.document import packing
+from extractor.kinds.document.numbering import without_repeated_blame
 from extractor.kinds.document.outline import Outline, Part
 from extractor.kinds.document.recognition import reading
+from extractor.kinds.keep import cost
 
-_LONG = 60  # lines; a longer definition is divided further, like a class
-_DEEPEST = 6
-_LONGEST_SIGNATURE = 8
+NAME = "source"
+
+_LONG = 60  # guess: lines; a longer definition is divided further, like a class
+_DEEPEST = 6  # limit: definitions within one another
+_LONGEST_SIGNATURE = 8  # guess: lines
 _COMMENTS = (b"#", b"//", b"/*", b"* ", b"*/", b"-- ", b"<!--")
 _CLOSERS = (b"}", b")", b"]", b"</", b"{", b"where")
 _CONTAINER = r"(?:class|interface|trait|impl|struct|enum|namespace|module|mod|object|record|extension|protocol)\b"
@@ -31,14 +37,27 @@ _DEFINITIONS = (
 )
 
 
-def recognise(sample: list[bytes], command: str) -> bool:
-    return reading(sample, command) == "source"
+def recognise(output: Output, call: Call) -> bool:
+    return reading(output, call) == "source"
 
 
-def write(output: Output, ask: Options, pinned: Sequence[int]) -> Proposal:
-    if not ask.goal and ask.budget is None:
-        raise WriterFailed("source code is kept whole unless a goal or a budget is given")
-    return packing.write(output, ask, pinned, _divide)
+def narrow(job: Job) -> Proposal | None:
+    proposal = packing.narrow(job, _divide)
+    return proposal and (without_repeated_blame(job.output, proposal.spans) or proposal)
+
+
+def tidy(job: Job) -> Proposal | None:
+    blamed = without_repeated_blame(job.output, [(0, len(job.output.text))])
+    if blamed and cost(job.output, blamed) <= (job.limit.tidied if job.options.budget else CEILING):
+        return blamed
+    return packing.unchanged(job, "source code")
+
+
+def select(job: Job) -> Proposal:
+    """Data has no definitions to show, so it is outlined as a tree."""
+    if tree.form_of(job.output) and not job.options.goal:
+        return tree.select(job)
+    return packing.select(job, _divide)
 
 
 def _divide(lines: list[bytes]) -> Outline:

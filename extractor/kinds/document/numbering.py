@@ -3,13 +3,33 @@
 import re
 from itertools import pairwise
 
+from extractor.core.output import Output
+from extractor.core.proposal import Proposal, Span
+from extractor_verify import merged
+
 _BLAME = r"\^?[\da-f]{7,40} [^()]{0,200}\([^()]{1,200} (?=\d+\))"
-_NUMBER = re.compile(rf"(?:{_BLAME}| *L?)(\d{{1,7}})(?:\t|→| ?(?:\||│) ?|[:)-] ?|(?= )|$)".encode())
+_NUMBER = rf"(?:{_BLAME}| *L?)(\d{{1,7}})(?:\t|→| ?(?:\||│) ?|[:)-] ?|(?= )|$)".encode()
+_MOST_BLAMED = 1 << 20  # limit: bytes; more would not fit, however well they fold
 
 
 def unnumbered(lines: list[bytes]) -> list[bytes]:
     """The lines without their numbers, if most are numbered one after another. Else the very same list."""
-    probe = [int(match[1]) if (match := _NUMBER.match(line)) else -9 for line in lines[:80] if line.strip()]
+    number = re.compile(_NUMBER)
+    probe = [int(match[1]) if (match := number.match(line)) else -9 for line in lines[:80] if line.strip()]
     if sum(after - before == 1 for before, after in pairwise(probe)) * 2 < max(len(probe), 4):
         return lines
-    return [line[match.end() :] if (match := _NUMBER.match(line)) else line for line in lines]
+    return [line[match.end() :] if (match := number.match(line)) else line for line in lines]
+
+
+def without_repeated_blame(output: Output, spans: list[Span]) -> Proposal | None:
+    """These spans less the commit, author and date of each line that shares them with the line above, if any does."""
+    blame, kept = re.compile(rf"(?m)^{_BLAME}".encode()), list[Span]()
+    if not blame.match(output.line(len(output) // 2)) or sum(end - start for start, end in spans) > _MOST_BLAMED:
+        return None
+    for start, end in spans:
+        for above, below in pairwise(blame.finditer(output.text, start, end)):
+            if above[0].rstrip() == below[0].rstrip():
+                kept.append((start, below.start()))
+                start = below.end() - 1
+        kept.append((start, end))
+    return Proposal(merged(kept), is_folded=True)

@@ -1,97 +1,111 @@
-"""Chooses from a file the parts that the goal is about, whole if they fit, and the headings of the rest."""
+"""Chooses from a file what a goal is about, or an outline. Kept lines are exact, and stand under their headings."""
 
-from collections.abc import Callable, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from extractor.core.options import Options
+from extractor.core.job import Job
+from extractor.core.limits import CEILING
 from extractor.core.output import Output
-from extractor.core.proposal import Proposal, WriterFailed
+from extractor.core.proposal import Proposal, whole
 from extractor.core.tokens import estimate
+from extractor.kinds.document import ranking
 from extractor.kinds.document.numbering import unnumbered
-from extractor.kinds.document.outline import Outline, Scores, scores
-from extractor.kinds.goal import relevance
-from extractor.kinds.selection import Selection
+from extractor.kinds.document.outline import Outline
+from extractor.kinds.goal import relevance, singled_out, wanted
+from extractor.kinds.keep import best_of
 
-_MOST_LINES = 20_000
-_STRETCH = 200
-_SKELETON = 0.12  # the share of the room that relevant parts must leave for headings
-_REACH = 12  # lines over which a match makes its neighbours worth keeping
-_WIDTH = 4000  # a paragraph is often one line
+Divide = Callable[[list[bytes]], Outline]  # it is given the lines without their numbers
+
+_MOST_LINES, _MOST_FOR_A_GOAL, _STRETCH = 20_000, 2000, 200  # limit: lines that are read, and in what stretches
+_MOST_RECORDS = 400  # limit
+_NEAR_BEST = 0.25  # guess: how likely a passage must be, beside the best, to be what the goal is about
+_WHOLE = 0.6  # guess: the share of the room that one part may take to be whole
+_WIDTH = 4000  # guess: bytes; a paragraph is often one line
 
 
-def write(output: Output, ask: Options, pinned: Sequence[int], divide: Callable[[list[bytes]], Outline]) -> Proposal:
-    """`divide` is given the lines without their numbers."""
-    indexes = _considered(output, ask.goal)
-    outline = divide(unnumbered([output.line(index)[:_WIDTH] for index in indexes]))
-    part_scores, line_scores = scores(outline, ask.goal)
-    if ask.budget is None and not part_scores.any():
-        raise WriterFailed("nothing in this file matches the goal")
-    room = max(1000, min(estimate(output.text) // 2, 6000)) if ask.budget is None else ask.budget
-    packer = _Packer(Selection(output, room, pinned), indexes, outline, line_scores)
-    ranked = np.argsort(-part_scores, kind="stable").tolist()
-    least = part_scores.max() / 2 if ask.budget is None else 0
-    packer.keep([part for part in ranked if part_scores[part] > least], room * (1 - _SKELETON))
-    packer.keep_headings(ranked, room)
-    if ask.budget is not None:
-        packer.keep(ranked, room)
-    return Proposal(packer.selection.spans())
+def narrow(job: Job, divide: Divide) -> Proposal | None:
+    """The parts that the goal singles out. A budget is filled with the next best."""
+    if not singled_out(job.output, job.options.goal):
+        return None
+    if job.options.budget:
+        return select(job, divide)
+    file = _File(job.output, job.options.goal, divide)
+    return file.keep(job, file.matches(job, fill=False))
+
+
+def unchanged(job: Job, what: str) -> Proposal | None:
+    """The whole file, unless it is over the budget or the ceiling."""
+    if estimate(job.output.text) > (job.limit.tidied if job.options.budget else CEILING):
+        return None
+    return whole(job.output, f"{what} is kept whole unless a goal or a budget is given")
+
+
+def select(job: Job, divide: Divide) -> Proposal:
+    """The headings, the outermost first, and how each part starts; after what a goal or a conversation is about."""
+    goal = (job.options.goal or job.options.context) if wanted(job) else ""
+    file = _File(job.output, job.options.goal and goal, divide, goal)
+    if job.options.goal and goal:
+        return file.keep(job, [*file.matches(job, fill=True), *file.skeleton()])
+    few = [*file.matches(job, fill=False)][:3] if goal else []
+    return file.keep(job, [*few, *file.skeleton()])
+
+
+class _File:
+    def __init__(self, output: Output, goal: str, divide: Divide, words: str = "") -> None:
+        self.indexes, self.goal = _considered(output, goal), goal or words
+        self.outline = divide(unnumbered([output.line(index)[:_WIDTH] for index in self.indexes]))
+
+    def keep(self, job: Job, records: Iterator[Sequence[int]] | Sequence[Sequence[int]]) -> Proposal:
+        width = min(_WIDTH, max(job.limit.selected * 2, 100))
+        return best_of(job, ([self.indexes[line] for line in lines] for lines in records), fold=False, width=width)
+
+    def matches(self, job: Job, fill: bool) -> Iterator[Sequence[int]]:
+        """The likeliest passages for their size. With room to spare, each is followed by the rest of its part."""
+        outline, firsts = self.outline, [passage.start for passage in self.outline.passages]
+        features = ranking.features(outline, self.goal)
+        filled = np.array([bool(line.strip()) for line in outline.lines])
+        odds = np.add.reduceat(np.exp(features @ ranking.WEIGHTS) * filled, firsts) / np.add.reduceat(
+            filled, firsts
+        ).clip(1)
+        matched = np.add.reduceat(features[:, 0], firsts) > 0
+        order = [at for at in np.argsort(-odds, kind="stable")[:_MOST_RECORDS].tolist() if matched[at]]
+        best = [at for at in order if odds[at] >= _NEAR_BEST * odds[order[0]]]
+        yield from (self._under_headings(outline.passages[at]) for at in (order if fill else best))
+        for part in dict.fromkeys(outline.owner[[firsts[at] for at in best]].tolist()):
+            if (parent := outline.parts[part].parent) is not None:  # its opening says what it is for
+                yield self._under_headings(outline.passages[bisect_left(firsts, outline.parts[parent].lines.start)])
+            for lines in outline.parts[part].lines, np.flatnonzero(outline.owner == part).tolist():
+                if estimate(b"\n".join(outline.lines[line] for line in lines)) <= _WHOLE * job.limit.selected:
+                    yield self._under_headings(lines)
+                    break
+
+    def skeleton(self) -> Iterator[Sequence[int]]:
+        """The start of the file and the headings; then, of a file with few of them, more passages from its start."""
+        outline = self.outline
+        titles = [outline.headings(number) for number, part in enumerate(outline.parts) if part.heading]
+        depths = [len(outline.headings(part.parent)) for part in outline.parts if part.heading]
+        yield outline.passages[0]
+        yield from (titles[at] for at in np.argsort(depths, kind="stable")[:_MOST_RECORDS].tolist())
+        openings = {outline.owner.item(passage.start): passage for passage in reversed(outline.passages)}
+        yield from map(self._under_headings, [*openings.values()][::-1][:_MOST_RECORDS])
+        yield from map(self._under_headings, outline.passages[:_MOST_RECORDS] if len(titles) < _STRETCH / 20 else ())
+
+    def _under_headings(self, lines: Sequence[int]) -> list[int]:
+        return [*self.outline.headings(self.outline.owner.item(lines[0])), *lines] if lines else []
 
 
 def _considered(output: Output, goal: str) -> Sequence[int]:
-    """Every line, or of a huge file the stretches that best match the goal."""
-    if len(output) <= _MOST_LINES:
-        return range(len(output))
-    firsts = np.arange(0, len(output), _STRETCH)
-    best = np.argsort(-np.maximum.reduceat(relevance(output, goal), firsts), kind="stable")[: _MOST_LINES // _STRETCH]
-    return [line for first in sorted(firsts[best].tolist()) for line in range(len(output))[first : first + _STRETCH]]
-
-
-class _Packer:
-    def __init__(self, selection: Selection, indexes: Sequence[int], outline: Outline, line_scores: Scores) -> None:
-        self.selection, self.indexes, self.outline, self.line_scores = selection, indexes, outline, line_scores
-        self.width = min(_WIDTH, max(int(selection.budget * 2), 100))
-
-    def keep(self, parts: list[int], limit: float) -> None:
-        """Each part whole, else without its long comments, else its best lines, until the limit is reached."""
-        self.selection.budget = limit
-        misfits = 0
-        for part in parts:
-            headings, own = self.outline.headings(part), self.outline.own[part]
-            bare = [line for line in own if line not in self.outline.long_asides]
-            if not self._add(headings + own) and not self._add(headings + bare):
-                # A scrap of a part with no match is noise, unless there is little else to show.
-                if self.line_scores[own].any() or self.selection.spent < limit * 0.7:
-                    self._keep_best(headings, own)
-                misfits += 1
-            if misfits > 1 or limit - self.selection.spent < 10:
-                return
-
-    def keep_headings(self, parts: list[int], limit: float) -> None:
-        self.selection.budget = limit
-        for part in sorted(parts, key=lambda part: len(self.outline.headings(self.outline.parts[part].parent))):
-            if self.outline.parts[part].heading:
-                self._add(self.outline.headings(part))
-
-    def _keep_best(self, headings: list[int], own: list[int]) -> None:
-        if not own:
-            return
-        spread = 1 / (1 + np.abs(np.arange(-_REACH, _REACH + 1)) / 3)
-        near = np.convolve(self.line_scores[own], spread)[_REACH:-_REACH]
-        near *= [0.5 if line in self.outline.asides else 1 for line in own]
-        for place in np.argsort(-near, kind="stable").tolist():
-            if not self._add([*headings, own[place]]):
-                return
-
-    def _add(self, lines: list[int]) -> bool:
-        """Keep these lines, and a blank line beside them where it costs less than its marker would."""
-        texts, kept = self.outline.lines, self.selection.kept
-        wanted = {line for line in lines if texts[line].strip()}
-        for line in sorted(wanted):
-            for step in (-1, 1):
-                beyond = line + step
-                while 0 <= beyond < len(texts) and abs(beyond - line) < 4 and not texts[beyond].strip():
-                    beyond += step
-                if 0 <= beyond < len(texts) and (beyond in wanted or self.indexes[beyond] in kept):
-                    wanted.update(range(line, beyond, step))
-        return self.selection.add([self.indexes[line] for line in sorted(wanted)], self.width)
+    """Every line; or of a huge file the stretches that best match the goal, each after the unindented line above."""
+    if not goal or len(output) <= _MOST_FOR_A_GOAL:
+        return range(min(len(output), _MOST_LINES))
+    scores, firsts = relevance(output, goal), np.arange(0, len(output), _STRETCH)
+    best = firsts[np.argsort(-np.maximum.reduceat(scores, firsts), kind="stable")[: _MOST_FOR_A_GOAL // _STRETCH]]
+    outermost = np.append(0, np.flatnonzero(np.frombuffer(output.text, np.uint8)[output.starts[:-1]] >= ord("A")))
+    above = outermost[outermost.searchsorted(best, "right") - 1].tolist()
+    stretches = (
+        range(len(output))[max(0, first - _STRETCH // 10) : first + _STRETCH + _STRETCH // 10]
+        for first in best.tolist()
+    )
+    return sorted({*above, *(line for stretch in stretches for line in stretch)})

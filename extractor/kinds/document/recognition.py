@@ -5,8 +5,11 @@ from collections import Counter
 from functools import cache, lru_cache
 from typing import Literal
 
+from extractor.core.call import Call
+from extractor.core.output import Output
 from extractor.kinds.document.numbering import unnumbered
 from extractor.kinds.runs import shows_run
+from extractor.kinds.sample import sample_of
 
 Reading = Literal["source", "prose"]
 
@@ -39,9 +42,9 @@ _NOT_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalpha() and 
 _DIGITS = b"0123456789"
 
 
-def reading(sample: list[bytes], command: str) -> Reading | None:
-    """What kind of file the sample is from, or None if it is from no file."""
-    return _reading(b"\n".join(sample), command)
+def reading(output: Output, call: Call) -> Reading | None:
+    """What kind of file the output is, or None if it is no file."""
+    return _reading(b"\n".join(sample_of(output)), call.command)
 
 
 @lru_cache(1)  # source and prose ask in turn
