@@ -1,4 +1,4 @@
-"""What survives whichever writer chose the rest: a run's verdict, a host's notices, and what --keep names."""
+"""What survives whichever writer chose the rest: a verdict, a host's notices, a printed file, what --keep names."""
 
 from extractor.agents.envelope import host_lines
 from extractor.core import patterns
@@ -8,6 +8,7 @@ from extractor.core.proposal import Declined, Proposal
 from extractor.core.structure import is_json
 from extractor.core.tokens import estimate
 from extractor.kinds import json
+from extractor.kinds.document.recognition import file_lines
 from extractor.kinds.log import pinned_width, trim
 from extractor.kinds.selection import MARKER_TOKENS, clipped
 from extractor.kinds.verdicts import verdict_lines
@@ -21,6 +22,9 @@ def pinned(job: Job) -> Job:
     if is_json(output):
         return job._replace(pinned=sorted(named), pinned_spans=merged([*output.spans(named), *json.verdicts(output)]))
     named.update(host_lines(output))
+    options = job.options
+    if options.call.reads and options.call.purpose == "run" and not (options.goal or options.budget):
+        named.update(file_lines(output, job.limit.tidied))
     verdicts, width = verdict_lines(output), pinned_width(job.options.budget and job.limit.selected)
     spans = [*output.spans(named), *(span for index in verdicts for span in clipped(output, index, width))]
     return job._replace(pinned=sorted(named.union(verdicts)), pinned_spans=merged(spans))

@@ -40,7 +40,7 @@ _COMMIT, _FILE, _HUNK, _DIVIDER = b"CF@="  # signs, beside the + - ! and space t
 def recognise(output: Output, call: Call) -> bool:
     opening = output.text[:_OPENING]
     cued = any(cue in opening for cue in (b"\n@@", b"\nAuthor: ", b"\n*** ", b"\n< ", b"\n> "))
-    if not cued or not (first := re.search(_START, opening)):
+    if not cued or not (first := re.search(_START, opening)) or b"\n```" in opening[: first.start()]:
         return False
     lines, before = [line for line in sample_of(output) if line], opening[: first.start()].split(b"\n")
     strays = [
@@ -86,7 +86,7 @@ class _Diff:
 
     def changes(self, context: int | None) -> NDArray[np.bool_]:
         """Which lines stay if generated files, repeated names and all but so many lines above each change go."""
-        kept = self.signs != ord("H")
+        kept: NDArray[np.bool_] = self.signs != ord("H")
         if context is not None:
             near = np.convolve(self.changed, np.ones(context + 1, bool))[context:]
             kept &= (self.signs != ord(" ")) | near

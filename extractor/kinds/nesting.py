@@ -60,6 +60,7 @@ class Nesting:
         distinct = sorted(distinct, key=marks.index)[:_SHAPES]
         yield from map(self.path, [*distinct, *rare[:_SHAPES]])
         yield from self.around(distinct[: _FEW // 2])
+        yield from map(self.path, marks[: _SHAPES * 2])
         outline = self._outline(top)
         yield from next(outline)
         yield from map(self.path, [*marks[:_MOST], *rare])
@@ -96,7 +97,11 @@ class Nesting:
                     family[:_MOST]
                 )
                 batch += self._listed(family, alike)
-                opened += [line for line in family[: 1 if alike else _MOST] if len(self.extent(line)) > 1]
+                opened += [
+                    line
+                    for line in family[: 1 if alike or len(family) > _MOST // 2 else None]
+                    if len(self.extent(line)) > 1
+                ]
             if sum(map(len, families)) > _FEW:
                 yield batch
                 batch = []
@@ -137,7 +142,7 @@ class Nesting:
             key, colon, _ = line.partition(b">" if b"</" in line else b": ")
             if colon:
                 values[key][line] = count
-        rare = {}
+        rare: dict[bytes, float] = {}
         for counts in values.values():
             total = sum(counts.values())
             if len(counts) <= _FEW + 1 and max(counts.values()) * 2 > total:

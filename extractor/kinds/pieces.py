@@ -10,7 +10,7 @@ from extractor.core.job import Job
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal, Span
 from extractor.kinds.keep import Note, cost, finished
-from extractor.kinds.selection import clipped, windows
+from extractor.kinds.selection import windows
 from extractor_verify import merged
 
 _TRIES = 4  # guess
@@ -22,15 +22,15 @@ class Pieces(Output):
         self.starts = starts
 
     def lines(self) -> Iterator[bytes]:
-        return (self.text[start:end].removesuffix(b"\n") for start, end in pairwise(memoryview(self.starts)))
+        return (self.text[start:end].removesuffix(b"\n") for start, end in pairwise(self.starts.data))
 
 
 def fitted(job: Job, view: Output, choose: Callable[[Job], Proposal], note: Note | None = None) -> Proposal:
     """What `choose` keeps of a view of the output, given less room until its real markers fit too."""
-    room, pinned = job.limit.selected, [span for line in job.pinned for span in clipped(job.output, line)]
+    room = job.limit.selected
     for _ in range(_TRIES):
-        chosen = choose(job._replace(output=view, pinned=(), limit=job.limit._replace(selected=room)))
-        spans = by_line(job.output, [*chosen.spans, *pinned])
+        chosen = choose(job._replace(output=view, pinned=(), pinned_spans=(), limit=job.limit._replace(selected=room)))
+        spans = by_line(job.output, [*chosen.spans, *job.pinned_spans])
         proposal = finished(job, chosen._replace(spans=spans, note=note), fold=False)
         if (spent := cost(job.output, proposal)) <= job.limit.selected:
             break

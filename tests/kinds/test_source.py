@@ -25,12 +25,12 @@ def test_source_is_unchanged_by_default(name):
 
 @pytest.mark.parametrize("budget", [None, 400])
 @pytest.mark.parametrize("language", DEFINITIONS)
-def test_the_named_definition_is_whole_among_signatures(language, budget):
+def test_the_named_definition_is_whole(language, budget):
     form = DEFINITIONS[language]
     parts = [form.format(name="applyCoupon" if n == 70 else f"step{n}", n=n) for n in range(120)]
     text = reduce("\n".join(parts), goal="apply_coupon is wrong", budget=budget).text
     assert parts[70] in text
-    assert "step1" in text
+    assert ("step1" in text) == bool(budget)  # a goal alone asks for nothing else
     assert parts[110] not in text
 
 

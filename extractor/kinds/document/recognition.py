@@ -2,14 +2,17 @@
 
 import re
 from collections import Counter
-from functools import cache, lru_cache
+from functools import cache
+from itertools import accumulate, takewhile
 from typing import Literal
 
 from extractor.core.call import Call
-from extractor.core.output import Output
+from extractor.core.limits import CEILING
+from extractor.core.output import Output, per_output
+from extractor.core.tokens import estimate
 from extractor.kinds.document.numbering import unnumbered
 from extractor.kinds.runs import shows_run
-from extractor.kinds.sample import sample_of
+from extractor.kinds.sample import WIDTH, sample_of
 
 Reading = Literal["source", "prose"]
 
@@ -37,30 +40,63 @@ _CODE = r"""
 _CODE_END = r".*+(?:(?<=[{}(\[,;\\])|(?<=\):)|(?<=[a-z]>)|(?<=&&|\|\||\ \+))"
 _SETTING = r"[\ \t]*+(?![\da-f]{6})(?:(?:-\ +)?[\w.\"'/$-]++:(?:\ |$)|-\ \S+$)"
 _HEADING = r"\#{2,6}\ \S|\ *```|\.\.\ [\w:-]+::|=head\d|=item|\ *>>>\ |(?:={4,}|-{4,}|~{4,}|\^{4,})$"
+_TITLE = r"\#{1,3}\ [A-Z]|=(?:head1|pod|encoding)|\w.{2,70}\n[=*~-]{4,70}$|\#!/|/\*"
 _FULL_STOP = r"[.?](?<=[a-z)`*\x80-\xff].)(?:\s|$)|。|।"
 _NOT_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalpha() and chr(byte) not in " ,'`*")
+_OPTION = r"[\ \t]{1,8}(?:-\w,?\ )?--?\w[\w-]*+(?:[\ ,=\[]|$)"  # as a help text lists them
 _DIGITS = b"0123456789"
+_NAMED, _HINTED, _PLAIN = 0.2, 0.4, 0.6  # fitted: the share of lines that must look written, by what else says so
+_OPENING, _LEAST_OPTIONS = 12, 8  # guess: lines
+_BLOCK, _MOST_BLOCKS = 25, 80  # guess: lines that are judged together; limit: blocks at each end
+
+
+@per_output
+def _readings(output: Output) -> dict[Call, Reading | None]:
+    return {}
 
 
 def reading(output: Output, call: Call) -> Reading | None:
     """What kind of file the output is, or None if it is no file."""
-    return _reading(b"\n".join(sample_of(output)), call.command)
+    if call not in (known := _readings(output)):  # source and prose ask in turn
+        # A log that is taken for a file loses nothing while it passes whole.
+        has_run = bool(call.command) and call.purpose == "run"
+        known[call] = _reading(sample_of(output), call, lenient=not has_run and estimate(output.text) <= CEILING)
+    return known[call]
 
 
-@lru_cache(1)  # source and prose ask in turn
-def _reading(joined: bytes, command: str) -> Reading | None:
-    sample = joined.split(b"\n")
-    bodies, named = unnumbered(sample), named_file(command)
+def file_lines(output: Output, tokens: int) -> list[int]:
+    """The lines of a file that was printed beside a run, up to so many tokens: those in and around written blocks."""
+    found, firsts = set[int](), range(0, len(output), _BLOCK)
+    for first in sorted({*firsts[:_MOST_BLOCKS], *firsts[-_MOST_BLOCKS:]}):
+        block = range(len(output))[first : first + _BLOCK]
+        if _reading([output.line(line)[:WIDTH] for line in block], Call(), lenient=False):
+            for beside in range(first)[::-1], range(block.stop, len(output)):
+                found.update(takewhile(lambda line: not shows_run([output.line(line)[:WIDTH]]), beside[:_BLOCK]))
+            found.update(block)
+    sizes = accumulate(estimate(output.line(line)) + 1 for line in sorted(found))
+    return [line for line, size in zip(sorted(found), sizes, strict=True) if size <= tokens]
+
+
+def _reading(sample: list[bytes], call: Call, lenient: bool) -> Reading | None:
+    """If `lenient`, a text that opens as a file and has no line of a run is one."""
+    bodies, named = unnumbered(sample), named_file(call.command)
     lines = [line for line in map(bytes.rstrip, bodies) if line]
     text = b"\n" + b"\n".join(lines)
     # Numbers and a file's name speak for a file. Documents quote runs, and a short quotation proves nothing.
-    hinted = bool(named) or bodies is not sample
-    quotes = hinted or (text.count(b"\n```") > 1 and text.count(b"\n#") > 1)
+    fenced = text.count(b"\n```") > 1 and text.count(b"\n#") > 1
+    quotes = fenced or bool(named) or bodies is not sample
+    if fenced and text.count(b"\n##") > 1 and not shows_run(lines[:2] + lines[-1:]):
+        return named or "prose"
     if len(lines) < 3 or shows_run(lines, len(lines) // (7 if quotes else 100) or 1):
         return None
+    if not named and len(_line(_OPTION).findall(text)) > max(_LEAST_OPTIONS, len(lines) * _NAMED):
+        return "prose"
     code, prose, unclear = _votes(text, spaced=len(lines) < 0.75 * len(sample))
-    opens_as_file = len(_line(_CODE).findall(b"\n".join([b"", *lines[:12]]))) > 7 and not shows_run(lines)
-    if code + prose + unclear / 2 < len(lines) * (0.2 if named else 0.4 if quotes or opens_as_file else 0.6):
+    opening = b"\n".join([b"", *lines[:_OPENING]])
+    signs = len(_line(_CODE).findall(opening)) + _OPENING * bool(_line(_TITLE).search(opening))
+    opens = signs > _OPENING * (_NAMED if lenient else _PLAIN) and not shows_run(lines)
+    needed = 0 if opens and lenient else _NAMED if named else _HINTED if quotes or opens else _PLAIN
+    if code + prose + unclear / 2 < len(lines) * needed:
         return None
     return named or ("prose" if prose > code or (text.count(b"\n```") > 1 and prose * 3 > code) else "source")
 
