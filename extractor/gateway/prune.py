@@ -166,7 +166,9 @@ class Pruner:
         for entry in reversed(self._history.entries):
             decision = entry.decision
             if choice := chosen.get(decision.key):
-                draft = stubs.of_old(entry, _held_of(held, entry), choice.room, self._route and self._route * (not batch), listed)
+                draft = stubs.of_old(
+                    entry, _held_of(held, entry), choice.room, self._route and self._route * (not batch), listed
+                )
                 if not draft.result.writer or (draft.decision.tokens >= decision.tokens and not decision.pointers):
                     draft = Draft(decision, unchanged(b"", ""))
                 batch.append((entry, draft))

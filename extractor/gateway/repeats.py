@@ -88,7 +88,9 @@ def _cuts(view: View, run: Run, target: Target, text: Text, staying: set[int]) -
     for (stays, *_), group in groupby(range(run.start, run.stop), manner):
         positions = list(group)
         start, stop = positions[0], positions[-1] + 1
-        in_place = view.indexes[start] == other.indexes[start + shift] and view.lines[start] == other.lines[start + shift]
+        in_place = (
+            view.indexes[start] == other.indexes[start + shift] and view.lines[start] == other.lines[start + shift]
+        )
         if is_file(text) and not in_place:  # the reader finds the rest by the first line
             start = next((at for at in positions if view.contents[at].strip()), stop) + 1
         if stays or estimate(b"".join(view.lines[start:stop])) <= _MARKER:

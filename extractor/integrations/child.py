@@ -82,7 +82,9 @@ def forward_signals(send: Callable[[int], None]) -> None:
 
 def _witness() -> subprocess.Popen[bytes] | None:
     with suppress(OSError):  # it ends with us, when its pipe closes
-        return subprocess.Popen(["/bin/cat"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        return subprocess.Popen(
+            ["/bin/cat"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
     return None
 
 

@@ -1,17 +1,14 @@
 """The built-in writer: the kinds of output, and the ladder that every kind goes down."""
 
-from types import ModuleType
-
 from extractor.core.call import Call
 from extractor.core.job import Job, Kind
 from extractor.core.limits import limit_for
 from extractor.core.options import Options
 from extractor.core.outcome import outcome_of
 from extractor.core.output import Output
-from extractor.core.proposal import Proposal, WriterFailed, whole
+from extractor.core.proposal import Proposal, WriterFailed
 from extractor.kinds import diff, findings, json, listing, log, long, markup, prose, search, source, table, tree
 from extractor.kinds.json import embedded
-from extractor.kinds.sample import sample_of
 
 # The stricter forms come first, as a diff or a search holds source code too. What no other kind claims is a log.
 KINDS: list[Kind] = [

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from extractor import reduce
+from extractor.agents.calls import parse_command
 from extractor.core.output import Output
 from extractor.core.tokens import estimate
 from extractor.kinds import kind_of
@@ -66,7 +67,7 @@ LOG_LINES = [
 
 
 def kind(text, command=""):
-    return kind_of(Output(text if isinstance(text, bytes) else text.encode()), command)
+    return kind_of(Output(text if isinstance(text, bytes) else text.encode()), parse_command(command)).NAME
 
 
 def repeated(form, count=150):

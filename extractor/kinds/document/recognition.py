@@ -16,7 +16,6 @@ from extractor.kinds.sample import WIDTH, sample_of
 
 Reading = Literal["source", "prose"]
 
-_READER = r"\s*(?:cd|cat|nl|sed|head|tail|bat|less|view|[Rr]ead\w*|git show)\b"
 _PROSE_FILE = r"(?:\.(?:mdx?|markdown|rst|adoc|pod|tex)|\b(?:README|LICENSE|CHANGELOG))(?![\w./])"
 _SOURCE_FILE = (
     r"(?:\.(?:py[ix]?|[cm]?[jt]sx?|go|rs|[ch](?:pp|xx)?|cc|cs|java|kts?|scala|swift|rb|php|lua|p[lm]|(?:ba|z)?sh|ya?ml"
@@ -79,7 +78,7 @@ def file_lines(output: Output, tokens: int) -> list[int]:
 
 def _reading(sample: list[bytes], call: Call, lenient: bool) -> Reading | None:
     """If `lenient`, a text that opens as a file and has no line of a run is one."""
-    bodies, named = unnumbered(sample), named_file(call.command)
+    bodies, named = unnumbered(sample), named_file(call)
     lines = [line for line in map(bytes.rstrip, bodies) if line]
     text = b"\n" + b"\n".join(lines)
     # Numbers and a file's name speak for a file. Documents quote runs, and a short quotation proves nothing.
@@ -101,11 +100,10 @@ def _reading(sample: list[bytes], call: Call, lenient: bool) -> Reading | None:
     return named or ("prose" if prose > code or (text.count(b"\n```") > 1 and prose * 3 > code) else "source")
 
 
-def named_file(command: str) -> Reading | None:
-    """The kind of file that the command names, if it does nothing but read."""
-    if not command or not all(re.match(_READER, step) for step in re.split(r"&&|[;|]\s", command[:2000])):
-        return None
-    return "source" if re.search(_SOURCE_FILE, command) else "prose" if re.search(_PROSE_FILE, command) else None
+def named_file(call: Call) -> Reading | None:
+    """The kind of file that the call names, if it does nothing but read."""
+    names = " ".join(call.reads) if call.purpose == "read" else ""
+    return "source" if re.search(_SOURCE_FILE, names) else "prose" if re.search(_PROSE_FILE, names) else None
 
 
 def _votes(text: bytes, spaced: bool) -> tuple[int, int, int]:

@@ -28,7 +28,7 @@ _FOOT = 4  # guess: closing lines that may be totals or counts
 
 
 def recognise(output: Output, call: Call) -> bool:
-    return _layout(output) is not None and not named_file(call.command)
+    return _layout(output) is not None and not named_file(call)
 
 
 def narrow(job: Job) -> Proposal | None:
