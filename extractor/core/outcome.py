@@ -16,12 +16,13 @@ _WORDS = (
     "|refused|rejected|timed out|unhealthy|unreachable|unavailable|degraded|crash|crashed|backoff|killed|evicted|exited"
     f"|restarting|notready|dead|down|offline|aborted|abnormal|expired|broken|conflict|not found|not ok|{_CROSSES}"
 )
-_NONE_OF_IT = r"""[a-z_/-] | \.\w | "?[:=]\ *(?:0\b(?!\.)|null|[Nn]one|false|""|\[\])"""
-_FAILED_TEST = rf"""
-    [\ \t]* (?: (?:FAIL(?:ED)?|ERROR):?\ +\S | not\ ok\ | ---\ FAIL | \[\ +FAILED\ +\] | Failed\ \S+\ \[
-              | (?:{_CROSSES}|●)\  )
-  | .*\ (?:FAILED|FAIL|ERROR) (?:\ +\[[\ \d]+%\])? $"""
-_ANY_TEST = r"\n[\ \t]*+(?:===\ RUN | PASS | ok\ | ✓ | ✔ | \.{4} | \S.{0,200}\ (?:PASSED|\.\.\.\ ))"
+_NONE_OF_IT = r'[a-z_/-]|\.\w|"?[:=] *(?:0\b(?!\.)|null|[Nn]one|false|""|\[\])'
+FAILED_TEST_OPENS = (
+    rf"[ \t]*+(?:(?:FAIL(?:ED)?:?|ERROR:?(?= \S+(?:$| [-(]))) +\S|not ok |--- FAIL|\[ +FAILED +\]|Failed \S+ \["
+    rf"|(?:{_CROSSES}|●) )"
+)
+_FAILED_TEST = rf"{FAILED_TEST_OPENS}|.* (?:FAILED|FAIL|ERROR)(?: +\[[ \d]+%\])?$"
+_ANY_TEST = r"\n[ \t]*+(?:=== RUN|PASS|ok |✓|✔|\.{4}|\S.{0,200} (?:PASSED|\.\.\. ))"
 
 _CLOSING_LINES = 20  # guess: how far from the end a summary still closes the output
 _MOST_FAILURES = 4  # guess: failed summaries that are kept, when one command runs several suites
@@ -184,4 +185,4 @@ def _verdict() -> re.Pattern[bytes]:
 
 @cache
 def _compiled(pattern: str) -> re.Pattern[bytes]:
-    return re.compile(pattern.encode(), re.VERBOSE)
+    return re.compile(pattern.encode())

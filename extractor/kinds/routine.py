@@ -12,8 +12,8 @@ from extractor.kinds.routine_rules import LIBRARY, WIDTH, compiled, rule_of, ver
 
 # The sorts of routine, as markers name them. Filler is not worth counting.
 PASSED, FAILED, REPEATED, FILLER = "passed", "failed", "repeated", "filler"
-FRAMES, SOURCE = "library frames", "source lines"
-_SORTS = {"passed": PASSED, "progress": "progress", "verb": "progress", "encoded": "encoded", "announced": FILLER}
+FRAMES, SOURCE, PROGRESS = "library frames", "source lines", "progress lines"
+_SORTS = {"passed": PASSED, "progress": PROGRESS, "verb": PROGRESS, "encoded": "encoded lines", "announced": FILLER}
 _SETTING = rb"platform |[a-z][\w -]{2,20}: \S|collect(?:ing \.\.\. collect)?ed \d+ items?$"
 
 _BLOCK_BYTES, _BLOCK_LINES = 1 << 22, 1 << 16  # limit: lines are compared within blocks of this size
@@ -94,7 +94,8 @@ class _Block:
         for index in self.meeting.get("opener", ()):
             end = self._below(index)
             if end < len(self.lines) and re.match(rb'\s*(?:File "|\S+:\d+: in )', self.lines[end]):
-                self._mark(index, end, FRAMES)
+                self._mark(index, end, FILLER)
+                self.sorts[index] = FRAMES
 
     def _source(self) -> None:
         """Source that is quoted around a failed line, which has `>` before it or carets under it."""

@@ -24,7 +24,8 @@ from extractor_verify import merged
 
 NAME = "log"
 
-_BYTES_A_TOKEN = 8  # guess: before repeats are dropped and text is folded
+_BYTES_A_TOKEN = 6  # guess: with more, even folded text is over the limit
+_NEEDED = 0.05  # fitted: the worth of a line that completes a report
 _MOST_CANDIDATES = 50_000  # limit
 _MOST_MATCHES = 400  # limit: lines of a goal that are looked at
 _LEAST_PRICE = 1e-8  # under a budget
@@ -47,33 +48,61 @@ def narrow(job: Job) -> Proposal | None:
 
 
 def tidy(job: Job) -> Proposal | None:
+    """All that is not routine. A failure's lines are not folded, as they are searched for and compared."""
     output, most = job.output, job.limit.tidied * _BYTES_A_TOKEN
     if not (news.is_read_whole(output) or (most > news.SHORT and news.has_little_news(output, most))):
         return None
-    return all_of(job, news.news_lines(output), news.note_for(output))
+    lines = news.news_lines(output)
+    if np.diff(output.starts)[lines].sum() > most:
+        return None
+    return all_of(job, lines, news.note_for(output), fold=not job.outcome.failed)
 
 
 def select(job: Job) -> Proposal:
     output, budget, room = job.output, job.options.budget and job.limit.selected, job.limit.selected
     wanted = goal.wanted(job)[:_MOST_MATCHES] if job.options.goal or not job.outcome.verdicts else []
-    extra = policy.of_numbers_and_goal(job, wanted)
-    reading = read(output, _count(room), None if extra is None else policy.favour(extra))
+    reading = read(output, _count(room), policy.favour(output, wanted))
     lines, width = reading.candidates.lines, max(pinned_width(budget), (budget or 1000) * 4 // 5)
     tokens = _tokens(output, reading, width)
-    values = policy.values(output, reading, tokens, extra, sparing=not budget)
+    values = policy.values(job, reading, tokens, wanted)
     shelf = _with_pinned(output, Shelf(lines, values, tokens, len(output), _marker(output)), job.pinned, width)
     main = [*lines[reading.headlines[:3]].tolist(), *job.outcome.verdicts.values()]
     whole = _unclipped(output, [index for index in main if index in shelf.lines], (budget or 1000) / 2, width)
     shelf.tokens[shelf.lines.searchsorted(list(whole))] = list(whole.values())
-    chosen = shelf.lines[pack(shelf, room, _LEAST_PRICE if budget else policy.price(output))].tolist()
-    if not chosen:  # what was not empty never becomes empty
+    if not (chosen := _chosen(job, shelf, reading, wanted, width)):  # what was not empty never becomes empty
         return Proposal(_squeezed(output, int(lines[values.argmax()]), room))
     spans = [span for index in chosen for span in clipped(output, index, len(output.text) if index in whole else width)]
-    plain = Proposal(merged(spans))
-    if not news.is_read_whole(output):
+    return _noted(job, Proposal(merged(spans)))
+
+
+def _chosen(job: Job, shelf: Shelf, reading: Reading, wanted: list[int], width: int) -> list[int]:
+    """The lines of most worth, then with the headings that they lack and without scraps."""
+    output, room = job.output, job.limit.selected
+    price = _LEAST_PRICE if job.options.budget else policy.price(output)
+    chosen = shelf.lines[kept := pack(shelf, room, price)].tolist()
+    if not job.outcome.failed or job.outcome.summary is None:
+        return list(chosen)
+    alarms = {*reading.candidates.lines[reading.roles.alarming].tolist(), *job.pinned, *wanted}
+    needed, scraps = records.mended(output, chosen, alarms, in_full=not job.options.budget)
+    if not scraps and needed.issubset(chosen):
+        return list(chosen)
+    shelf.worth[shelf.lines.searchsorted(list(scraps))] = 0
+    shelf.worth[~kept] = 0
+    shelf = _with_pinned(output, shelf, sorted(needed), width, _NEEDED)
+    return list(shelf.lines[pack(shelf, room, min(price, _LEAST_PRICE))].tolist())
+
+
+def _noted(job: Job, plain: Proposal) -> Proposal:
+    """The proposal with markers that say what they hide, if there is room for that."""
+    output = job.output
+    if news.is_read_whole(output):
+        note = news.note_for(output)
+    elif "failures" in job.outcome.verdicts and not job.options.budget:
+        note = news.note_of_failures(output)
+    else:
         return plain
-    noted = finished(job, plain._replace(note=news.note_for(output)), fold=False)
-    return noted if cost(output, noted) <= room else plain
+    noted = finished(job, plain._replace(note=note), fold=False)
+    return noted if not job.options.budget or cost(output, noted) <= job.limit.selected else plain
 
 
 def pinned_width(budget: int | None) -> int:
@@ -163,14 +192,15 @@ def _clipped_tokens(output: Output, lines: Indexes, width: int) -> Floats:
     return np.asarray(estimate_spans(b"".join(pieces), edges[:-1], edges[1:]) + 0.01, np.float32)
 
 
-def _with_pinned(output: Output, shelf: Shelf, pinned: Sequence[int], width: int) -> Shelf:
+def _with_pinned(output: Output, shelf: Shelf, pinned: Sequence[int], width: int, worth: float = np.inf) -> Shelf:
+    """The shelf with these lines on it, at this worth or more."""
     forced = np.array(pinned, np.intp)
     rows = shelf.lines.searchsorted(forced)
     absent = shelf.lines.take(rows, mode="clip") != forced
-    shelf.worth[rows[~absent]] = np.inf
+    shelf.worth[rows[~absent]] += worth
     if not absent.any():
         return shelf
     rows, forced = rows[absent], forced[absent]
-    lines, values = np.insert(shelf.lines, rows, forced), np.insert(shelf.worth, rows, np.inf)
+    lines, values = np.insert(shelf.lines, rows, forced), np.insert(shelf.worth, rows, worth)
     tokens = np.insert(shelf.tokens, rows, _clipped_tokens(output, forced, width))
     return shelf._replace(lines=lines, worth=values, tokens=tokens)

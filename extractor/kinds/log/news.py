@@ -1,8 +1,10 @@
 """The lines of a run that are not routine, where it is worth reading every line to find them."""
 
+import re
+from bisect import bisect_left
 from functools import cache
 
-from extractor.core.outcome import is_failed_test
+from extractor.core.outcome import failed_tests, is_failed_test
 from extractor.core.output import Output, per_output
 from extractor.kinds.keep import Note, counted
 from extractor.kinds.routine import FAILED, FILLER, REPEATED, sorts_of
@@ -37,7 +39,7 @@ def news_lines(output: Output) -> list[int]:
 
 
 def note_for(output: Output) -> Note:
-    """What a marker says of the lines that it hides: "171 passed", or "same as 10-25"."""
+    """What a marker says of the lines that it hides: "171 passed", "12 failed" or "same as 10-25"."""
     sorts = sorts_of(output)
 
     @cache
@@ -45,11 +47,22 @@ def note_for(output: Output) -> Note:
         hidden = sorts[cut.start : cut.stop]
         if REPEATED in hidden:
             start, end = output.starts.item(cut.start), output.starts.item(cut.stop)
-            if (at := (b"\n" + output.text[:start]).find(b"\n" + output.text[start:end])) >= 0:
-                return f"same as {output.line_at(at) + 1}-{output.line_at(at) + len(cut)}"
+            if (at := output.text.find(output.text[start - 1 : end], 0, start)) >= 0:
+                return f"same as {output.line_at(at + 1) + 1}-{output.line_at(at + 1) + len(cut)}"
         labels = [sort or _label(output.line(index)) for index, sort in zip(cut, hidden, strict=True)]
         labels = [label for label in labels if label != FILLER]
-        return counted(labels) if set(labels) - {"other"} else ""
+        return re.sub(r"\b(1 [a-z ]+)s\b", r"\1", counted(labels)) if set(labels) - {"other"} else ""
+
+    return note
+
+
+def note_of_failures(output: Output) -> Note:
+    """The same for an output that is not read whole: only how many of the lines name a failed test."""
+    failed = failed_tests(output)
+
+    def note(cut: range) -> str:
+        count = bisect_left(failed, cut.stop) - bisect_left(failed, cut.start)
+        return f"{count} {FAILED}" if count > 1 else ""
 
     return note
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from extractor.core.outcome import outcome_of
 from extractor.core.output import Output, per_output
-from extractor.kinds.log import network, news, steps
+from extractor.kinds.log import network, news, series, steps
 from extractor.kinds.log.features import features, look
 from extractor.kinds.log.roles import Roles, roles
 from extractor.kinds.log.survey import Candidates, Floats, Indexes, Mask, survey
@@ -18,9 +19,9 @@ _TRUST, _PRIOR, _ASIDE = 0.85, 0.4, 12
 _BLUR = np.array([0.07, 0.18, 0.5, 0.18, 0.07], np.float32)
 _NEARLY = 0.25
 _CHRONIC = 10  # of an alarm that repeats more often, a few reports are enough
-# What differs between two reports of one failure: paths, quotations, a class in brackets, anything with a digit.
+# What differs between two reports of one failure: paths, quotations, a class in brackets, numbers, a clipped message.
 _PARTICULARS = re.compile(
-    rb"""(?<!\S)(?:[^\s/\\\d]*+[/\\\d]\S*+|'[^']{0,40}'|"[^"]{0,40}"|\(\w++\.\S*+|\xe2\x80\x98\S*+)"""
+    rb"""(?<!\S)(?:[^\s/\\\d]*+[/\\\d]\S*+|'[^']{0,40}'|"[^"]{0,40}"|\(\w++\.\S*+|\xe2\x80\x98\S*+)|- [^-]*\.\.\.$"""
 )
 _NO_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalpha())
 _BARE = (b"ERROR", b"ERRORS", b"Error", b"FAIL", b"FAILED", b"FAILURES")  # these only name what another line explains
@@ -33,12 +34,15 @@ class Reading(NamedTuple):
     roles: Roles
     shares: Floats  # of the evidence; the copies of a line give theirs to one of them
     copy: Mask
+    notable: Floats  # for one of its numbers
     tokens: Floats  # NaN for a long line, whose cost depends on where it is clipped
     headlines: Indexes  # the rows that announce a failure, one for each distinct one, strongest first
 
 
 def read(output: Output, count: int = CANDIDATES, favour: Floats | None = None) -> Reading:
-    return _usual(output) if count <= CANDIDATES and favour is None else _read(output, count, favour)
+    """`favour`, a number a line, makes lines candidates."""
+    usual = len(output) <= CANDIDATES or (count <= CANDIDATES and favour is None)
+    return _usual(output) if usual else _read(output, count, favour)
 
 
 @per_output
@@ -47,25 +51,29 @@ def _usual(output: Output) -> Reading:
 
 
 def _read(output: Output, count: int, favour: Floats | None) -> Reading:
-    if (asides := steps.asides(output)) is not None:
-        favour = (0 if favour is None else favour) - 2 * asides
+    end, nothing = outcome_of(output), np.zeros(len(output), np.float32)
+    asides = steps.asides(output)
     routine = routine_lines(output) if news.is_read_whole(output) else None
-    if routine is not None:
-        favour = np.asarray((0 if favour is None else favour) - np.float32(3) * routine, np.float32)
+    numbers = series.notable(output) if not end.failed or (routine is not None and end.summary is None) else None
+    for weights, factor in (asides, -2), (routine, -3), (None if numbers is None else numbers > 0.1, 8):
+        if weights is not None:
+            favour = (nothing if favour is None else favour) + np.float32(factor) * weights
     candidates = survey(output, max(count, CANDIDATES), favour)
-    aside = np.zeros(len(candidates.lines), np.float32) if asides is None else asides[candidates.lines]
+    aside, known, notable = ((nothing if one is None else one)[candidates.lines] for one in (asides, routine, numbers))
     seen = look(output, candidates)
     scores = network.shipped().scores(features(seen, candidates, len(output)))
     scores -= _ASIDE * aside
     # The network is too sure of itself on tools it has not seen, so the survey's plainer opinion tempers it.
     shares = np.convolve(network.softmax(_TRUST * scores + _PRIOR * candidates.promise), _BLUR)[2:-2]
     shares, copy = _pooled(seen.bodies, shares * (~seen.has("blank") & (aside < 1)))
-    found = roles(seen, candidates, aside, routine is not None and routine[candidates.lines])
+    found = roles(seen, candidates, aside, known > 0)
     rows = (found.alarming & ~copy).nonzero()[0]
     found.depth[rows] = _echoes(_failures(seen.bodies, rows, candidates, shares), shares[rows])
     found.depth[rows[candidates.repeats[0, rows] > _CHRONIC]] *= 8
     rows = rows[found.depth[rows] == 0]
-    return Reading(candidates, found, shares, copy, seen.tokens, rows[np.argsort(-shares[rows], kind="stable")])
+    return Reading(
+        candidates, found, shares, copy, notable, seen.tokens, rows[np.argsort(-shares[rows], kind="stable")]
+    )
 
 
 def _pooled(bodies: list[bytes], shares: Floats) -> tuple[Floats, Mask]:
@@ -93,7 +101,9 @@ def _failures(bodies: list[bytes], rows: Indexes, candidates: Candidates, shares
     known: dict[tuple[int, bytes], int] = {}
     for at in np.argsort(-shares[rows], kind="stable").tolist():
         if keys[at] not in known and len(known) < _MOST_HEADLINES:
-            gist = _PARTICULARS.sub(b"", bodies[rows.item(at)] + b" " + keys[at][1]).translate(None, _NO_LETTERS)
+            gist = _PARTICULARS.sub(b"", (bodies[rows.item(at)] + b" " + keys[at][1]).strip()).translate(
+                None, _NO_LETTERS
+            )
             known[keys[at]] = 0 if gist in _BARE else failures.setdefault(gist, len(failures) + 1)
     return np.array([known.get(key, 0) for key in keys], np.intp) + (not failures)
 

@@ -1,55 +1,107 @@
-"""Where the report that a line belongs to starts and ends."""
+"""Where the report that a line belongs to starts and ends, so that no part of one is shown without its heading."""
 
-from extractor.core.outcome import is_failed_test
+from collections.abc import Iterator, Set
+from itertools import groupby
+
+from extractor.core.outcome import FAILED_TEST_OPENS
 from extractor.core.output import Output
+from extractor.kinds.routine import sorts_of
 from extractor.kinds.routine_rules import WIDTH, compiled, rule_of
 
-_HEADING = r"_+ \S*[^\s_].* _+$| *\d+\) \S|---- \S+ stdout|(?:error|warning)(?:\[\w+\])?: |=== RUN"
-_CLOSING = r"={3,} .* ={3,}$|Ran \d+ test| *Tests?[ :]|\$ |failures:$"
-_LONGEST = 120  # guess: lines of one test's report
+_HEADING = rf"_+ \S*[^\s_].* _+$| *\d+\) \S|---- \S+ stdout|=== RUN|{FAILED_TEST_OPENS}"
+_CLOSING = r"={3,} .* ={3,}$|Ran \d+ test| *Tests?[ :]|\$ |failures:$|ok\s| *(?:PASS|--- PASS|✓)"
+_BORDER = rf"(?m)\n(?:({_HEADING})|{_CLOSING})"
+_LAST_BORDER = rf"(?m)(?s:.*)\n(?:({_HEADING})|{_CLOSING})"
+_FRAME = r'\s+(?:at |from |File "|#? ?\d+:? )'
+_LONGEST = 12_000  # guess: bytes of one test's report
+_WHOLE, _SHORT = 2, 60  # guess: so many reports are completed, if they have at most so many lines
+_FAR = 60  # guess: lines between a line and the one that it is indented under
 _PARAGRAPH = 12  # guess: lines that are read as one, where there is no heading
 
 
-def heading_of(output: Output, index: int, floor: int = 0) -> int | None:
-    """The line that names the test or the error whose report holds this line, if it is at `floor` or after."""
-    for at in range(index, max(index - _LONGEST, floor - 1), -1):
-        line = output.line(at)[:WIDTH]
-        if _is_heading(line):
-            return at
-        if compiled(_CLOSING).match(line):
-            break
-    return None
+def heading_of(output: Output, index: int) -> int | None:
+    """The line that names the test whose report holds this line."""
+    start = output.starts.item(index)
+    origin, end = max(start - _LONGEST, 0), min(output.starts.item(index + 1) - 1, start + WIDTH)
+    found = compiled(_LAST_BORDER).match(b"\n" * (not origin) + output.text[origin : max(end, start)])
+    return output.line_at(origin + found.start(1) - (not origin)) if found and found[1] else None
+
+
+def report_under(output: Output, heading: int) -> list[int]:
+    """The lines of a test's report that are not routine."""
+    start = output.starts.item(heading)
+    border = compiled(_BORDER).search(output.text, start, start + _LONGEST)
+    text = output.text[start : border.start() + 1 if border else start + _LONGEST]
+    return [heading + at for at, sort in enumerate(sorts_of(Output(text))) if not sort]
 
 
 def record_of(output: Output, index: int) -> list[int]:
     """The lines to read with this one: its report, or its short paragraph, or what it is indented under and over."""
-    heading = None if rule_of(output.line(index)) == "passed" else heading_of(output, index)
-    if heading is not None:
-        below = range(index + 1, min(heading + _LONGEST, len(output)))
-        return list(range(heading, next((at for at in below if _ends_report(output.line(at)[:WIDTH])), below.stop)))
+    if rule_of(output.line(index)) != "passed" and (heading := heading_of(output, index)) is not None:
+        return [index, *report_under(output, heading)]
     near = range(max(index - _PARAGRAPH, 0), min(index + _PARAGRAPH, len(output)))
-    blanks = [at for at in (-1, *near, len(output)) if at not in near or not output.line(at).strip()]
+    blanks = [near.start - 1, near.stop, *(at for at in near if not output.line(at).strip())]
     start, end = max(at for at in blanks if at < index) + 1, min(at for at in blanks if at > index)
-    if end - start <= _PARAGRAPH:
+    if end - start < _PARAGRAPH:
         return list(range(start, end))
-    below = range(index + 1, min(index + _LONGEST, len(output)))
+    below = range(index + 1, min(index + _FAR, len(output)))
     end = next((at for at in below if _indent(output, at) <= _indent(output, index)), below.stop)
-    return [*{parent_of(output, index)} - {index}, *range(index, end)]
+    return [_parent(output, index), *range(index, end)]
 
 
-def parent_of(output: Output, index: int) -> int:
+def mended(output: Output, lines: list[int], alarms: Set[int], in_full: bool) -> tuple[set[int], set[int]]:
+    """What these lines lack, and the scraps among them: carets, and parts of reports whose failure is not shown.
+
+    They lack their headings and, `in_full`, the rest of the first reports of distinct failures.
+    """
+    parts, scraps = _by_heading(output, lines)
+    needed: set[int] = set()
+    completed: set[bytes] = set()
+    for heading, part in parts.items():
+        report = set(report_under(output, heading) if in_full else part)
+        errors = alarms & report & part
+        if not errors and heading not in lines:
+            scraps |= part
+            continue
+        needed.add(heading)
+        scraps |= part - report
+        error = output.line(max(errors, default=heading))
+        if in_full and len(report) <= _SHORT and len(completed) < _WHOLE and error not in completed:
+            completed.add(error)
+            needed |= report
+    return needed, scraps
+
+
+def _by_heading(output: Output, lines: list[int]) -> tuple[dict[int, set[int]], set[int]]:
+    """The lines that belong under each heading, and those with nothing but carets."""
+    parts: dict[int, set[int]] = {}
+    carets: set[int] = set()
+    for island in _islands(lines):
+        first = next((at for at in island if output.line(at).strip(b" \t^~|")), None)
+        if first is None:
+            carets.update(island)
+        elif (heading := heading_of(output, first)) is not None:
+            parts.setdefault(heading, set()).update(_before_border(output, island, first))
+        elif compiled(_FRAME).match(output.line(first)):
+            parts.setdefault(_parent(output, first), set()).update(island)
+    return parts, carets
+
+
+def _before_border(output: Output, island: list[int], first: int) -> range:
+    border = compiled(_BORDER).search(output.text, output.starts.item(first), output.starts.item(island[-1] + 1))
+    return range(island[0], output.line_at(border.start()) + 1 if border else island[-1] + 1)
+
+
+def _islands(lines: list[int]) -> Iterator[list[int]]:
+    for _, pairs in groupby(enumerate(lines), lambda pair: pair[1] - pair[0]):
+        yield [index for _, index in pairs]
+
+
+def _parent(output: Output, index: int) -> int:
     """The line that this one is indented under, or itself."""
     indent = _indent(output, index)
-    above = range(index - 1, max(index - _LONGEST, -1), -1) if indent else ()
+    above = range(index - 1, max(index - _FAR, -1), -1) if indent else ()
     return next((at for at in above if _indent(output, at) < indent and output.line(at).strip()), index)
-
-
-def _is_heading(line: bytes) -> bool:
-    return bool(compiled(_HEADING).match(line)) or is_failed_test(line)
-
-
-def _ends_report(line: bytes) -> bool:
-    return _is_heading(line) or bool(compiled(_CLOSING).match(line)) or rule_of(line) == "passed"
 
 
 def _indent(output: Output, index: int) -> int:

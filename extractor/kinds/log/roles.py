@@ -22,13 +22,14 @@ class Roles(NamedTuple):
     place: Mask  # it names a file and a line
     inner: Mask  # it goes on from a line above
     heading: Indexes  # the row that it is indented under, or its own
+    goes_on: Mask  # it is indented or opens as the line above does, as in a list
     frame: Mask  # it is part of a stack trace
     closing: Floats  # how likely a person who reads up from the end is to stop at it
     depth: Indexes  # about how many lines of its sort say more, such as frames or source nearer the fault
     unit: Indexes  # the first row of the lines that make no sense apart
 
 
-def roles(seen: Seen, candidates: Candidates, aside: Floats, known: Mask | bool) -> Roles:
+def roles(seen: Seen, candidates: Candidates, aside: Floats, known: Mask) -> Roles:
     """`known` marks the rows that `routine_lines` has found, where every line was read."""
     in_frame, unit, frame_depth = _python_frames(seen)
     raised = np.append(False, in_frame[:-1]) & ~seen.has("indented", "blank")
@@ -40,7 +41,7 @@ def roles(seen: Seen, candidates: Candidates, aside: Floats, known: Mask | bool)
     alarming |= _matching(seen, seen.has("unable cue") & np.append(alarming[1:], False), _UNABLE)
     excerpt = _matching(seen, numbered & (alarming | seen.has("bar")), _EXCERPT)
     alarming &= ~(passing | in_frame | frame & indented | excerpt) & (listed == 0)
-    alarming = (alarming | raised) & (aside < 1) & np.logical_not(known)
+    alarming = (alarming | raised) & (aside < 1) & ~known
     progress = seen.has("first progress", "first running") & (candidates.repeats[1] > 4)
     crowded = np.count_nonzero(seen.has("pointer")) > _CROWD
     advice = seen.has("advice") & seen.has("first error")
@@ -50,7 +51,9 @@ def roles(seen: Seen, candidates: Candidates, aside: Floats, known: Mask | bool)
     if np.count_nonzero(excerpt) > 4 * _CROWD:
         depth[excerpt | indented & (seen.initials == ord("|"))] = 20
     inner, heading = seen.has("indented", "blank", "quoted") | excerpt, last_marked(~indented | seen.has("blank"))
-    return Roles(alarming, routine, place, inner, heading, frame | in_frame, closing, depth, unit)
+    heads = np.array(seen.bodies, "S4")
+    goes_on = indented | np.append(False, heads[1:] == heads[:-1]) & ~numbered
+    return Roles(alarming, routine, place, inner, heading, goes_on, frame | in_frame, closing, depth, unit)
 
 
 def _diagnostic(seen: Seen, place: Mask, numbered: Mask) -> Mask:

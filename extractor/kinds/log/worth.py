@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from extractor.kinds.log.features import last_marked
+from extractor.kinds.log.features import last_marked, next_marked
 from extractor.kinds.log.reading import Reading
 from extractor.kinds.log.survey import Floats
 
 _AROUND = np.array([0.05, 0.1, 1, 0.15, 0.1, 0.05], np.float32)  # from two lines above to three below
-_FEW = 5
+_FEW, _SERIES = 5, 24  # guess: with as many lines alike as the second, none of them is novel
 _LONGEST_DETAILS = 30
 
 
@@ -42,17 +42,18 @@ def of_oddness(reading: Reading) -> Floats:
 
 
 def novelty(reading: Reading) -> Floats:
-    """From 0 to 1: how far a line is something else than more of the same. Lines near either end come first."""
-    candidates = reading.candidates
+    """From 0 to 1: how far a line is something else than more of the same. The start of each list comes first."""
+    candidates, roles = reading.candidates, reading.roles
     template, head, opening, tail = candidates.repeats
-    novel = (np.maximum.reduce([template, opening / 2, np.minimum(head, tail) / 2]) <= _FEW).astype(np.float32)
+    novel = np.clip(_SERIES / np.maximum.reduce([template, opening / 2, np.minimum(head, tail) / 2]) - 1, 0, 1)
     firsts = np.unique(candidates.template, return_index=True)[1]
     samples = firsts[np.argsort(-template[firsts], kind="stable")[:_FEW]]  # one line of each of the commonest sorts
-    novel /= 1 + reading.roles.depth / 3
+    novel /= 1 + roles.depth * roles.frame / 3
     novel[samples] = np.maximum(novel[samples], 0.7)
-    place = np.arange(len(novel), dtype=np.float32)
-    worth: Floats = novel * ~reading.roles.routine * (0.7 + 6 / (20 + np.minimum(place, place[::-1])))
-    return worth
+    rows = np.arange(len(novel))
+    in_list = np.minimum(rows - last_marked(~roles.goes_on), 8 * (next_marked(~roles.goes_on) - rows))
+    in_output = np.minimum(rows, 2 * rows[::-1])
+    return np.asarray(novel * ~roles.routine * (0.35 + 4 / (8 + in_list) + 3 / (20 + in_output)), np.float32)
 
 
 def evened(reading: Reading, worth: Floats, tokens: Floats) -> Floats:
