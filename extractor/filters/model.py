@@ -16,6 +16,7 @@ from extractor.store import Store, ledger
 TOO_LONG = Declined("the model's context is too small for the prompt; give it 8,192 tokens or more", True)
 _SECONDS = "30"  # limit, unless EXTRACTOR_MODEL_SECONDS says otherwise
 _PAUSES = 0.5, 1, 2  # guess: seconds before each retry, unless the server names a time
+_USUAL_CALL = 7000, 700  # fitted: tokens of a prompt with three outputs, and of its reply
 _LEAST_CONTEXT = 2000  # guess: tokens; a server that counts fewer has left out what it had cached
 _LEAST_READ = 0.6  # guess: a server that counts a smaller share of our estimate has cut the prompt
 
@@ -70,6 +71,10 @@ class Model:
         finally:
             with suppress(StoreError):
                 self._store.count(key, -most if total < math.inf else 0)
+
+    def usual_cost(self) -> int:
+        """Of having one filter written."""
+        return self._cost(*_USUAL_CALL)
 
     def _cost(self, read: int, written: int) -> int:
         return math.ceil(read * self._prices[0] + written * self._prices[1])

@@ -20,6 +20,8 @@ from extractor.filters import library, shape, shipped
 from extractor.filters.entry import Entry, ends_of, read_folder, signs_in
 from extractor.filters.lease import lease, wait_for
 from extractor.filters.library import Library
+from extractor.kinds import keep
+from extractor.prices import pricing
 from extractor.store import Store
 
 if TYPE_CHECKING:
@@ -29,7 +31,8 @@ Learning = Literal["now", "later", "never"]
 
 _MOST_TRIED = 3  # limit: filters for one output
 _NO_FORMAT = "source", "prose"  # what matters in these differs from one file to the next, whatever their shape
-_SAMPLES = 3  # fitted to the recorded conversations: outputs of a format that the gateway waits for
+_SAMPLES = 3  # guess: outputs that the gateway learns a format from
+_REPAID = 3  # guess: a filter saves a third, and as much of a format is to come as has been
 _LARGEST_SAMPLE = 1 << 20  # limit, in bytes
 _LONGEST_PROMPT = 30_000  # guess: tokens, with a repair
 
@@ -129,16 +132,18 @@ class Filters:
         return Declined("the filter did no better than the built-in writer") if answer is reuse.NO_GAIN else answer
 
     def _collect(self, model: "Model", job: Job) -> Declined:
-        """A format is learned from its first three outputs; if that fails, again each time that its count doubles."""
+        """A format is learned once the agent has paid three times as much to read it as a filter costs."""
         call, data = job.options.call, job.output.data
         if job.kind.NAME in _NO_FORMAT or call.reads or call.purpose != "run" or len(data) > _LARGEST_SAMPLE:
             return Declined()
-        name = Library(self._store, self._namespace, job.options).name_of(job.output)
-        count = library.tally(self._store, name, "outputs", 1)
-        self._store.put(f"sample:{name}:{count % _SAMPLES}", data)
-        rounds, rest = divmod(count, _SAMPLES)
-        if not rest and rounds.bit_count() == 1 and not library.is_settled(self._store, name):
-            samples = dict.fromkeys(self._store.values(f"sample:{name}:"))
+        store, name = self._store, Library(self._store, self._namespace, job.options).name_of(job.output)
+        count, tokens = library.tally(store, name, "outputs", 1), keep.cost(job.output, pipeline.propose(job))
+        store.put(f"sample:{name}:{count % _SAMPLES}", data)
+        sent = library.tally(store, name, "sent", tokens)
+        if count >= _SAMPLES and sent * pricing().input >= _REPAID * model.usual_cost():
+            store.delete(f"tally:{name}:sent")
+            store.delete(f"tally:{name}:outputs")
+            samples = dict.fromkeys(store.values(f"sample:{name}:"))
             learner = threading.Thread(target=self._learn_later, args=(model, job, [*samples], name), daemon=True)
             self._learners.add(learner)
             learner.start()
@@ -151,13 +156,16 @@ class Filters:
         unknown = options._replace(call=options.call._replace(command=""))
         try:
             jobs = [pipeline.judge(data, unknown) for data in samples if data != job.output.data]
-            with model.allowance(_LONGEST_PROMPT, calls=2) as allowed:
-                answer = self._learn(model, [*jobs, job._replace(options=options)], name) if allowed else None
-            if isinstance(answer, Declined):
-                # No result will carry this reason. What follows its colon may quote the output.
-                logging.getLogger("extractor").warning("learning a filter: %s", answer.reason.partition(":")[0])
+            with model.allowance(_LONGEST_PROMPT, calls=2) as allowed, lease(self._store, name) as held:
+                wanted = allowed and held and not library.is_settled(self._store, name)
+                answer = self._learn(model, [*jobs, job._replace(options=options)], name) if wanted else None
+        except StoreError as error:
+            answer = Declined(str(error))
         finally:
             self._learners.discard(threading.current_thread())
+        if isinstance(answer, Declined):
+            # No result will carry this reason. What follows its colon may quote the output.
+            logging.getLogger("extractor").warning("learning a filter: %s", answer.reason.partition(":")[0])
 
 
 def _after(earlier: Proposal | Declined, answer: Proposal | Declined) -> Proposal | Declined:

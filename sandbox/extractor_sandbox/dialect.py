@@ -6,7 +6,6 @@ This is a convenience, not a defence: whatever comes out of it is as untrusted a
 import ast
 import math
 import warnings
-from collections.abc import Iterator
 from functools import lru_cache
 
 from extractor_sandbox.job import Failed
@@ -15,6 +14,10 @@ _SHIMMED_MODULES = {"re", "heapq", "io", "operator", "string"}
 _SHIMMED_METHODS = {"splitlines", "translate", "union", "sub", "subn", "findall", "finditer"}
 _SEARCHES = {"search", "match", "fullmatch"}
 _MOST_ARGUMENTS = {"groups": 0, "update": 1} | dict.fromkeys(_SEARCHES, 1)  # that Monty's own method takes
+# These take all of an iterator before anything else runs, so it may as well be a list.
+_DRAINS = {"list", "tuple", "set", "frozenset", "dict", "sorted", "sum", "max", "min", "join", "Counter"}
+_WRAPPERS = {"range", "len", "enumerate", "zip", "reversed", "min", "max"}
+_EFFECTS = {"next", "add", "append", "extend", "insert", "pop", "popleft", "remove", "discard", "update", "setdefault"}
 _METHODS = _SEARCHES | {name for kind in (str, list, dict, set) for name in dir(kind) if not name.startswith("_")}
 
 
@@ -24,17 +27,13 @@ def restate(program: str) -> str:
         with warnings.catch_warnings(action="ignore"):  # "\d" outside a raw string
             tree = ast.parse(program)
         uses_lines = any(isinstance(node, ast.Name) and node.id == "LINES" for node in ast.walk(tree))
-        restated = ast.unparse(ast.fix_missing_locations(_Restater().visit(tree)))
+        restated = ast.unparse(ast.fix_missing_locations(_Restater(tree).visit(tree)))
     except SyntaxError as error:
         place = f"line {error.lineno}, `{(error.text or '').strip()[:200]}`"
         raise Failed("syntax", f"it is not valid Python: {error.msg} in {place}") from None
     except (ValueError, RecursionError, MemoryError) as error:
         raise Failed("syntax", f"it can't be parsed: {error}") from None
     return "LINES = list(_lines())\n" * uses_lines + restated
-
-
-def _statements(source: str) -> list[ast.stmt]:
-    return ast.parse(source).body
 
 
 def _expression(source: str) -> ast.expr:
@@ -45,11 +44,13 @@ def _call(name: str, *arguments: ast.expr) -> ast.Call:
     return ast.Call(_expression(name), list(arguments), [])
 
 
-def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
-    for child in ast.iter_child_nodes(node):
-        if not isinstance(child, ast.FunctionDef | ast.Lambda):
-            yield child
-            yield from _own_nodes(child)
+def _yields(node: ast.AST) -> bool:
+    own = (child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.FunctionDef | ast.Lambda))
+    return isinstance(node, ast.Yield | ast.YieldFrom) or any(map(_yields, own))
+
+
+def _name(node: ast.AST) -> str | None:
+    return getattr(node, "id", None) or getattr(node, "attr", None)
 
 
 def _needs_shim(method: str, call: ast.Call) -> bool:
@@ -60,8 +61,15 @@ def _needs_shim(method: str, call: ast.Call) -> bool:
 
 
 class _Restater(ast.NodeTransformer):
-    def __init__(self) -> None:
-        self.in_generator = False
+    def __init__(self, tree: ast.AST) -> None:
+        calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call) and node.args]
+        self.in_generator, self.taker = False, {call.args[0]: _name(call.func) for call in calls}
+        drained = {call.func for call in ast.walk(tree) if isinstance(call, ast.Call) and self._is_drained(call)}
+        self.loose = {_name(node) for node in ast.walk(tree) if node not in drained}
+        self.effects = _EFFECTS | {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
+
+    def _is_drained(self, node: ast.expr) -> bool:
+        return self.taker.get(node) in _DRAINS
 
     def visit_Import(self, node: ast.Import) -> list[ast.stmt]:
         lines = [
@@ -70,7 +78,7 @@ class _Restater(ast.NodeTransformer):
             else f"import {ast.unparse(alias)}"
             for alias in node.names
         ]
-        return _statements("\n".join(lines))
+        return ast.parse("\n".join(lines)).body
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> list[ast.stmt]:
         if node.module == "__future__":
@@ -83,36 +91,49 @@ class _Restater(ast.NodeTransformer):
                 lines.append(f"{alias.asname or alias.name} = dict")
             else:
                 lines.append(ast.unparse(ast.ImportFrom(node.module, [alias], node.level)))
-        return _statements("\n".join(lines))
+        return ast.parse("\n".join(lines)).body
 
     def visit_Delete(self, node: ast.Delete) -> list[ast.stmt]:
-        statements: list[ast.stmt] = []
-        for target in node.targets:
-            if not isinstance(target, ast.Subscript):
-                statements.append(ast.Assign([target], ast.Constant(None)))
-            elif isinstance(target.slice, ast.Slice):
-                statements.append(ast.Assign([self.visit(target)], _expression("[]")))
+        lines = []
+        for target in map(self.visit, node.targets):
+            if isinstance(target, ast.Subscript) and not isinstance(target.slice, ast.Slice):
+                lines.append(f"({ast.unparse(target.value)}).pop(({ast.unparse(target.slice)}))")
             else:
-                statements.append(ast.Expr(_call("_delete", self.visit(target.value), self.visit(target.slice))))
-        return statements
+                lines.append(f"{ast.unparse(target)} = {[] if isinstance(target, ast.Subscript) else None}")
+        return ast.parse("\n".join(lines)).body
 
     def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.expr:
-        """Monty makes a list of it, which `next` refuses."""
+        """Monty makes a list of it. Where that could show, each clause becomes a lazy step, which is slower."""
+        taker, parts = self.taker.get(node), list(ast.walk(node))
+        if taker in ("any", "all") and any(isinstance(part, ast.NamedExpr) for part in parts):
+            raise Failed("syntax", f"`:=` within {taker}() can't be run here: write a loop")
+        is_pure = taker in ("any", "all", "next") and self.effects.isdisjoint(map(_name, parts))
+        is_pure &= len(node.generators) == 1
+        names = {part.id for part in ast.walk(node.generators[0].iter) if isinstance(part, ast.Name)}
         self.generic_visit(node)
-        return _call("_iter", node)
+        if self._is_drained(node):
+            return node
+        items = f"[{ast.unparse(node.elt)}]"
+        for clause in reversed(node.generators):
+            tests = "".join(f" if ({ast.unparse(test)})" for test in clause.ifs)
+            step = f"[{items} for {ast.unparse(clause.target)} in [_item]{tests}]"
+            items = f"_flat(_flat(_map(lambda _item: {step}, ({ast.unparse(clause.iter)}))))"
+        safe = " and ".join(f"isinstance({name}, _SETTLED)" for name in sorted(names - _WRAPPERS)) or "True"
+        return _expression(f"_iter({ast.unparse(node)}) if {safe} else {items}" if is_pure else items)
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.stmt:
-        """A generator runs to its end at once, and returns an iterator over what it yielded."""
-        outer = self.in_generator
-        self.in_generator = any(isinstance(own, ast.Yield | ast.YieldFrom) for own in _own_nodes(node))
+        """A generator runs to its end at once, so it is refused unless Python would do the same."""
+        outer, self.in_generator = self.in_generator, _yields(node)
+        if self.in_generator and (node.name in self.loose or node.decorator_list):
+            raise Failed("syntax", f"a generator can't be paused here: write each call as list({node.name}(...))")
         if self.in_generator:
-            node.body = [*_statements("_yielded = []"), *node.body, ast.Return(None)]
+            node.body = [*ast.parse("_yielded = []").body, *node.body, ast.Return(None)]
         self.generic_visit(node)
         self.in_generator = outer
         return node
 
     def visit_Return(self, node: ast.Return) -> ast.AST:
-        return ast.Return(_expression("_iter(_yielded)")) if self.in_generator else self.generic_visit(node)
+        return ast.Return(_expression("_yielded")) if self.in_generator else self.generic_visit(node)
 
     def visit_Yield(self, node: ast.Yield) -> ast.expr:
         return _call("_yielded.append", self.visit(node.value or ast.Constant(None)))
@@ -124,9 +145,6 @@ class _Restater(ast.NodeTransformer):
         method = node.func
         if ast.unparse(method) in ("exit", "sys.exit", "SystemExit"):
             return _call("_exit")
-        if ast.unparse(method) in ("enumerate", "reversed", "zip"):  # lists in Monty, like generator expressions
-            self.generic_visit(node)
-            return _call("_iter", node)
         if not isinstance(method, ast.Attribute) or ast.unparse(method.value) == "str":
             return self.generic_visit(node)
         node.func = self.visit(method.value)  # keeps visit_Attribute off a method that is being called

@@ -5,14 +5,24 @@ import re
 
 import pytest
 
-from extractor_sandbox import run
+from extractor_sandbox import Failed, run
 
 PROGRAMS = [
     "x = next((n for n in [1, 2, 3] if n > 1), None), next((n for n in [] if n), 7)",
     "x = next(enumerate('a')), next(reversed([1, 2])), next(zip([1], [2])), dict(zip('a', 'b'))",
     "s, d = set(), {}\ns.update([1], [2])\nd.update({1: 2}, a=3)\nx = sorted(s), d",
     "g = (n for n in [1, 2])\nx = next(g), next(g)",
-    "def g(n):\n  yield 1\n  if n:\n    return\n  yield from [2, 3]\nx = list(g(0)), list(g(1)), next(g(0))",
+    "def g(n):\n  yield 1\n  if n:\n    return\n  yield from [2, 3]\nx = list(g(0)), list(g(1)), sum(g(0))",
+    "it, x = iter(range(20)), []\nfor a in (n for n in it):\n  x.append(a)\n  next(it, None)",
+    "it, x = iter('abcd'), []\nfor pair in enumerate(it):\n  x.append(pair)\n  next(it, None)",
+    "l, x = [1, 2, 3], []\nfor (_, a), b in zip(enumerate(l), reversed(l)):\n  x += [a, b]\n  l[1] = 9",
+    "s, x = set(), []\nfor a in (n for n in [1, 1, 2] if n not in s):\n  x.append(a)\n  s.add(a)",
+    "it = iter([1, 2, 3, 4, 5])\nx = any(n > 1 for n in it), next(n for _, n in enumerate(it)), list(it)",
+    "l = []\nx = any(l.append(n) or n for n in [1, 2]), l",
+    "g = ((a, b) for a, c in [(1, 2), (3, 4)] if a for b in range(c) if b)\nx = next(g), list(g)",
+    "x = any(re.search('b$', l) for l in ['a' * 6000 + 'b']), list(zip()), list(zip(*['ab', 'cd']))",
+    "x = next((m[0] for l in ['a', 'a1'] if (m := re.search('[0-9]', l))), None)",
+    "x = re.findall('[0-9]*', 'a1'), re.sub('b*', '_', 'ab'), re.split('^|a', 'a')",
     "def g():\n  def h():\n    return 5\n  yield h()\nx = list(g())",
     "d, l, n = {1: 2, 3: 4}, [1, 2, 3, 4], 1\ndel d[1], l[0], l[-1:], n\nx = d, l",
     "d = {'a': 2, 'b': 1}\nx = max(d, key=d.get), sorted(d, key=d.get)",
@@ -42,6 +52,19 @@ def test_same_answer_as_cpython(program):
     names = {"re": re, "json": json}
     exec(program, names)
     assert run(program + "\nOUTPUT = repr(x)", b"").decode() == repr(names["x"])
+
+
+@pytest.mark.parametrize(
+    ("program", "advice"),
+    [
+        ("def g(it):\n  yield from it\nit = iter('abcd')\nfor a in g(it):\n  next(it)", "list(g(...))"),
+        ("def g():\n  yield 1\nh = g\nx = list(h())", "list(g(...))"),
+        ("m = None\nx = any((m := n) for n in [1, 2])", "write a loop"),
+    ],
+)
+def test_what_would_run_differently_is_refused(program, advice):
+    with pytest.raises(Failed, match=re.escape(advice)):
+        run(program + "\nOUTPUT = ''", b"")
 
 
 @pytest.mark.parametrize("padding", [0, 6000], ids=["in Monty", "on the host"])

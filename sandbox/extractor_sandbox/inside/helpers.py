@@ -19,13 +19,6 @@ def _lines():
     return _cache["lines"]
 
 
-def _batches():
-    if "batches" not in _cache:
-        lines = _lines()
-        _cache["batches"] = ["\n".join(lines[start : start + _BATCH]) for start in range(0, len(lines), _BATCH)]
-    return _cache["batches"]
-
-
 def _grep(pattern, flags=0):
     lines, native = _lines(), _native(pattern, flags, "")
     if native:
@@ -41,8 +34,10 @@ def _candidates(native):
     count = len(_lines())
     if _SEES_PAST_LINE.search(native.pattern):
         return range(count)
+    if "batches" not in _cache:
+        _cache["batches"] = ["\n".join(_lines()[start : start + _BATCH]) for start in range(0, count, _BATCH)]
     anywhere = _re.compile(native.pattern, native.flags | _re.MULTILINE)
-    starts = [number * _BATCH for number, batch in enumerate(_batches()) if anywhere.search(batch)]
+    starts = [number * _BATCH for number, batch in enumerate(_cache["batches"]) if anywhere.search(batch)]
     return [index for start in starts for index in range(start, min(count, start + _BATCH))]
 
 

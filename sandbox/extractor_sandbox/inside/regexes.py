@@ -63,6 +63,12 @@ def _native(pattern, flags, text):
     return None if "$" in pattern and text.endswith("\n") else _compiled[key]
 
 
+def _native_for_all(pattern, flags, text):
+    """Monty skips an empty match that follows another match, which Python does not."""
+    native = _native(pattern, flags, text)
+    return None if native and (native.pattern[:1] != "^" or "|" in native.pattern) and native.match("") else native
+
+
 def _on_host(name, pattern, flags, text, *rest):
     if not isinstance(pattern, str):
         pattern, flags = pattern.pattern, pattern.flags
@@ -91,17 +97,17 @@ def _fullmatch(pattern, string, flags=0):
 
 
 def _finditer(pattern, string, flags=0):
-    native = _native(pattern, flags, string)
+    native = _native_for_all(pattern, flags, string)
     return iter(native.finditer(string)) if native else _host_matches("finditer", pattern, flags, string)
 
 
 def _findall(pattern, string, flags=0):
-    native = _native(pattern, flags, string)
+    native = _native_for_all(pattern, flags, string)
     return native.findall(string) if native else _on_host("findall", pattern, flags, string)
 
 
 def _split(pattern, string, maxsplit=0, flags=0):
-    native = _native(pattern, flags, string)
+    native = _native_for_all(pattern, flags, string)
     return native.split(string, maxsplit) if native else _on_host("split", pattern, flags, string, maxsplit)
 
 
@@ -116,7 +122,7 @@ def _template(replacement):
 
 
 def _sub(pattern, repl, string, count=0, flags=0):
-    native = _native(pattern, flags, string)
+    native = _native_for_all(pattern, flags, string)
     if native and isinstance(repl, str) and _template(repl) is not None:
         return native.sub(_templates[repl], string, count)
     return _subn(pattern, repl, string, count, flags)[0]
@@ -136,9 +142,8 @@ def _from_position(how):
     return lambda pattern, string, pos=0, endpos=None: _host_matches(how, pattern, 0, string, pos, endpos)
 
 
-def _method_finditer(pattern, string, pos=0, endpos=None):
-    whole = pos == 0 and endpos is None
-    return _finditer(pattern, string) if whole else _host_matches("finditer", pattern, 0, string, pos, endpos)
+def _method_finditer(pattern, string, *bounds):
+    return _host_matches("finditer", pattern, 0, string, *bounds) if bounds else _finditer(pattern, string)
 
 
 def _method_groups(match, default):

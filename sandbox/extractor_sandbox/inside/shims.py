@@ -2,9 +2,24 @@
 """Runs inside Monty, first: the parts of ordinary Python that filters use and Monty lacks. See dialect.py."""
 
 import bisect as _bisect
+import itertools as _itertools
 import json  # noqa: F401 (for the program)
 
-_iter = iter
+_SETTLED = list, tuple, str, dict, set, int, range  # reading one takes nothing from it
+_iter, _map, _flat, _zip, _reversed = iter, map, _itertools.chain.from_iterable, zip, reversed
+
+
+def zip(*sources, strict=False):
+    """Monty's own `zip`, `enumerate` and `reversed` copy their source, and so miss what a loop does to it."""
+    return iter(_zip(*sources, strict=True)) if strict else _map(lambda *items: items, *sources or [[]])
+
+
+def enumerate(iterable, start=0):
+    return _map(lambda index, item: (index, item), _itertools.count(start), iterable)
+
+
+def reversed(items):
+    return _map(lambda at: items[at], range(len(items))[::-1]) if isinstance(items, list) else iter(_reversed(items))
 
 
 class _Namespace:
@@ -15,10 +30,6 @@ class _Namespace:
 
 def _exit():
     raise SystemExit
-
-
-def _delete(container, key):
-    container.pop(key)
 
 
 def _bound(owner, name, method):
@@ -61,17 +72,6 @@ def _itemgetter(*keys):
     return lambda item: item[keys[0]] if len(keys) == 1 else tuple([item[key] for key in keys])
 
 
-def _heappushpop(heap, item):
-    _bisect.insort(heap, item)
-    return heap.pop(0)
-
-
-def _heapreplace(heap, item):
-    smallest = heap.pop(0)
-    _bisect.insort(heap, item)
-    return smallest
-
-
 _LOWER = "abcdefghijklmnopqrstuvwxyz"
 _modules = {
     "heapq": _Namespace(  # a sorted list is a heap
@@ -81,8 +81,8 @@ _modules = {
             "heapify": lambda heap: heap.sort(),
             "heappush": _bisect.insort,
             "heappop": lambda heap: heap.pop(0),
-            "heappushpop": _heappushpop,
-            "heapreplace": _heapreplace,
+            "heappushpop": lambda heap, item: _bisect.insort(heap, item) or heap.pop(0),
+            "heapreplace": lambda heap, item: (heap.pop(0), _bisect.insort(heap, item))[0],
         }
     ),
     "io": _Namespace({"StringIO": lambda text: iter(_method_splitlines(text, True))}),
