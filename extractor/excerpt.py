@@ -1,50 +1,134 @@
-"""The part of an original that `expand` was asked for."""
+"""The part of an original that `expand` was asked for. Nothing here reads a file or calls a model."""
 
 import re
+from collections.abc import Iterator, Mapping
 from io import BytesIO
 from itertools import islice
+from typing import Any, NamedTuple
 
 from extractor.core import patterns
+from extractor.core.limits import RECORD_BYTES
+from extractor.core.options import Options
+from extractor.core.tokens import estimate
 from extractor.errors import UsageError
+from extractor.markers.grammar import cut_lines
 
 Lines = str | int | tuple[int, int] | list[int] | None
-_LONG_LINE, _AROUND = 2000, 200
+_LONG_LINE, _AROUND = 2000, 200  # guesses, in characters: of a longer line, so much is shown around each match
 
 
-def excerpt(data: bytes, lines: Lines, grep: str | None) -> bytes:
-    first = 1
-    if lines is not None:
-        first, last = _bounds(lines)
-        count = data.count(b"\n") + (not data.endswith(b"\n"))
-        if first > count:
-            raise UsageError(f"there is no line {first}: the output has {count}")
-        stream = BytesIO(data)
-        start = sum(map(len, islice(stream, first - 1)))
-        data = data[start : start + sum(map(len, islice(stream, min(last or count, count) - first + 1)))]
-    if grep is None:
-        return data
-    from extractor.core.noise import visible
+class Question(NamedTuple):
+    """The arguments of `expand`, under the same names at every entry point."""
 
-    found = patterns.matching_lines(grep, visible(data))
-    shown = "".join(f"{first + index}:{_around(line, matches)}\n" for index, line, matches in found)
-    return shown.encode(errors="surrogateescape")
+    lines: Lines = None
+    grep: str | None = None
+    context: int | None = None
+    goal: str | None = None
+    filter: str | None = None
+    rewrite: bool = False
+    budget: int | None = None
+
+    @classmethod
+    def of(cls, fields: Mapping[str, Any]) -> "Question":
+        """From a tool call or a URL, where a number may come as text and an unused argument as "" or null."""
+        given = {name: str(fields[name]) for name in cls._fields if fields.get(name) not in (None, "")}
+        typed: dict[str, Any] = given | {"lines": fields.get("lines") or None}
+        typed |= {name: int(given[name]) for name in ("context", "budget") if given.get(name, "")[:12].isdecimal()}
+        typed["rewrite"] = given.get("rewrite", "").lower() in ("true", "1")
+        return cls(**typed)
+
+    def validate(self) -> None:
+        Options(self.goal or "", budget=self.budget, program=self.filter).validate()
+        if (self.goal or self.filter is not None) and (self.lines is not None or self.grep is not None):
+            raise UsageError("a goal or a filter sees the whole output: leave out lines and grep")
+        if self.context is not None and (type(self.context) is not int or self.context < 0):
+            raise UsageError(f"context must be a number of lines, not {self.context!r}")
+        if (self.context and self.grep is None) or (self.rewrite and self.filter is None):
+            raise UsageError("context goes with grep, and rewrite with a filter")
 
 
-def _bounds(lines: Lines) -> tuple[int, int | None]:
+def excerpt(data: bytes, question: Question) -> bytes:
+    """The answer; empty if nothing matches. Raises UsageError with what to change."""
+    question.validate()
+    lines, grep, context, goal, code, rewrite, budget = question
+    wants_records = grep is not None and lines is context is None and re.search(rb"\A\W{0,99}[\[{]", data)
+    if goal or code is not None or wants_records or (budget and lines is grep is None):
+        from extractor import answers  # slow to import
+
+        options = Options(goal or "", budget=budget, program=code, rewrite=rewrite, route="")
+        if grep is None:
+            return _within(answers.answer(data, options), budget if rewrite else None)
+        if (records := answers.records(data, grep, options)) is not None:
+            return records
+    parts = _stretches(data, "1-" if lines is None else lines) if data else []
+    if grep is not None:
+        return _within(b"".join(line for part in parts for line in _matches(*part, grep, context or 0)), budget)
+    return _within(b"".join(_marked(parts)), budget)
+
+
+def _stretches(data: bytes, lines: Lines) -> list[tuple[range, bytes]]:
+    """The indexes and the text of each range of lines, in the output's order."""
+    from extractor_verify import merged
+
+    count, stream, following, parts = data.count(b"\n") + (not data.endswith(b"\n")), BytesIO(data), 0, []
     spelled = "-".join(map(str, lines)) if isinstance(lines, tuple | list) else str(lines)
-    if match := re.fullmatch(r"\s*([0-9]{1,12})(?:-([0-9]{0,12}))?\s*", spelled):
-        first = int(match[1])
-        last = first if match[2] is None else int(match[2]) if match[2] else None
-        if first >= 1 and (last is None or last >= first):
-            return first, last
-    raise UsageError(f"lines must be N, A-B or A-, counted from 1 with A no greater than B, not {spelled!r}")
+    for first, beyond in merged(_bounds(one, count) for one in spelled.split(",")):
+        start = stream.tell() + sum(map(len, islice(stream, first - following)))
+        parts.append((range(first, beyond), data[start : start + sum(map(len, islice(stream, beyond - first)))]))
+        following = beyond
+    return parts
+
+
+def _bounds(spelled: str, count: int) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*([0-9]{1,12})(?:-([0-9]{0,12}))?\s*", spelled)
+    if not match or not 1 <= (first := int(match[1])) <= int(match[2] or first):
+        raise UsageError(f"lines must be N, A-B, A- or A-B,C-D, from 1 and with A no greater than B, not {spelled!r}")
+    if first > count:
+        raise UsageError(f"there is no line {first}: the output has {count}")
+    return first - 1, first if match[2] is None else min(int(match[2] or count), count)
+
+
+def _marked(parts: list[tuple[range, bytes]]) -> Iterator[bytes]:
+    for number, (lines, text) in enumerate(parts):
+        if number:
+            yield cut_lines(range(parts[number - 1][0].stop, lines.start), "").encode() + b"\n"
+        yield text
+
+
+def _matches(lines: range, data: bytes, pattern: str, context: int) -> Iterator[bytes]:
+    """As grep -n prints them: `NUMBER:` before a match, `NUMBER-` before its context."""
+    from extractor.core.noise import visible
+    from extractor_verify import merged
+
+    text = visible(data)
+    found = {index: _around(line, matches) for index, line, matches in patterns.matching_lines(pattern, text)}
+    stream, following = enumerate(BytesIO(text)), 0
+    for first, beyond in merged((max(0, index - context), min(index + context + 1, len(lines))) for index in found):
+        yield b"--\n" * bool(context and following)
+        for index, line in islice(stream, first - following, beyond - following):
+            shown = found.get(index) or _around(line.removesuffix(b"\n").decode(errors="surrogateescape"), [(0, 0)])
+            yield f"{lines.start + index + 1}{'-:'[index in found]}{shown}\n".encode(errors="surrogateescape")
+        following = beyond
 
 
 def _around(line: str, matches: list[tuple[int, int]]) -> str:
-    """Of an enormous line, such as minified JSON, only the text near each match."""
+    """The line or, of an enormous one, the text near each match."""
     from extractor_verify import merged
 
-    if len(line) <= _LONG_LINE:
+    if len(line) <= (RECORD_BYTES if line.startswith("{") else _LONG_LINE):
         return line
     near = merged((max(0, start - _AROUND), end + _AROUND) for start, end in matches)
     return "…" * (near[0][0] > 0) + "…".join(line[start:end] for start, end in near) + "…" * (near[-1][1] < len(line))
+
+
+def _within(text: bytes, budget: int | None) -> bytes:
+    """The first lines that fit the budget, and a marker that counts the rest."""
+    if not budget or estimate(text) <= budget:
+        return text
+    marker, total = b"[cut the last %d of %d lines: over the budget]\n", text.count(b"\n", 0, -1) + 1
+    room, kept = budget - estimate(marker % (total, total)), []
+    for line in BytesIO(text):
+        if (room := room - estimate(line)) < 0:
+            break
+        kept.append(line)
+    return b"".join([*kept, marker % (total - len(kept), total)])

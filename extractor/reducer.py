@@ -16,7 +16,7 @@ from extractor.core.result import Result, pack, unchanged, unpack
 from extractor.core.tokens import estimate
 from extractor.core.trigger import why_small_enough, why_untouchable
 from extractor.errors import StoreError, UsageError
-from extractor.excerpt import Lines, excerpt
+from extractor.excerpt import Lines, Question, excerpt
 from extractor.filters import CHANGED
 from extractor.store import NoStore, Place, ledger, open_store, originals
 from extractor.version import __version__
@@ -59,7 +59,7 @@ class Reducer:
     ) -> None:
         self.store, self.namespace, self.spend_cap = open_store(store), namespace, spend_cap
         self.model = (os.environ.get("EXTRACTOR_MODEL") if model is None else model) or None
-        self.programs = os.fspath(programs or os.environ.get("EXTRACTOR_PROGRAMS") or "")
+        self.programs = os.fspath(os.environ.get("EXTRACTOR_PROGRAMS", "") if programs is None else programs)
         self._filters: dict[str, Filters] = {}
         if self.model or self.programs:
             self.filters(namespace)  # a bad name or a missing key is an error now, not a fallback later
@@ -140,15 +140,26 @@ class Reducer:
 
         return pipeline.reduce(data, ask, handle, watched), not any(outages)
 
-    def expand(self, handle: str, lines: Lines = None, grep: str | None = None) -> Any:
-        """The original, lines of it ("A-B" or a pair, from 1), or its matching lines; of the type that was reduced."""
+    def expand(
+        self,
+        handle: str,
+        lines: Lines = None,
+        grep: str | None = None,
+        *,
+        context: int | None = None,
+        goal: str | None = None,
+        filter: str | None = None,
+        rewrite: bool = False,
+        budget: int | None = None,
+    ) -> Any:
+        """The original or the part of it that is asked for: a str if it was ever given as one, or else bytes."""
         data, as_text = originals.read(self.store, str(handle), self.namespace)
-        part = excerpt(data, lines, grep)
-        ledger.record(self.store, ledger.Event("expanded", after=estimate(part), handle=handle))
+        if part := excerpt(data, Question(lines, grep, context, goal, filter, rewrite, budget)):
+            ledger.record(self.store, ledger.Event("expanded", after=estimate(part), handle=handle))
         try:
             return part.decode(errors="surrogatepass") if as_text else part
-        except UnicodeDecodeError:  # bytes that another namespace stored
-            return part
+        except UnicodeDecodeError:  # a lone surrogate was cut in two
+            return part.decode(errors="replace")
 
     def reduce_request(
         self,

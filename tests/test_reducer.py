@@ -58,7 +58,7 @@ def test_text_that_looks_like_a_marker_is_data():
 
 
 def test_a_result_sent_through_again_is_unchanged_even_with_another_store():
-    text = reduce(LOG, budget=3000, keep="PASSED").text
+    text = reduce(LOG, keep=r"case_1\d\d ").text
     again = Reducer(store=False).reduce(text, budget=50)
     assert again.text == text
 
@@ -77,7 +77,7 @@ def test_a_namespace_reads_only_its_own_and_the_owner_reads_all():
 
 
 def test_expand_gives_ranges_and_matches():
-    handle = reduce(numbered()).handle
+    handle = reduce(numbered(), budget=100).handle
     lines = numbered().splitlines(keepends=True)
     assert expand(handle, lines="3-4") == expand(handle, lines=(3, 4)) == "".join(lines[2:4])
     assert expand(handle, lines="199-") == expand(handle, lines="199-999") == "".join(lines[198:])

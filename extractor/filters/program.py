@@ -56,6 +56,4 @@ def _spans_of(output: Output, kept: bytes | list[int]) -> list[Span]:
         return accept(output, kept)
     runs = merged((index, index + 1) for index in kept if index < len(output))
     spans = [(output.starts.item(first), output.starts.item(beyond)) for first, beyond in runs]
-    if document(output):
-        return accept(output, b"".join(output.text[start:end] for start, end in spans))
-    return spans
+    return whole.closure(spans) if (whole := document(output)) else spans

@@ -10,34 +10,46 @@ from typing import TYPE_CHECKING, Any
 from extractor.agents import calls
 from extractor.core.options import SHELL_ROUTE
 from extractor.errors import ExtractorError, StoreError, UsageError
+from extractor.excerpt import Question
 from extractor.store.originals import handle_of
 
 if TYPE_CHECKING:
     from extractor.reducer import Reducer
 
-_DESCRIPTION = (
-    "Get back text that was cut from an earlier tool result. Markers such as [cut 10-80] give the line numbers, "
-    "and the last marker gives the handle. Ask for the lines you need, or search; with neither you get everything."
+DESCRIPTION = (
+    "Get back text that was cut from an earlier tool result, or ask all of it a question. Markers such as [cut 10-80] "
+    "give the line numbers, and the last marker gives the handle. With only the handle you get everything."
 )
+ARGUMENTS = {  # the JSON type and the description of each
+    "handle": ("string", "From the result's last marker."),
+    "lines": ("string", "Ranges such as 10-80,200-210, counted from 1."),
+    "grep": ("string", "A regular expression. You get the matching lines with their numbers, or JSON records."),
+    "context": ("integer", "Lines around each match."),
+    "goal": ("string", "Words for what you want to know."),
+    "filter": (
+        "string",
+        "Sandboxed Python that reads the whole output as INPUT or LINES, and sets OUTPUT to indexes into LINES, "
+        "or to parts of json.loads(INPUT) in their order.",
+    ),
+    "rewrite": ("boolean", "Lets OUTPUT be any computed value, such as a count or a total."),
+    "budget": ("integer", "The most tokens to return."),
+}
+
+
+def input_schema() -> dict[str, Any]:
+    properties = {name: {"type": kind, "description": words} for name, (kind, words) in ARGUMENTS.items()}
+    return {"type": "object", "properties": properties, "required": ["handle"]}
 
 
 def expand_tool(format: str) -> dict[str, Any]:
     """The tool's definition for "anthropic", "chat" or "responses". Register it from the first request on."""
-    schema = {
-        "type": "object",
-        "properties": {
-            "handle": {"type": "string", "description": "From the result's last marker."},
-            "lines": {"type": "string", "description": "A range such as 10-80, counted from 1."},
-            "grep": {"type": "string", "description": "A regular expression; matching lines come with their numbers."},
-        },
-        "required": ["handle"],
-    }
-    named = {"name": calls.EXPAND_TOOL, "description": _DESCRIPTION}
+    schema = input_schema()
+    named = {"name": calls.EXPAND_TOOL, "description": DESCRIPTION}
     if format == "anthropic":
         return {**named, "input_schema": schema}
     if format == "chat":
         return {"type": "function", "function": {**named, "parameters": schema}}
-    if format == "responses":  # strict, its default, would make `lines` and `grep` required
+    if format == "responses":  # strict, its default, would make every argument required
         return {"type": "function", **named, "parameters": schema, "strict": False}
     raise UsageError(f"format must be 'anthropic', 'chat' or 'responses', not {format!r}")
 
@@ -49,10 +61,9 @@ def handle_expand(arguments: Any, reducer: Reducer | None = None) -> str:
     fields = calls.fields_of(arguments)
     if not isinstance(fields.get("handle"), str):
         return "Error: give the handle from the last marker of the result."
-    grep = str(fields["grep"]) if fields.get("grep") else None
     reducer = reducer or default_reducer()
     try:
-        part = reducer.expand(fields["handle"].strip(), fields.get("lines") or None, grep)
+        part = reducer.expand(fields["handle"].strip(), **Question.of(fields)._asdict())
         text = part if isinstance(part, str) else part.decode(errors="replace")
         with suppress(StoreError):
             reducer.store.put(expansion_key(text), b"1")

@@ -31,9 +31,9 @@ def test_colours_crlf_and_invalid_bytes_are_kept_apart_from_the_filter():
     assert (result.writer, result.text) == ("program", b"bad caf\xe9\r\n")
 
 
-def test_lines_of_a_json_document_must_still_be_json():
+def test_lines_of_a_json_document_are_still_json():
     result = Reducer().reduce(json.dumps([{"id": n} for n in range(500)], indent=1), program="OUTPUT = grep('7')")
-    assert result.writer == "builtin" and "valid JSON" in result.reason
+    assert result.writer == "program" and {"id": 17} in json.loads(result.text)
 
 
 def test_a_result_over_the_budget_is_trimmed():

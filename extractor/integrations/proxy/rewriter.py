@@ -4,6 +4,7 @@ import json
 from typing import NamedTuple
 
 from extractor.errors import StoreError
+from extractor.excerpt import Question
 from extractor.gateway import Gateway
 from extractor.integrations.proxy.settings import Settings
 from extractor.integrations.proxy.splice import spliced
@@ -49,8 +50,8 @@ class Rewriter:
             return Rewrite(failure=type(error).__name__)
         return Rewrite(changed, outcome.first_saved, outcome.replayed_saved, outcome.can_retry)
 
-    def expand(self, namespace: str, handle: str, lines: str | None, grep: str | None) -> bytes:
-        part: str | bytes = Reducer(self._store, "", namespace).expand(handle, lines, grep)
+    def expand(self, namespace: str, handle: str, question: Question) -> bytes:
+        part: str | bytes = Reducer(self._store, "", namespace, "").expand(handle, **question._asdict())
         return part.encode(errors="surrogatepass") if isinstance(part, str) else part
 
     def reaches_store(self) -> bool:

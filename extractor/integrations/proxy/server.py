@@ -11,6 +11,7 @@ from aiohttp.typedefs import Handler
 
 from extractor.core.tokens import estimate
 from extractor.errors import ExtractorError, UnknownHandle, UsageError
+from extractor.excerpt import Question
 from extractor.integrations.proxy import callers
 from extractor.integrations.proxy.callers import Refusal
 from extractor.integrations.proxy.forward import Forwarder
@@ -86,9 +87,9 @@ class _Endpoints:
         return web.Response(body=self.metrics.prometheus().encode(), headers={"Content-Type": kind})
 
     async def expand(self, request: web.Request) -> web.Response:
-        handle, lines, grep = request.match_info["handle"], request.query.get("lines"), request.query.get("grep")
+        handle, question = request.match_info["handle"], Question.of(request.query)
         try:
-            part = await self.workers.expand(callers.namespace(request), handle, lines, grep)
+            part = await self.workers.expand(callers.namespace(request), handle, question)
         except UnknownHandle as error:  # somebody else's handle looks the same as none
             raise Refusal(404, "not_found_error", str(error)) from None
         except UsageError as error:

@@ -14,6 +14,7 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import Any, TypeVar
 
 from extractor.errors import ExtractorError
+from extractor.excerpt import Question
 from extractor.integrations.proxy.rewriter import Job, Rewrite, Rewriter
 from extractor.integrations.proxy.settings import Settings
 
@@ -42,10 +43,10 @@ class Workers:
                 return rewrite
         return await asyncio.to_thread(self.local.rewrite, job)
 
-    async def expand(self, namespace: str, handle: str, lines: str | None, grep: str | None) -> bytes:
-        if grep is None:
-            return await asyncio.to_thread(self.local.expand, namespace, handle, lines, grep)
-        return await self._in_worker(Rewriter.expand, namespace, handle, lines, grep)
+    async def expand(self, namespace: str, handle: str, question: Question) -> bytes:
+        if question == Question(question.lines):
+            return await asyncio.to_thread(self.local.expand, namespace, handle, question)
+        return await self._in_worker(Rewriter.expand, namespace, handle, question)
 
     def catch_up(self) -> None:
         """Starts the bookkeeping that was put off while a caller waited."""
