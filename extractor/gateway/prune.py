@@ -23,15 +23,16 @@ from extractor_verify import Span, merged
 # All fitted to half of the recorded conversations. Waits are in turns, sizes in tokens.
 _RUN_WAIT = 2  # after which a command's output is stale
 _TOOL_WAIT = 6  # and that of any other tool, which often holds ids or instructions for later calls
-_READ_WAIT = 8  # and a file's text, since a call last named the file
-_EDITED_WAIT = 12  # if it is a file that the agent has changed
+_READ_WAIT = 6  # and a file's text, since a call last named the file
+_EDITED_WAIT = 10  # if it is a file that the agent has changed
 _WRITTEN_AGE = 8  # what the agent wrote into a file is stale at this age, or once it has written the file again
 _NAMES = 0.05  # the share of a text that its names may take
 _TOOL_NAMES = 0.15
 _STUB = 35  # what the markers take
 _LEAST_SAVING = 15  # on one text
-_RENT = 2.0
-_PATIENCE = 25
+_RENT = 1.5
+_HORIZON = 0.6
+_LARGEST = 1
 _MISS = 0
 _SETTLED = 2.0  # how much more it is worth to reach a stale token than to spare one from being cached again
 _AFTER_LIMIT = 0.75  # guess: of the context limit; pruning only down to the limit would mean a batch on every turn
@@ -56,6 +57,12 @@ class Pruner:
             sent[text.message] -= decision.saved
         self._before = [0, *accumulate(sent)]  # by message, the tokens that are sent before it
         self._named = {name: self._turn(text) for text in history.texts for name in text.call.files}
+        self._latest: dict[tuple[str, str], Text] = {}  # by file and role, the last text read from it or written to it
+        self._largest: dict[tuple[str, str], Text] = {}
+        for text, _ in history.entries:
+            for name in text.call.files if text.role == "argument" or text.call.parsed.reads else ():
+                self._latest[key := (name, text.role)] = text
+                self._largest[key] = max(text, self._largest.get(key, text), key=lambda text: len(text.text))
         self._edited = {name for text in history.texts if text.call.parsed.writes for name in text.call.files}
 
     @property
@@ -124,9 +131,12 @@ class Pruner:
         turn, now = self._turn(text), len(self._conversation.turns)
         files = text.call.files
         if text.role == "argument" and files:
-            stale_at = turn + _WRITTEN_AGE
+            is_latest = any(self._latest[name, text.role].call is text.call for name in files)
+            stale_at = turn + (_WRITTEN_AGE if is_latest else _RUN_WAIT)
         elif text.role == "result" and text.call.parsed.reads:
-            stale_at = max(self._named[name] + (_EDITED_WAIT if name in self._edited else _READ_WAIT) for name in files)
+            in_use = [name for name in files if text is self._latest[name, text.role] or (_LARGEST and text is self._largest[name, text.role])]
+            ends = (self._named[name] + (_EDITED_WAIT if name in self._edited else _READ_WAIT) for name in in_use)
+            stale_at = max(ends, default=turn + _READ_WAIT)
         else:
             stale_at = turn + (_TOOL_WAIT if _is_data(text) else _RUN_WAIT)
         return now - stale_at + 1
@@ -141,13 +151,14 @@ class Pruner:
     def _best(self, choices: list[_Choice], prices: Pricing, starts: Sequence[int] | None) -> tuple[int, int]:
         """The message from which to rewrite, and how many of the newest choices that takes in."""
         cached_to = self._before[self._conversation.turns[-1]] if self._conversation.turns else 0
+        horizon = len(self._conversation.turns) * _HORIZON
         best, found, saving, paid = 0.0, (0, 0), 0.0, 0.0
         for count, choice in enumerate(choices, 1):
             saving, paid = saving + choice.saving, paid + choice.saving * choice.stale_for * prices.read
             start = choice.entry.text.message
             start = start if starts is None else max(at for at in (0, *starts) if at <= start)
             rewrite = (prices.write - prices.read) * (cached_to - self._before[start] - saving)
-            if (gain := paid * min(_RENT, len(self._conversation.turns) / _PATIENCE) - rewrite - _MISS) > best:
+            if (gain := min(paid * _RENT, saving * prices.read * horizon) - rewrite - _MISS) > best:
                 best, found = gain, (start, count)
         return found
 

@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice
 
 from extractor import pins
 from extractor.agents import envelope
@@ -24,28 +23,28 @@ _NAME = re.compile(
     rb"|\b(?=[A-Za-z0-9]*(?:[_\d]|[a-z][A-Z]))([A-Za-z_]\w{4,60})\b"
 )
 _DEFINED = 3  # guess: uses that a name's definition counts as
-_WIDTH, _MOST_LINES = 300, 5000  # limit: where names are looked for
-_LEAST_JSON = 100  # guess: tokens
+_REACH = 200_000  # limit: bytes in which names are looked for
+_JSON = 120  # guess: tokens that are left of JSON, besides names
 
 
 def of_old(entry: Entry, held: Iterable[Span], room: int, route: str | None, listed: set[bytes]) -> drafts.Draft:
     """`held` are the lines that later markers point at. `room` is for names that are not `listed`, which it extends."""
     text, decision = entry
     parts, options = envelope.split(text.text), Options(call=text.call.parsed, route=route or "")
+    sent = (parts.output if decision.text is None else envelope.split(decision.text).output)[: _REACH if room else 0]
     as_json = is_json(Output(parts.output)) and not held
 
     def revise(job: Job, proposal: Proposal) -> tuple[Proposal, Sequence[Pointer]]:
         output = job.output
         if as_json:
-            return proposal._replace(writer="pruned"), ()
+            names = _Names(output, sent, proposal.spans, room, listed)
+            return proposal._replace(writer="pruned", note=names.note, note_within=names.note_within), ()
         frame = (0, len(output) - 1) if text.role == "argument" else ()  # as of a here-document or a patch
         spans = [(output.starts.item(start), output.starts.item(min(stop, len(output)))) for start, stop in held]
         spans = pins.added(job, merged([*spans, *output.spans(frame)]))
-        shown = [(0, len(output))] if decision.text is None else decision.shown
-        lines = islice((line for start, stop in shown for line in range(start, stop)), _MOST_LINES if room else 0)
-        return Proposal(spans, _Names(output, lines, spans, room, listed).note, "pruned"), ()
+        return Proposal(spans, _Names(output, sent, spans, room, listed).note, "pruned"), ()
 
-    options = options._replace(budget=room + _LEAST_JSON) if as_json else options._replace(trigger=drafts.NO_WRITER)
+    options = options._replace(budget=_JSON) if as_json else options._replace(trigger=drafts.NO_WRITER)
     return drafts.reduced(parts, decision.key, options, route is not None, revise)
 
 
@@ -56,25 +55,25 @@ def names_in(text: bytes) -> set[bytes]:
 class _Names:
     """Lists names in the markers, where each costs a fifth of its line. Defined, then frequent ones first."""
 
-    def __init__(self, output: Output, lines: Iterable[int], kept: list[Span], room: float, listed: set[bytes]) -> None:
+    def __init__(self, output: Output, sent: bytes, kept: list[Span], room: float, listed: set[bytes]) -> None:
         listed |= names_in(b"\n".join(output.text[start:end] for start, end in kept))
         weights: Counter[bytes] = Counter()
-        places: dict[bytes, int] = {}
-        for index in lines:
-            for defined, used in _NAME.findall(output.line(index)[:_WIDTH]):
-                if (name := defined or used) not in listed:
-                    weights[name] += _DEFINED if defined else 1
-                    places[name] = index if defined else places.get(name, index)
-        self._names: list[tuple[int, str]] = []
+        for (defined, used), count in Counter(_NAME.findall(sent)).items():
+            if (defined or used) not in listed:
+                weights[defined or used] += count * (_DEFINED if defined else 1)
+        self._output, self._names = output, list[tuple[int, str]]()
         for name in sorted(weights, key=lambda name: -weights[name] / _tokens(name)):
             if (room := room - _tokens(name)) < 0:
                 break
-            self._names.append((places[name], name.decode()))
+            self._names.append((output.text.find(name, 0, _REACH), name.decode()))
             listed.add(name)
         self._names.sort()
 
     def note(self, lines: range) -> str:
-        names = self._names[bisect_left(self._names, (lines.start,)) : bisect_left(self._names, (lines.stop,))]
+        return self.note_within((self._output.starts.item(lines.start), self._output.starts.item(lines.stop)))
+
+    def note_within(self, span: Span) -> str:
+        names = self._names[bisect_left(self._names, span[:1]) : bisect_left(self._names, span[1:])]
         return "has " + " ".join(name for _, name in names) if names else ""
 
 
