@@ -16,6 +16,7 @@ _WORDS = (
     "|refused|rejected|timed out|unhealthy|unreachable|unavailable|degraded|crash|crashed|backoff|killed|evicted|exited"
     f"|restarting|notready|dead|down|offline|aborted|abnormal|expired|broken|conflict|not found|not ok|{_CROSSES}"
 )
+_MILDER = r"[ (\[](?:warn(?:ing)?|deprecated|missing|mismatch|retrying|skipping|cannot|could not|unable)(?![\w/-])"
 _NONE_OF_IT = r'[a-z_/-]|\.\w|"?[:=] *(?:0\b(?!\.)|null|[Nn]one|false|""|\[\])'
 FAILED_TEST_OPENS = (
     rf"[ \t]*+(?:(?:FAIL(?:ED)?:?|ERROR:?(?= \S+(?:$| [-(]))) +\S|not ok |--- FAIL|\[ +FAILED +\]|Failed \S+ \["
@@ -114,6 +115,11 @@ def failure_words(text: bytes) -> list[int]:
 
 def says_failure(text: bytes) -> bool:
     return bool(failure_words(text))
+
+
+def says_trouble(text: bytes) -> bool:
+    """Whether the text has a word of failure, or a milder one such as `warning`."""
+    return says_failure(text) or bool(_compiled(_MILDER).search(text.lower()))
 
 
 def is_failed_test(line: bytes) -> bool:

@@ -6,19 +6,25 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from extractor.core.outcome import says_failure
+from extractor.core.outcome import outcome_of, says_failure
 from extractor.core.output import Output, per_output
 from extractor.kinds.routine_rules import LIBRARY, WIDTH, compiled, rule_of, verb_of
 
 # The sorts of routine, as markers name them. Filler is not worth counting.
 PASSED, FAILED, REPEATED, FILLER = "passed", "failed", "repeated", "filler"
 FRAMES, SOURCE, PROGRESS = "library frames", "source lines", "progress lines"
-_SORTS = {"passed": PASSED, "progress": PROGRESS, "verb": PROGRESS, "encoded": "encoded lines", "announced": FILLER}
+_SORTS = {"passed": PASSED, "suite": PASSED, "announced": FILLER, "progress": PROGRESS, "verb": PROGRESS}
+_SORTS["encoded"] = "encoded lines"
+_FRAME = rb"\s*(?:at |from |#|\d+: |\xe2\x9d\xaf |\S+[():]\S*\d\)?(?:$|:in ))"
+_CALL = r' +File "[^"]*", line |\S++(?<=\d:) in \S+$|\s+at \S'
+_WARNING = r"(?:WARNING|Warning):(?: \S+){3}"
 _SETTING = rb"platform |[a-z][\w -]{2,20}: \S|collect(?:ing \.\.\. collect)?ed \d+ items?$"
 
 _BLOCK_BYTES, _BLOCK_LINES = 1 << 22, 1 << 16  # limit: lines are compared within blocks of this size
-_MANY = 5  # guess: fewer lines of a rule are no routine
+_MANY, _MANY_SUITES = 5, 15  # guess: fewer lines of a sort are no routine
 _NEAR = 4  # guess: lines of source that stay above the one that failed
+_OUTER = 4  # guess: frames that stay at each end of a trace
+_ALIKE = 2  # guess: warnings that stay of one wording
 _MANY_EXCERPTS = 24  # guess: with more numbered lines of source, only those that are pointed at stay
 _USUAL = 0.9  # guess: when this share of a verb's lines end alike, the others are news
 _REPEAT_LINES, _REPEAT_BYTES = 3, 160  # guess: a shorter repeat is read more easily than looked up
@@ -35,27 +41,33 @@ def sorts_of(output: Output) -> list[str]:
     sorts: list[str] = []
     for first, beyond in output.blocks(_BLOCK_BYTES, _BLOCK_LINES):
         text = output.text[output.starts.item(first) : output.starts.item(beyond)]
-        sorts += _Block([line.rstrip() for line in text.split(b"\n")[: beyond - first]]).judged()
+        lines = [line.rstrip() for line in text.split(b"\n")[: beyond - first]]
+        sorts += _Block(lines, "failures" in outcome_of(output).verdicts).judged()
     return sorts
 
 
 class _Block:
     """Some lines and their sorts. Each private method marks one thing that is known only by its neighbours."""
 
-    def __init__(self, lines: list[bytes]) -> None:
-        self.lines, self.rules = lines, list(map(rule_of, lines))
+    def __init__(self, lines: list[bytes], tests_failed: bool) -> None:
+        self.lines, self.rules, self.tests_failed = lines, list(map(rule_of, lines)), tests_failed
         self.meeting: dict[str, list[int]] = {}
         for index, rule in enumerate(self.rules):
             self.meeting.setdefault(rule, []).append(index)
-        common = {rule: sort for rule, sort in _SORTS.items() if len(self.meeting.get(rule, ())) >= _MANY}
-        self.sorts = [common.get(rule, FILLER * (rule == "advice")) for rule in self.rules]
+        counts = Counter(map(_SORTS.get, self.rules))
+        common = {rule: sort for rule, sort in _SORTS.items() if counts[sort] >= _MANY} | {"advice": FILLER}
+        if len(self.meeting.get("suite", ())) < _MANY_SUITES:  # each is the verdict of a package
+            common.pop("suite", None)
+        self.sorts = [common.get(rule, "") for rule in self.rules]
 
     def judged(self) -> list[str]:
         self._odd_ones()
         self._settings()
         self._frames()
+        self._deep_frames()
         self._source()
         self._deprecations()
+        self._warnings()
         self._headings()
         self._repeats()
         self._failures_listed_again()
@@ -72,7 +84,7 @@ class _Block:
             endings = [self.lines[index].rpartition(b" ")[2] for index in group]
             usual, count = Counter(endings).most_common(1)[0]
             for index, ending in zip(group, endings, strict=True):
-                if ending != usual and count >= _USUAL * len(group):
+                if ending != usual and usual.isalpha() and count >= _USUAL * len(group):
                     self.sorts[index] = ""
         for index in self.meeting.get("encoded", ()):
             if not index or len(self.lines[index - 1]) != len(self.lines[index]):
@@ -89,13 +101,34 @@ class _Block:
     def _frames(self) -> None:
         """Frames in libraries, but for the one that raised: the top one, or in Python the last."""
         for index in self.meeting.get("frame", ()):
-            if self.rules[index - 1] == "frame" or self.lines[index - 1].split()[:1] == self.lines[index].split()[:1]:
+            if index and re.match(_FRAME, self.lines[index - 1][:WIDTH]):
                 self.sorts[index] = FRAMES
         for index in self.meeting.get("opener", ()):
             end = self._below(index)
             if end < len(self.lines) and re.match(rb'\s*(?:File "|\S+:\d+: in )', self.lines[end]):
                 self._mark(index, end, FILLER)
                 self.sorts[index] = FRAMES
+
+    def _deep_frames(self) -> None:
+        """The middle of a long trace."""
+        trace: list[range] = []
+        for index in [*(at for at, line in enumerate(self.lines) if compiled(_CALL).match(line)), len(self.lines) + 1]:
+            if trace and index > trace[-1].stop:
+                for frame in [frame for frame in trace if not self.sorts[frame.start]][_OUTER:-_OUTER]:
+                    self._mark(frame.start, frame.stop, FILLER)
+                    self.sorts[frame.start] = "frames"
+                trace = []
+            if index < len(self.lines):
+                trace.append(range(index, min(self._below(index), index + _NEAR)))
+
+    def _warnings(self) -> None:
+        """Beside failed tests, further warnings that start with the same words."""
+        seen: Counter[bytes] = Counter()
+        for index in self.meeting.get("", ()) if self.tests_failed else ():
+            if warning := compiled(_WARNING).search(self.lines[index], 0, WIDTH):
+                seen[warning[0]] += 1
+                if seen[warning[0]] > _ALIKE and b": " in self.lines[index][: warning.start()]:
+                    self.sorts[index] = self.sorts[index] or "similar warnings"
 
     def _source(self) -> None:
         """Source that is quoted around a failed line, which has `>` before it or carets under it."""

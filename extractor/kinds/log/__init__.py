@@ -52,7 +52,7 @@ def tidy(job: Job) -> Proposal | None:
     output, most = job.output, job.limit.tidied * _BYTES_A_TOKEN
     if not (news.is_read_whole(output) or (most > news.SHORT and news.has_little_news(output, most))):
         return None
-    lines = news.news_lines(output)
+    lines = news.news_lines(output, job.options.call.command)
     if np.diff(output.starts)[lines].sum() > most:
         return None
     return all_of(job, lines, news.note_for(output), fold=not job.outcome.failed)

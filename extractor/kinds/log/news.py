@@ -3,16 +3,19 @@
 import re
 from bisect import bisect_left
 from functools import cache
+from itertools import groupby
 
 from extractor.core.outcome import failed_tests, is_failed_test
 from extractor.core.output import Output, per_output
 from extractor.kinds.keep import Note, counted
-from extractor.kinds.routine import FAILED, FILLER, REPEATED, sorts_of
+from extractor.kinds.routine import FAILED, FILLER, PROGRESS, REPEATED, sorts_of
 from extractor.kinds.routine_rules import WIDTH, rule_of
 
 SHORT = 32_000  # fitted: bytes of news; with more, what is tidied hardly ever fits
 _LARGEST = 1 << 22  # limit: bytes; reading every line of more takes too long
 _PROBES = 64  # guess
+_LEAST_CUT = 100  # guess: bytes; a shorter cut saves too little to be worth the break in reading
+_WORD = rb"(?<!\S)[A-Za-z][\w.+-]+(?![^\s:=@])"
 
 
 def has_little_news(output: Output, most: int = SHORT) -> bool:
@@ -32,10 +35,24 @@ def has_little_news(output: Output, most: int = SHORT) -> bool:
 is_read_whole = per_output(has_little_news)
 
 
-def news_lines(output: Output) -> list[int]:
-    """The lines that are not routine, and the last one with text."""
-    last = output.line_at(max(len(output.text.rstrip()) - 1, 0))
-    return [index for index, sort in enumerate(sorts_of(output)) if not sort or index == last]
+def news_lines(output: Output, command: str) -> list[int]:
+    """All lines but the stretches of routine. The last with text stays, and so does the last step on each argument."""
+    sorts, starts = sorts_of(output), output.starts.tolist()
+    lines = [output.line_at(max(len(output.text.rstrip()) - 1, 0)), *_last_steps(output, command)]
+    start = 0
+    for is_routine, run in groupby(sorts, bool):
+        end = start + len(list(run))
+        lines += range(start, end) if not is_routine or starts[end] - starts[start] < _LEAST_CUT else ()
+        start = end
+    return lines
+
+
+def _last_steps(output: Output, command: str) -> list[int]:
+    """For each word of the command, the last report of progress on it: it gives the version that was installed."""
+    words = set(re.findall(_WORD, command[:WIDTH].encode(errors="replace")))
+    steps = (index for index, sort in enumerate(sorts_of(output) if words else ()) if sort == PROGRESS)
+    last = {word: index for index in steps for word in words.intersection(re.findall(_WORD, output.line(index)))}
+    return list(last.values())
 
 
 def note_for(output: Output) -> Note:
