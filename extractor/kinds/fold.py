@@ -32,8 +32,9 @@ class _Patterns(NamedTuple):
 @cache
 def _patterns() -> _Patterns:
     name = rb"[\w.@+~\x80-\xff-]"
+    context = rb"%s{0,99}?\.\w++(?=-\d+-)" % name  # a file's name in a line of context, as grep prints it
     return _Patterns(
-        path=re.compile(rb"(?<![^\s(\['\"=,])(?:\w+:(?=[/\\]))?((?:%s*+[/\\])*+)(%s*+)" % (name, name)),
+        path=re.compile(rb"(?<![^\s(\['\"=,])(?:\w+:(?=[/\\]))?((?:%s*+[/\\])*+)(%s|%s*+)" % (name, context, name)),
         place=re.compile(rb"(?:\S*?[:(]| +)\d+(?:[:,]\d+)*\)?:?\s+"),
         code=re.compile(rb"\b[A-Z]{1,5}\d{3,5}\b|\[[\w./@=-]{4,}\]$|\([a-z][\w/-]*-[\w-]+\)$|(?<=  )[a-z@][\w/-]+$"),
         border=re.compile(rb"[:\]|] +|\t+|  +| - "),

@@ -2,8 +2,8 @@
 
 from array import array
 from collections.abc import Iterable, Iterator
-from functools import cache
-from itertools import chain, islice
+from functools import cache, cached_property
+from itertools import chain, islice, takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from extractor.kinds.goal import singled_out, wanted
 
 _MOST_PATHS = 20_000  # limit: bounds memory
 _MOST_LOOSE = 30  # guess: lines outside all groups that are shown
+_WORTH_A_PLACE, _LONGEST_PLACE = 30, 60  # guess: a marker for so many items names their folder, if it is so short
 _LOOSE_SHARE = 0.01  # guess: and how many for each token of a small limit
 
 Lines = NDArray[np.int32]
@@ -70,7 +71,7 @@ class Groups:
         return overview.chosen(job, self._loose(job), named, self._records(lines, reach), cache(self._note))
 
     def _loose(self, job: Job) -> Iterator[list[int]]:
-        loose = np.flatnonzero((self.group < 0) & (np.diff(job.output.starts) > 3))
+        loose = np.flatnonzero((self.group < 0) & (self.above < 0) & (np.diff(job.output.starts) > 3))
         most = min(_MOST_LOOSE, max(2, int(_LOOSE_SHARE * job.limit.selected)))
         return self._records(islice(chain(loose[-2:], loose), most), 0)
 
@@ -85,7 +86,25 @@ class Groups:
         hidden = self.group[cut.start : cut.stop][self.is_item[cut.start : cut.stop]]
         if not len(hidden):
             return ""
-        count = np.count_nonzero(np.diff(np.sort(hidden))) + 1
+        numbers = np.sort(hidden)
+        count = np.count_nonzero(np.diff(numbers)) + 1
         if count == 1 and cut.start and self.group[cut.start - 1] == hidden[0]:
             return f"{len(hidden)} more in this {group}"
-        return f"{len(hidden)} {items if len(hidden) > 1 else item} in {count} {several if count > 1 else group}"
+        words = f"{len(hidden)} {items if len(hidden) > 1 else item} in {count} {several if count > 1 else group}"
+        if len(hidden) < _WORTH_A_PLACE or len(self.numbers) < self.count:
+            return words
+        place = _shared_folder(self._paths[numbers[0] : numbers[-1] + 1])
+        return f"{words} of {place}" if len(self._root) < len(place) < _LONGEST_PLACE else words
+
+    @cached_property
+    def _root(self) -> str:
+        return _shared_folder(self._paths)
+
+    @cached_property
+    def _paths(self) -> list[bytes]:
+        return list(self.numbers)
+
+
+def _shared_folder(paths: list[bytes]) -> str:
+    first, last = (path.decode(errors="replace").rstrip("/").split("/") for path in (min(paths), max(paths)))
+    return "/".join(a for a, _ in takewhile(lambda pair: pair[0] == pair[1], zip(first, last, strict=False)))

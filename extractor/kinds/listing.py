@@ -105,7 +105,11 @@ def select(job: Job) -> Proposal:
     odd = [*survey.highest("size")[:_LARGEST], *survey.standouts()][: job.limit.selected // _TOKENS_A_STANDOUT + 1]
     others = lines[order[places[order] < most]]
     if largest := survey.highest("usage"):  # it was run for the sizes, so small entries deep down say little
-        odd, others = largest, others[: job.options.budget or len(largest)]
+        depths = np.array(
+            [path.count(b"/") for path in groups.numbers] + [_DEEPEST] * (groups.count - len(groups.numbers))
+        )
+        top = lines[depths[groups.group[lines]] <= depths.min() + 1]
+        odd, others = largest, others if job.options.budget else top[:_IN_ALL]
     return groups.select(job, chain(odd, others))
 
 

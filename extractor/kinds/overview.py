@@ -9,7 +9,6 @@ from extractor.core.tokens import estimate
 from extractor.kinds.keep import Note, best_of
 
 NAMED_SHARE = 0.7  # guess: of a selection, for what a goal or a conversation names
-SUMMARY_SHARE = 0.15  # guess: the most of a selection that a marker's summary may take
 _SURPLUS = 1.5  # guess: records are offered up to this many times the limit, as folding makes room
 _MOST_NAMED = 2000  # limit
 _WIDTH = 600  # guess: bytes of a line that is shown whole
@@ -27,8 +26,6 @@ def chosen(
     records = [*frame, *first, *others]
     offered = [-1, *sorted(set(chain(*records))), len(output)]
     above, below = max(pairwise(offered), key=lambda pair: pair[1] - pair[0])
-    if estimate(summary.encode()) > SUMMARY_SHARE * room:
-        summary = ""
     named_lines = [record[-1] for record in named] if len(named) < _MOST_NAMED else []
 
     def words(cut: range) -> str:

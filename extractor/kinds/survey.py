@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractor.core.outcome import failure_words
+from extractor.core.tokens import estimate
 
 _FEW_STATES, _USUAL_SHARE = 12, 0.7  # guess: a column holds states if so few values fill this share of it
 _RARE_SHARE = 0.1  # guess
@@ -18,7 +19,8 @@ _FAILED_ROWS, _RARE_ROWS, _TOP_ROWS, _END_ROWS, _SPREAD_ROWS = 40, 10, 40, 15, 1
 _FIRST_STATES = 4  # guess: rare states of one column that come before the extremes
 _FAR = 3  # guess: a number stands out at this many times the usual spread
 _PROBE = 200  # guess: cells that tell what a column holds
-_LABEL, _SUMMARY = 40, 300  # guess: characters
+_LABEL = 40  # guess: characters of a state that a summary names
+_SUMMARY, _SUMMARY_SHARE = 120, 0.1  # guess: the most tokens of a summary, and its share of a small limit
 _NO_STATES = {"", "null", "[]", "[…]", "{…}"}
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _NUMBER = r"[$€£]? ?([-+]?\d[\d,.' ]{0,30}(?:e[-+]?\d\d?)?) ?([kKMGT]?)(?:i?B?|%|m?s|m|€)"
@@ -148,13 +150,11 @@ class Survey:
 
     def failures(self) -> list[int]:
         """The records in a failed state. Each such state comes once before any comes twice."""
-        most = _FAILED_ROWS if len(self._columns) > 1 else 2  # with no other column, they only repeat each other
-        columns = self._columns.values()
-        return list(_in_turns(c.rows[s][:most] for c in columns for s in c.odd_states() if s in c.failed))
-
-    def telling(self) -> list[str]:
-        """The names of the columns that hold several states."""
-        return [name for name, column in self._columns.items() if column.by_value and len(column.counts) > 1]
+        states = [(column, state) for column in self._columns.values() for state in column.odd_states()]
+        # With no other column, or when nearly all are in one state, further records only repeat the first.
+        few = [len(self._columns) < 2 or column.counts[state] > _USUAL_SHARE * self.count for column, state in states]
+        lists = (c.rows[s][: 2 if cut else None] for (c, s), cut in zip(states, few, strict=True) if s in c.failed)
+        return list(dict.fromkeys(_in_turns(lists)))
 
     def highest(self, name: str) -> list[int]:
         """The records with the highest numbers in a column, if it has any that differ."""
@@ -203,12 +203,15 @@ class Survey:
             dict.fromkeys([*ends[:1], *urgent[:3], *ends[:2], *urgent, *ends[:4], *few, *ends, *standouts, *spread])
         )
 
-    def summary(self, unit: str) -> str:
-        """Such as "of all 600 rows: total 3.10 to 98450.00; status 598x paid, 2x failed"."""
+    def summary(self, unit: str, room: float) -> str:
+        """Such as "of all 600 rows: status 598x paid, 2x failed; total 3.10 to 98450.00", in a share of `room`."""
         columns = sorted(self._columns.values(), key=lambda column: not column.failed)
-        parts = [part for column in columns if (part := column.summary())]
-        parts = list(compress(parts, (size <= _SUMMARY for size in accumulate(map(len, parts)))))
-        return f"of all {self.count} {unit}: {'; '.join(parts)}" if parts else ""
+        parts = [part.encode(errors="replace").decode() for column in columns if (part := column.summary())]
+        most, sizes = min(_SUMMARY, _SUMMARY_SHARE * room), accumulate(estimate(part.encode()) + 1 for part in parts)
+        shown = "; ".join(compress(parts, (size <= most for size in sizes)))
+        return (
+            f"of all {self.count} {unit}: {shown}" if shown else f"of {self.count} {unit} in all" * (most == _SUMMARY)
+        )
 
 
 def _in_turns(lists: Iterable[Iterable[int]]) -> Iterator[int]:

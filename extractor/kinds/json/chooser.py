@@ -1,27 +1,26 @@
 """Fits a JSON value into some room. An object shares it among its members; many records give an overview."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from itertools import chain, islice, pairwise
 
 from extractor.core.outcome import failure_words
 from extractor.core.tokens import estimate
+from extractor.kinds.json.briefs import briefs, rank
 from extractor.kinds.json.parts import MARKER, Part, Tidier, exact, opened, together
 from extractor.kinds.json.records import Members, Records, Value, columns
-from extractor.kinds.overview import SUMMARY_SHARE
 from extractor.kinds.survey import Survey
 
 _FEW_ITEMS, _FEW_MEMBERS, _MOST_MEMBERS = 12, 60, 2000  # guess: up to so many, each gets a share
 _SMALL = 120  # guess: bytes of a member that is kept whole or not at all
 _LEAST = 40  # guess: tokens for a scrap of a value that still says something
-_SMALL_SHARE, _BRIEF_SHARE, _RECORD_SHARE = 0.6, 0.7, 0.2  # guess: of the room, for small members, briefs, one record
+_SMALL_SHARE, _BRIEF_SHARE, _RECORD_SHARE = 0.6, 0.8, 0.2  # guess: of the room, for small members, briefs, one record
+_FAILED_RECORD, _FAILED_SHARE = 150, 0.6  # guess: tokens set aside for each failed record, and the most for all
 _FAILED_WEIGHT = 4  # guess: shares for a value that holds a failure
 _BULKY_RECORD = 400  # guess: bytes of a record that is better shown in brief than few of them in full
-_LEAST_BRIEF = 14  # guess: tokens of a record's name and marker
+_LEAST_BRIEF, _USUAL_BRIEF = 12, 80  # guess: tokens of a record's name and marker, and of its main members
 _REACH = 20_000  # limit: bytes of a value in which a failure is looked for
-NAMING = rb"(?i)(?:full_?|display_?|file_?|user_?)?name|title|subject|summary|message|msg|path|file|login|text|label"
-_NUMBERING = rb"(?i)_?id|key|number|sha|version|code"
-TELLING = rb"(?i)err|fail|stat(?:us|e)|total|count|next|page|cursor|more|reason|result|success|severity|level"
 _NO_FAILURE = rb'\w*": ?(?:false|null|0\b|""|\[\]|\{\})'
 
 
@@ -46,7 +45,7 @@ class Chooser(Tidier):
         if keyed and count <= _MOST_MEMBERS:
             sorts = {value.opener if value.opener in b'"[{' else b"" for value in islice(records, _FEW_MEMBERS)}
             if count <= _FEW_MEMBERS or len(sorts) > 1:
-                return self.shared(sorted(records, key=_rank), room)
+                return self.shared(sorted(records, key=rank), room)
         elif count <= _FEW_ITEMS:
             return self.shared(list(records), room, MARKER / 2)
         return self._overview(records, room, keyed)
@@ -74,26 +73,24 @@ class Chooser(Tidier):
     def _overview(self, records: Records, room: float, keyed: bool) -> Part:
         """The records that stand out, whole; and in brief as many others as can be named."""
         survey = Survey(len(records), columns(records))
-        summary = survey.summary("members" if keyed else "items")
-        summary *= estimate(summary.encode(errors="replace")) <= SUMMARY_SHARE * room
-        room -= estimate(summary.encode(errors="replace"))
-        order = survey.overview()
-        parts = self._briefs(records, survey, order, room * _BRIEF_SHARE, keyed)
-        left = room - together(parts.values()).tokens - MARKER * sum(row + 1 not in parts for row in parts)
-        most, refused = max(room * _RECORD_SHARE, 2 * _LEAST), 0
+        summary = survey.summary("members" if keyed else "items", room)
+        order, failed = survey.overview(), set(survey.failures())
+        for_failed = min(len(failed) * _FAILED_RECORD, room * _FAILED_SHARE)
+        parts = self._briefs(records, order, min(room * _BRIEF_SHARE, room - for_failed - _FAILED_RECORD), keyed)
+        left = room - estimate(summary.encode()) - together(parts.values()).tokens
+        left -= MARKER * sum(row + 1 not in parts for row in parts)
+        most, refused = max(min(room * _RECORD_SHARE, left / (len(failed) + 2)), 2 * _LEAST), 0
         for row in dict.fromkeys(chain(order, range(min(len(records), int(room)) * bool(self.job.options.budget)))):
             freed = parts[row].tokens if row in parts else MARKER * ((row - 1 in parts) + (row + 1 in parts) - 1)
             value, allowed = records[row], min(most, left + freed)
             # A record that is shown in brief is not worth showing in scraps, nor is any once the room runs out.
-            in_scraps = not parts or (allowed == most and (row not in parts or refused < 2))
+            in_scraps = not parts or (allowed == most and (row not in parts or row in failed or refused < 2))
             if part := self.fit(value, allowed) if in_scraps else self.whole(value, allowed):
                 parts[row], left = part, left + freed - part.tokens
             refused += not part or part.spans != [value.span]
             if not part and refused > _FEW_ITEMS:
                 break
-        return self._with_gaps(records, parts, summary)._replace(
-            tokens=room - left + estimate(summary.encode(errors="replace"))
-        )
+        return self._with_gaps(records, parts, summary)._replace(tokens=room - left)
 
     def _with_gaps(self, records: Records, parts: dict[int, Part], summary: str) -> Part:
         """With the summary in the largest gap, and without the gaps that are smaller than their markers."""
@@ -104,34 +101,15 @@ class Chooser(Tidier):
         notes = [(records[widest[len(widest) // 2]].span[0], summary)] if widest and summary else []
         return together([*parts.values(), *fillings, Part([], 0, notes)])
 
-    def _briefs(self, records: Records, survey: Survey, order: list[int], room: float, keyed: bool) -> dict[int, Part]:
-        """The same few members of each record: of all, if they have names that fit; else of bulky ones in `order`."""
-        choices: list[Sequence[int]] = [range(len(records))] * (len(records) * _LEAST_BRIEF <= room)
-        choices += [order[: int(room // (_LEAST + MARKER))]] * (records.size > _BULKY_RECORD * len(records))
-        telling = {name.encode(errors="replace") for name in survey.telling()}
-        for rows in choices:
-            values = {row: records[row] for row in rows}
-            objects = {
-                row: {m.name: m for m in Members(value)} for row, value in values.items() if value.opener == b"{"
-            }
-            keys = _brief_keys(objects.values(), telling)
-            is_named = keyed or any(re.fullmatch(NAMING, key) for key in keys)
-            if not keys or (len(rows) == len(records) and not is_named and len(choices) == 1):
-                continue
-            briefs, shown = (
-                {row: opened(values[row], MARKER * (1 if isinstance(rows, list) else 0.6)) for row in objects},
-                0,
-            )
-            for key in keys:
-                members = {row: self.fit(found[key], _LEAST) for row, found in objects.items() if key in found}
-                wider = briefs | {row: together([briefs[row], part]) for row, part in members.items() if part}
-                if sum(part.tokens for part in wider.values()) <= room:
-                    briefs, shown = wider, shown + 1
-                elif not shown:
-                    break
-            if shown:
-                return briefs
-        return {}
+    def _briefs(self, records: Records, order: list[int], room: float, keyed: bool) -> dict[int, Part]:
+        """Of all records, if their names fit; or else of bulky ones, the first in `order`."""
+        shorten, found = partial(self.fit, room=_LEAST), {}
+        if len(records) * _LEAST_BRIEF <= room:
+            found = briefs(dict(enumerate(records)), room, shorten, unnamed=keyed)
+        if not found and records.size > _BULKY_RECORD * len(records):
+            rows = order[: int(room // _USUAL_BRIEF)]
+            found = briefs({row: records[row] for row in rows}, room - MARKER * len(rows), shorten, unnamed=True)
+        return found
 
 
 def _affordable(parts: list[Part], room: float) -> tuple[list[Part], list[Part]]:
@@ -141,26 +119,3 @@ def _affordable(parts: list[Part], room: float) -> tuple[list[Part], list[Part]]
         (taken if part.tokens <= room else others).append(part)
         room -= part.tokens * (part.tokens <= room)
     return taken, others
-
-
-def _rank(member: Value) -> int:
-    """Names first, and last the links and what is empty."""
-    if re.fullmatch(NAMING, member.name) or re.fullmatch(_NUMBERING, member.name):
-        return 0
-    if member.data.startswith((b'"http', b"null", b'""', b"[]", b"{}"), member.start):
-        return 3
-    return 1 if re.search(TELLING, member.name) else 2
-
-
-def _brief_keys(objects: Iterable[dict[bytes, Value]], telling: set[bytes]) -> list[bytes]:
-    """The keys whose values vary, the most telling first. Links and nested bulk are left out."""
-    members: dict[bytes, list[Value]] = {}
-    for key, member in chain.from_iterable(map(dict.items, objects)):
-        members.setdefault(key, []).append(member)
-    ranks = {}
-    for key, values in list(members.items())[:_FEW_MEMBERS]:
-        rank, size = min(map(_rank, values)), sum(value.size for value in values) / len(values)
-        varies = len(values) == 1 or len({value.text[:_SMALL] for value in values}) > 1
-        if varies and rank < 3 and (size <= _SMALL or values[0].opener == b'"'):
-            ranks[key] = not re.fullmatch(NAMING, key), min(rank, 2 - 0.5 * (key in telling)), size
-    return sorted(ranks, key=ranks.__getitem__)

@@ -5,7 +5,8 @@ from itertools import islice
 
 from extractor.core.job import Job
 from extractor.kinds.json import notebook
-from extractor.kinds.json.chooser import TELLING, Chooser
+from extractor.kinds.json.briefs import TELLING
+from extractor.kinds.json.chooser import Chooser
 from extractor.kinds.json.named import named
 from extractor.kinds.json.parts import MARKER, Part, Tidier, exact, opened, together
 from extractor.kinds.json.records import Lines, Members, Value

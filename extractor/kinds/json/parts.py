@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from extractor.core.job import Job
 from extractor.core.limits import CEILING, TRIGGER, Limit
 from extractor.core.output import Output
@@ -23,6 +25,7 @@ _SMALL = 1500  # guess: bytes of a value that has nothing in it to fold or to re
 _LEAST_RECORDS, _BULKY = 4, 100  # guess: a member folds if so many records share it, or if it repeats so many bytes
 _LEAST_TEXT = 150  # guess: tokens in which a string's own kind can say more than its start does
 _MAIN_SHARE = 0.2  # guess: a string with this share of a document is what the document was asked for
+_LABEL = b"= "  # before JSON in a string, makes it JSON within text, which keeps its white space
 _READ_WHOLE = ("source", "prose")
 _BLOB = rb"(?:data:[\w/+.;=-]{0,80},)?(?:[A-Za-z0-9+/=_-]{60,}+(?:\\r)?(?:\\n)?)++[A-Za-z0-9+/=_-]*+(?:\\n)?"
 
@@ -119,16 +122,17 @@ class Tidier:
         if not job.judge or content.isspace():
             return exact(value)
         options = job.options._replace(goal=goal, context=job.options.goal or job.options.context, keep=())
-        inner = job.judge(content, options)
-        if inner.kind.NAME == "json":  # it has no strings, and its white space could not go here
+        label = _LABEL * (content[:_BULKY].lstrip()[:1] in (b"{", b"["))
+        inner = job.judge(label + _with_quotes(value) if label else content, options)
+        if inner.kind.NAME == "json":  # JSON Lines, whose white space could not go here
             return exact(value) if room is None else self._start_of(value, content, room)
         if room is None and inner.kind.NAME in _READ_WHOLE:
             is_main = value.size > _MAIN_SHARE * len(job.output.text) and not (job.options.budget or job.options.goal)
             return Part([value.span], 0, []) if is_main and estimate(job.output.text) <= CEILING else exact(value)
         inner = inner._replace(limit=job.limit if room is None else Limit(*[int(room * 0.9) - MARKER] * 3))
         chosen = (inner.kind.narrow(inner) if goal else None) or inner.kind.tidy(inner) or inner.kind.select(inner)
-        spans = merged([*chosen.spans, *inner.pinned_spans])
-        part = _located(value, [found for span in spans for found in inner.output.locate(span)])
+        spans = [found for span in merged([*chosen.spans, *inner.pinned_spans]) for found in inner.output.locate(span)]
+        part = _located(value, [(max(start - len(label), 0), end - len(label)) for start, end in spans])
         return part if room is None or part.tokens <= room else self._start_of(value, content, room)
 
     def _start_of(self, value: Value, content: bytes, room: float) -> Part:
@@ -140,9 +144,23 @@ class Tidier:
         return _located(value, [*spans, *[(line_end - 1, line_end + 1)] * (line_end > 0)])
 
 
+def _with_quotes(string: Value) -> bytes:
+    """The content of a string that holds JSON, in which each `\\"` is a quote again, padded on its outer side."""
+    plain = string.data[string.start + 1 : string.end - 1].replace(b"\\" * 4, b"____").replace(b'\\\\\\"', b"____")
+    view = np.frombuffer(plain.replace(b'\\"', b' "'), np.uint8).copy()
+    closing = np.flatnonzero(view == ord('"'))[1::2]
+    view[closing - 1], view[closing] = ord('"'), ord(" ")
+    return string_view(view.tobytes())
+
+
+def _splits_quote(string: Value, offset: int) -> bool:
+    return offset < string.end - 1 and string.data.startswith(b'\\"', offset - 1)
+
+
 def _located(string: Value, spans: list[Span]) -> Part:
     """Given spans of a string's content."""
-    spans, offset = merged(spans), string.start + 1
+    offset = string.start + 1
+    spans = merged((a - _splits_quote(string, offset + a), b + _splits_quote(string, offset + b)) for a, b in spans)
     pieces = [string.data[offset + start : offset + end] for start, end in spans]
     markers = sum(MARKER if piece.endswith(b"\\n") else 1 for piece in pieces)
     inside = [(string.origin + offset + start, string.origin + offset + end) for start, end in spans]

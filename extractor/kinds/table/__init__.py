@@ -50,7 +50,7 @@ def select(job: Job) -> Proposal:
     survey = Survey(len(table.body), table.columns())
     named = table.rows_among(wanted(job._replace(output=table.rows)))
     others = chain((table.body[row] for row in survey.overview()), table.body if job.options.budget else ())
-    frame, summary = table.frame(), survey.summary("rows")
+    frame, summary = table.frame(), survey.summary("rows", job.limit.selected)
     return overview.chosen(job, frame, map(table.record, named), map(table.record, others), summary=summary)
 
 
