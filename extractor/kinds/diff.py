@@ -24,6 +24,7 @@ _STRAYS, _STRAY_SHARE = 4, 0.1  # guess: lines of a wrapper, or of another comma
 _SMALL = 12  # guess: changed lines that are shown even of a generated file, or around a match
 _CONTEXT = 3  # guess: lines above a change. Those below go first, since cutting both sides takes two markers
 _MOST = 400  # limit: commits, files or hunks that are weighed; the rest are counted
+_TITLE_TOKENS = 60  # guess: a commit's hash and subject, with their markers
 _HEADER = 12  # limit: lines in which a file's facts or a commit's subject stand
 _FACTS = (b"new ", b"old ", b"deleted ", b"rename ", b"copy ", b"Binary ")
 _KNOWN = (*_FACTS, *b" |+|-|!|<|>|*** |****|@@|\\|similarity |diff |index |Index: |====|Only in ".split(b"|"))
@@ -67,6 +68,9 @@ def select(job: Job) -> Proposal:
     for context in (_CONTEXT, 0) if len(diff.hunks) else ():
         if proposal := diff.all_of(job, diff.changes(context)):
             return proposal
+    subjects = len(diff.commits) * _TITLE_TOKENS
+    if job.limit.selected < subjects <= job.limit.tidied:  # every subject is worth as much room as every change
+        job = job._replace(limit=job.limit._replace(selected=subjects))
     return best_of(job, diff.overview(wanted(job), bool(job.options.budget)), diff.note, fold=False)
 
 
@@ -167,10 +171,10 @@ class _Diff:
         ]
 
     def _hunk(self, first: int, context: bool) -> list[int]:
-        """A hunk under its titles, with its context or only from its first change to its last."""
+        """A hunk under its titles, with all its context or only up to its last change."""
         extent = self._extent(first)[: _MOST * _SMALL]
         changes = np.flatnonzero(self.changed[first : extent.stop]).tolist() or [0]
-        return [*self._title(first), *(extent if context else extent[changes[0] : changes[-1] + 1])]
+        return [*self._title(first), *(extent if context else extent[: changes[-1] + 1])]
 
     def _size(self, file: int) -> int:
         return int(self.changed[file : self._extent(file, _FILE).stop].sum())

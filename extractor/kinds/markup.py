@@ -38,7 +38,7 @@ def recognise(output: Output, call: Call) -> bool:
 def narrow(job: Job) -> Proposal | None:
     if _language(job.output) == "xml":
         lines = singled_out(_elements(job.output).output, job.options.goal)
-        return _of_xml(job, lambda nesting: nesting.around(lines)) if lines else None
+        return _of_xml(job, lambda nesting: nesting.about(lines)) if lines else None
     page = _Page(job.output)
     if singled_out(page.view, job.options.goal):
         return page.chosen(job, lambda inner: prose.narrow(inner) or prose.select(inner))
@@ -113,6 +113,7 @@ def _elements(output: Output) -> Nesting:
     depths = after[tags.searchsorted(starts[:-1])].clip(0, BLANK - 1).astype(np.uint8)
     pieces = Pieces(output, starts)
     is_element = np.diff(tags[opens].searchsorted(starts)) > 0  # an element's text may quote any number of errors
+    depths[(depths == 0) & ~is_element] = BLANK  # the prolog
     return Nesting(pieces, depths, {line: word for line, word in failures(pieces).items() if is_element[line]})
 
 

@@ -40,14 +40,19 @@ class Nesting:
             end = found if (found := self._bytes.find(level, line + 1, end)) >= 0 else end
         return range(line, end)
 
-    def around(self, lines: Sequence[int]) -> Records:
-        """For each line, under its headings, the largest small record that holds it; or else its two ends."""
+    def around(self, lines: Sequence[int], size: int = _RECORD) -> Records:
+        """For each line, under its headings, the largest record of this size that holds it; or else its two ends."""
         for line in lines[:_MOST]:
             while (parent := self._parent(line)) >= 0 and self._size(self.extent(parent)) <= _RECORD:
                 line = parent
             extent = self.extent(line)
-            ends = extent if self._size(extent) <= _RECORD else [*extent[: _ENDS[0]], *extent[-_ENDS[1] :]]
+            ends = extent if self._size(extent) <= size else [*extent[: _ENDS[0]], *extent[-_ENDS[1] :]]
             yield [*self.path(line), *ends]
+
+    def about(self, lines: Sequence[int]) -> Records:
+        """What a reader who asks for these lines needs: each in its record, and then larger records whole."""
+        yield from self.around(lines)
+        yield from self.around(lines[:_FEW], _RECORD * _FEW)
 
     def overview(self, wanted: Sequence[int], urgent: Sequence[int] = ()) -> Records:
         """Groups of lines, each to be kept whole or not at all, the most wanted first."""

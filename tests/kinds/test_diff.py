@@ -60,3 +60,37 @@ def test_a_log_of_commits_keeps_each_subject_with_its_hash_and_counts_the_rest()
     text = reduce("".join(commits), goal="step 77", budget=400).text
     assert f"commit {78:040x}\n" in text and "    Add step 77\n" in text
     assert text.count("commit 0") + sum(map(int, re.findall(r": (\d+) commit", text))) == 200
+
+
+def test_a_diff_to_review_keeps_every_changed_line():
+    context = "".join(f" unchanged_{n} = compute({n})\n" for n in range(3))
+    hunks = [f"@@ -{n},7 +{n},7 @@\n{context}-limit = {n}\n+limit = {n + 1}\n{context}" for n in range(120)]
+    result = reduce("diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n" + "".join(hunks))
+    assert result.handle
+    assert all(f"-limit = {n}\n+limit = {n + 1}\n" in result.text for n in range(120))
+
+
+def test_a_context_diff_counts_what_it_hides():
+    def hunk(lines):
+        return "***************\n*** 1,2 ****\n! old\n--- 1,2 ----\n" + "".join(f"! {line}\n" for line in lines)
+
+    text = reduce(f"*** big\n--- big\n{hunk(LARGE)}*** small\n--- small\n{hunk(['new'])}", budget=200).text
+    assert f"*** small\n--- small\n{hunk(['new'])}" in text
+    assert text.count("! value_") + text.count("! old") + sum(map(int, re.findall(r"!(\d+)\]", text))) == len(LARGE) + 2
+
+
+def test_a_long_history_keeps_every_subject():
+    body = "    Because the old way was slow, and nobody could say what it was for.\n" * 3
+    commits = [
+        f"commit {7**40 + n:040x}\nAuthor: A <a@b.test>\nDate:   Mon\n\n    Add step {n}\n\n{body}\n"
+        for n in range(150)
+    ]
+    result = reduce("".join(commits), command="git log")
+    assert result.handle and all(f"    Add step {n}\n" in result.text for n in range(150))
+
+
+def test_a_goal_keeps_the_file_that_it_names_and_counts_the_others():
+    data = "".join(change(f"part{n}.py", [f"a = {n}"], ["a = 0"]) for n in range(100))
+    text = reduce(data, goal="What changed in part42.py?").text
+    assert "-a = 42\n+a = 0\n" in text and text.count("diff --git") == 1
+    assert "42 files, +42 -42]" in text

@@ -40,3 +40,8 @@ def test_the_goal_is_found_in_a_bundle_of_several_lines():
     assert b"/*! shop 1.0 */\n" in result.text and b";fetchCoupons(7);" in result.text
     assert result.tokens_after <= 300
     audit(data, result.text)
+
+
+def test_a_line_of_words_that_fits_is_whole():
+    line = " ".join(fixture("prose/runbook").decode().split())
+    assert reduce(line).text == line

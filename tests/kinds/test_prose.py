@@ -25,3 +25,22 @@ def test_without_headings_the_matching_paragraph_is_kept():
     paragraphs = [f"第{n}段介绍商店的日常运营，没有特别需要注意的内容。\n\n" for n in range(150)]
     paragraphs[99] = "数据库连接超时的时候，请先检查防火墙。\n\n"
     assert paragraphs[99].strip() in reduce("".join(paragraphs), goal="为什么连接超时", budget=200).text
+
+
+def test_a_help_text_is_whole():
+    text = "Usage: shop [options]\n" + "".join(f"  --limit-{n} <size>  Limit of queue {n}\n" for n in range(400))
+    assert reduce(text, command="shop --help").text == text
+
+
+def test_a_document_that_quotes_logs_is_whole():
+    log = "".join(f"2026-03-04 12:00:{n:02} INFO synced {n} rows\n" for n in range(40))
+    text = "".join(f"## Case {n}\n\nThe sync stalls.\n\n```\n{log}```\n\nStill open.\n\n" for n in range(8))
+    assert reduce(text, command="tracker show").text == text
+
+
+def test_a_manual_is_divided_by_its_indentation():
+    entries = [f"  --topic-{n}\n      This is all that there is to say about the subject.\n\n" for n in range(300)]
+    entries[200] = "  --proxy\n      Set the address first.\n      Then restart the client.\n\n"
+    text = reduce("OPTIONS\n" + "".join(entries), goal="How do I set a proxy address?").text
+    assert "OPTIONS\n" in text and entries[200].rstrip() in text
+    assert len(text) < 500

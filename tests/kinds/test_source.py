@@ -1,7 +1,7 @@
 import pytest
 
 from extractor import reduce
-from tests.support import fixture
+from tests.support import failed_run, fixture
 
 DEFINITIONS = {
     "python": "@cached\ndef {name}(\n    cart,\n):\n    total = cart.total\n\n    return total * {n}\n",
@@ -64,6 +64,30 @@ def test_the_goal_is_found_in_a_huge_file():
 
 def test_a_goal_that_matches_nothing_cuts_nothing():
     assert reduce(fixture("source/python"), goal="zebra").handle is None
+
+
+def test_a_file_that_is_printed_beside_a_run_stays_exact():
+    source = fixture("source/python")
+    for data in source + failed_run(3000).encode(), failed_run(3000).encode() + source:
+        result = reduce(data, command="cat warehouse.py; pytest -v")
+        assert source in result.text
+        assert result.tokens_after < result.tokens_before / 4
+
+
+@pytest.mark.parametrize("command", [None, "cat steps.py"])
+def test_past_the_ceiling_a_file_is_outlined(command):
+    body = "".join(f"    value_{n} = compute(cart, {n})\n" for n in range(60))
+    result = reduce("".join(f"def step_{n}(cart):\n{body}\n" for n in range(100)), command=command)
+    assert all(f"def step_{n}(cart):" in result.text for n in range(100))
+    assert result.tokens_after < 5000
+
+
+def test_blame_names_a_commit_once_for_its_neighbouring_lines():
+    lines = fixture("source/python").decode().splitlines()
+    blame = [f"{n // 50:08x} (Dev 2026-03-04 12:00:07 +0000 {n + 1:3}) {line}\n" for n, line in enumerate(lines)]
+    text = reduce("".join(blame)).text
+    assert text.count("(Dev ") == 4 and blame[50] in text
+    assert all(line in text for line in lines)
 
 
 def test_within_a_budget_a_report_in_xml_keeps_its_rare_lines():
