@@ -33,6 +33,11 @@ def keep(store: Store, data: bytes, namespace: str, handle: str | None = None, a
     return handle
 
 
+def replace(store: Store, data: bytes, handle: str) -> None:
+    """Store, for the store's owner, an output that still grows. Its handle is therefore not its hash."""
+    store.put(f"original:{handle}", data)
+
+
 def read(store: Store, handle: str, namespace: str) -> tuple[bytes, bool]:
     """The original, and whether it is text. The empty namespace is the store's owner, who reads all."""
     may_read = handle.isalnum() and (not namespace or store.get(_grant(handle, namespace)))

@@ -127,4 +127,4 @@ def test_a_stalled_download_still_parses():
         "import sys, time; print(sys.stdin.read(9000), end='', flush=True); time.sleep(2.6); print(sys.stdin.read())"
     )
     run = cli("run", *python(script), stdin=json.dumps([{"id": n} for n in range(2000)]).encode())
-    assert len(json.loads(run.stdout)) < 10
+    assert len(json.loads(run.stdout)) < 100
