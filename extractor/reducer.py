@@ -181,6 +181,7 @@ class Reducer:
 
         sizes = budget, min_output, min_request
         policy = Policy(history, context_limit, include, exclude, *sizes, shell_route, cache, repeats)
+        policy.check(self.model)
         return self.gateway.reduce(body, policy).body
 
     areduce = _in_thread(reduce)

@@ -9,6 +9,7 @@ from extractor.agents.apis import blocks
 from extractor.agents.apis.conversation import Conversation, Json, Text
 from extractor.core.job import Writer
 from extractor.core.trigger import EXPANSION
+from extractor.errors import StoreError
 from extractor.gateway import drafts, tool
 from extractor.gateway.decisions import Decision, Decisions, digest, key_of
 from extractor.gateway.drafts import Draft
@@ -31,7 +32,7 @@ class Decider:
         self, gateway: Gateway, body: Json, conversation: Conversation, policy: Policy, namespace: str, retry: bool
     ) -> None:
         self.body, self.conversation = body, conversation
-        self._gateway, self._policy, self._namespace, self._retry = gateway, policy, namespace, retry
+        self._gateway, self.policy, self.namespace, self._retry = gateway, policy, namespace, retry
         self.decisions = Decisions(gateway.reducer.store, gateway.records)
         self.recorder = Recorder(self.decisions, gateway.kept, namespace)
 
@@ -54,16 +55,10 @@ class Decider:
 
     def settle_batch(self, history: History, batch: list[tuple[Entry, Draft]]) -> None:
         """Prune the history by this batch or, if somebody was first, by theirs."""
-        if not batch or any(self._store_original(draft) for _, draft in batch):
-            return
-        ours = [draft.decision for _, draft in batch]
-        winner = self.decisions.settle(f"pruned:{history.fingerprint()}", ours)
-        for (text, old), draft in batch if winner is ours else ():
-            if draft.result.writer:
-                self.recorder.record(text, draft, history.stretch, old.saved)
-        history.prune(winner)
-        for entry in history.cut.values():
-            self._keep(entry)
+        if batch:
+            history.prune(self.recorder.settle(f"pruned:{history.fingerprint()}", batch, history.stretch))
+            for entry in history.cut.values():
+                self._keep(entry)
 
     def measure(self, history: History) -> None:
         """Bring `history.received` up to date."""
@@ -73,7 +68,7 @@ class Decider:
 
     def route(self, history: History, text: Text) -> str | None:
         """How this agent gets cut text back: "" if it can't, None if nothing is stored."""
-        store, shell_route = self.decisions.store, self._policy.shell_route
+        store, shell_route = self.decisions.store, self.policy.shell_route
         if isinstance(store, NoStore):
             return None
         is_local = isinstance(store, DiskStore) if shell_route is None else shell_route
@@ -82,7 +77,7 @@ class Decider:
         return tool.route(tools, is_local and bool(text.call.name) and not history.shell_failed)
 
     def _name(self, texts: list[Text]) -> str:
-        settings = self._namespace, self.decisions.epoch, self.conversation.clears, self._policy.repeats
+        settings = self.namespace, self.decisions.epoch, self.conversation.clears, self.policy.repeats
         return f"{settings}:{key_of(texts[0])}"
 
     def _decision(self, history: History, text: Text, key: str) -> Decision:
@@ -91,7 +86,7 @@ class Decider:
         record, clears = f"decision:{key}", self.conversation.clears
         while True:
             found = self.decisions.get(record)
-            if not found and text.role == "message" and self._policy.repeats != "all":
+            if not found and text.role == "message" and self.policy.repeats != "all":
                 return Decision.whole(key, 0)
             # Once the conversation has gone on, the provider has accepted a guess.
             overrule = bool(found) and self._retry and found[0].guessed_at == len(self.conversation.results) > 0
@@ -105,19 +100,18 @@ class Decider:
                 return decision
 
     def _settle(self, history: History, record: str, text: Text, key: str, overrule: bool) -> Decision:
-        draft = self._draft(history, text, key)
-        if failure := self._store_original(draft):
-            draft = drafts.left_whole(text, key, failure)
-        winner = self.decisions.settle(record, [draft.decision], overrule)[0]
-        if winner is draft.decision:
-            self.recorder.record(text, draft, history.stretch)
-        return winner
+        received, draft = Entry(text, Decision.whole(key, 0)), self._draft(history, text, key)
+        try:
+            return self.recorder.settle(record, [(received, draft)], history.stretch, overrule)[0]
+        except StoreError as error:
+            draft = drafts.left_whole(text, key, str(error))
+            return self.recorder.settle(record, [(received, draft)], history.stretch, overrule)[0]
 
     def _draft(self, history: History, text: Text, key: str) -> Draft:
-        policy, conversation = self._policy, self.conversation
+        policy, conversation = self.policy, self.conversation
         if self.decisions.failure:
             return drafts.left_whole(text, key, self.decisions.failure)
-        if policy.min_request and self._received(history, text) < policy.min_request:
+        if policy.min_request and self._received(history, text.message + 1) < policy.min_request:
             return drafts.left_whole(text, key, f"the request is under {policy.min_request} tokens")
         if conversation.is_sealed(text) and not self._retry:
             draft = drafts.left_whole(text, key, "signed thinking follows it")
@@ -126,27 +120,37 @@ class Decider:
             if not text.call.name and self.decisions.store.get(tool.expansion_key(text.text)):
                 return drafts.left_whole(text, key, EXPANSION)
             targets = [] if conversation.clears else history.targets(text)
-            return drafts.of_new(text, key, policy, self.route(history, text), targets, self._writer(text))
+            whole = self._whole_copy(text)
+            draft = drafts.of_new(whole, key, policy, self.route(history, text), targets, self._writer(text))
+            return draft if whole is text else drafts.in_place_of(text, draft)
         except Exception as error:  # noqa: BLE001 - the request must go through, and the ledger gets the reason
             return drafts.left_whole(text, key, f"reducing failed with {type(error).__name__}")
 
-    def _received(self, history: History, text: Text) -> int:
-        """The tokens of the request as it was when this text was new, before any cut."""
+    def _whole_copy(self, text: Text) -> Text:
+        """The new result as it was before the agent truncated it, if that can be had."""
+        find = self._gateway.whole_copy
+        is_new = text.role == "result" and self.conversation.is_new(text)
+        whole = find(text.text, text.call.parsed) if find and is_new else None
+        return text._replace(text=whole) if whole else text
+
+    def size(self, history: History) -> int:
+        """The tokens of the whole request, as it would be sent."""
+        return self._received(history, None) - sum(decision.saved for _, decision in history.cut.values())
+
+    def _received(self, history: History, stop: int | None) -> int:
+        """The tokens of the request up to that message, before any cut."""
         self.measure(history)
-        return sum(block.tokens for block in blocks.head(self.body)) + sum(history.received[: text.message + 1])
+        return sum(block.tokens for block in blocks.head(self.body)) + sum(history.received[:stop])
 
     def _writer(self, text: Text) -> Writer:
         """Only a new output may go to a learned filter: an older one has to be the same wherever it is made."""
         is_new = not self._retry and self.conversation.is_new(text)
-        return self._gateway.reducer.filters(self._namespace).writer("later" if is_new else "never")
+        return self._gateway.reducer.filters(self.namespace).writer("later" if is_new else "never")
 
     def _replay_pruning(self, history: History, final: bool) -> None:
         """A batch is filed under the history that it followed, and so is replayed at that place."""
         if len(history.texts) > history.pruned_at and history.texts[-1].role == "result":
             history.prune(self.decisions.get(f"pruned:{history.fingerprint()}", final))
-
-    def _store_original(self, draft: Draft) -> str:
-        return self.recorder.keep(draft.result.handle, lambda: draft.original)
 
     def _keep(self, entry: Entry) -> None:
         self.recorder.keep(entry.decision.handle, lambda: envelope.split(entry.text.text).output)

@@ -15,7 +15,7 @@ from extractor.agents import calls
 from extractor.agents.apis.conversation import Text
 from extractor.errors import StoreError
 from extractor.gateway.memory import Memory
-from extractor.store import Store
+from extractor.store import Entry, Store
 
 _REFRESH = 600  # guess: seconds for which what a conversation uses counts as fresh in the store
 
@@ -105,15 +105,22 @@ class Decisions:
             return record.decisions if record else []
         return self._remember(key, entry or b"[]") if entry or final else []
 
-    def settle(self, key: str, decisions: list[Decision], overrule: bool = False) -> list[Decision]:
-        """Record these decisions and return them or, if somebody was first, return theirs."""
+    def settle(
+        self, key: str, decisions: list[Decision], beside: Sequence[Entry] = (), overrule: bool = False
+    ) -> list[Decision]:
+        """Record these decisions and return them or, if somebody was first, return theirs.
+
+        Raises StoreError if the store fails and one of them has a handle. Others can live in memory for now.
+        """
         entry = json.dumps([decision._asdict() for decision in decisions], separators=(",", ":")).encode()
         try:
             if overrule and not self.failure:
-                self.store.put(key, entry, lasting=True)
-            elif not self.failure and (winner := self.store.add(key, entry, lasting=True)) != entry:
+                self.store.put(key, entry, True, beside)
+            elif not self.failure and (winner := self.store.add(key, entry, True, beside)) != entry:
                 return self._remember(key, winner)
         except StoreError as error:
+            if any(decision.handle for decision in decisions):
+                raise
             self.failure = str(error)
         if self.failure and not overrule and (known := self.get(key)):
             return known

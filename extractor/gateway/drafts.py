@@ -78,6 +78,16 @@ def reduced(
     return Draft(decision, done, parts.output)
 
 
+def in_place_of(text: Text, draft: Draft) -> Draft:
+    """The draft of a whole copy, as that of the truncated text which was received. Its saving may be negative."""
+    received = left_whole(text, draft.decision.key, draft.result.reason or "")
+    if not draft.result.writer:
+        return received
+    before = received.decision.tokens
+    decision = draft.decision._replace(saved=before - draft.decision.tokens)
+    return Draft(decision, draft.result._replace(tokens_before=before), draft.original)
+
+
 def why_spared(text: Text, policy: Policy) -> str:
     """Why the caller or the host wants nothing cut from it; or ""."""
     if text.role != "message" and not policy.covers(text.call.parsed):

@@ -112,6 +112,10 @@ class History:
                 self.pruned_at, self.anchors, self._viewed = len(self.texts), batch[0].anchors, 0
                 self._forget_targets(len(self._targets))
 
+    def changes(self) -> list[tuple[Text, str]]:
+        """Each text that is not sent as received, with what is sent."""
+        return [(text, decision.text or "") for text, decision in self.cut.values()]
+
     def fingerprint(self) -> str:
         """Equal for two requests only if both have sent the same texts in the same forms."""
         return self._chain.hexdigest()[:32]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from extractor.agents.apis.conversation import Text
 from extractor.core.job import Job
+from extractor.core.outcome import failed_tests
 from extractor.core.proposal import Proposal
 from extractor.core.structure import document
 from extractor.core.tokens import estimate
@@ -23,6 +24,7 @@ from extractor_verify import Span, merged
 _MARKER = 28  # fitted: tokens of a marker with its note, and a margin for having to look elsewhere
 _CLOSING = 25  # fitted: tokens of the closing marker
 _LEAST_BYTES = 3 * _MARKER  # guess: a shorter run can't be worth a marker
+_MOST_FAILURES = 20  # guess: names of tests
 _MOST_RANGES = 4  # guess: of missing lines, that a marker lists one by one
 
 
@@ -48,7 +50,7 @@ def subtract(job: Job, proposal: Proposal, text: Text, targets: Sequence[Target]
     if not targets or not 0 < sum(end - start for start, end in unfolded) <= lines.LARGEST or document(output):
         return proposal, []
     view = lines.view_of(output, None if proposal.is_whole else kept, is_file(text))
-    runs, staying = list(_runs(view, targets)), {*job.pinned}
+    runs, staying = list(_runs(view, targets)), {*job.pinned, *_news(job, text)}
     cuts = [cut for run in runs for cut in _cuts(view, run, targets[run.view], text, staying)]
     if not cuts:
         return proposal, []
@@ -70,6 +72,11 @@ def subtract(job: Job, proposal: Proposal, text: Text, targets: Sequence[Target]
 def has_markers(text: str) -> bool:
     """Whether a text that reached us already reduced relies on earlier ones."""
     return "[cut " in text and bool(re.search(r"\[cut [\d-]+: [^\n]{0,200}?(?:shown|same as lines?) ", text))
+
+
+def _news(job: Job, text: Text) -> list[int]:
+    """Which tests still fail is the news of a repeated run, so their names stay."""
+    return [] if is_file(text) else failed_tests(job.output)[-_MOST_FAILURES:]
 
 
 def _runs(view: View, targets: Sequence[Target]) -> Iterator[Run]:

@@ -153,7 +153,15 @@ def test_first_savings_and_replays_are_counted_apart():
     send(gateway, [read("a.py", source())])
     events = list(ledger.events(gateway.reducer.store))
     assert [event.action for event in events] == ["reduced", "replayed", "reduced", "replayed", "unchanged"]
-    assert events[1].before - events[1].after == first.first_saved and "asked to read" in events[-1].reason
+    assert events[1].before - events[1].after == first.first_saved and "asked for it" in events[-1].reason
+
+
+def test_the_agents_whole_copy_is_reduced_once_in_place_of_its_truncation():
+    log, cut = RUNS[0].output, bash("pytest", RUNS[0].output[:300] + "\n... [truncated]")
+    [text] = send(Gateway(Reducer(), lambda text, call: log), [cut])
+    assert "assert 42 == 43" in text and send(fresh(), [cut, RUNS[1]])[0] == text and expand(handle_in(text)) == log
+    short = bash("ls", "a name\n" * 20)
+    assert send(Gateway(Reducer(), lambda text, call: text * 2), [short]) == [short.output]
 
 
 def test_memory_forgets_the_least_recently_used():

@@ -1,20 +1,25 @@
+import json
+import time
 from itertools import pairwise
 
 import pytest
 
 from extractor import Reducer, expand, reduce_request
+from extractor.agents.apis import blocks
 from extractor.core.tokens import estimate
+from extractor.prices import Cache, pricing
 from tests.gateway.talk import FORMATS, Turn, bash, handle_in, outputs, read, request, source
 from tests.support import failed_run
 
 READS = [read(f"m{n}.py", source(40, f"part{n}")) for n in range(40)]
+CACHED = {"cache_control": {"type": "ephemeral"}, "model": "claude-opus-5-6"}
 IDLE = [bash(f"echo {n}", "ok") for n in range(14)]
 
 
-def replay(turns, format="anthropic", **options):
+def replay(turns, format="anthropic", fields=(), **options):
     """Two workers take turns."""
     workers = Reducer(), Reducer()
-    bodies = (request(turns[: count + 1], format) for count in range(len(turns)))
+    bodies = (request(turns[: count + 1], format, **dict(fields)) for count in range(len(turns)))
     return [outputs(workers[count % 2].reduce_request(body, "prune", **options)) for count, body in enumerate(bodies)]
 
 
@@ -42,16 +47,50 @@ def test_it_is_opt_in_and_can_be_turned_on_later():
     assert size(outputs(reduce_request(body, history="prune"))) < size(outputs(body)) / 2
 
 
-def test_a_small_saving_before_a_long_history_does_not_pay():
-    writes = [Turn("Write", {"file_path": f"n{n}", "content": source(200)}, "ok") for n in range(14)]
-    assert rewrites(replay([READS[0], *writes])) == 0
+def test_a_small_saving_before_a_long_history_waits_until_the_cache_has_expired(monkeypatch):
+    plans = [Turn("Task", {"prompt": f"Plan {n}"}, source(100, f"plan{n}")) for n in range(14)]
+    turns, now = [READS[0], *plans], time.time()
+    assert rewrites(replay(turns[:-1], fields=CACHED)) == 0
+    monkeypatch.setattr(time, "time", lambda: now + 400)
+    assert outputs(reduce_request(request(turns, **CACHED), "prune"))[0] != READS[0].output
 
 
-def test_a_read_goes_sooner_once_its_file_is_edited():
-    big = read("cart.py", source(200))
-    edit = Turn("Edit", {"file_path": "cart.py", "old_string": "a", "new_string": "b"}, "ok")
-    assert replay([big._replace(id="a"), *IDLE[:9]])[-1][0] == big.output
-    assert replay([big._replace(id="b"), edit, *IDLE[:8]])[-1][0] != big.output
+def test_a_file_stays_while_the_agent_works_on_it():
+    edit = Turn("Edit", {"file_path": "/repo/m0.py", "old_string": "a", "new_string": "b"}, "ok")
+    turns = [READS[0], *(turn for other in READS[1:20] for turn in (other, edit))]
+    first, second, *_ = replay(turns)[-1]
+    assert first == READS[0].output and second != READS[1].output
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_file_written_long_ago_shrinks_in_its_call(format):
+    write = Turn("Write", {"file_path": "cart.py", "content": source(200)}, "ok")
+    script = bash(f"cat > shop.py << 'EOF'\n{source(200, 'shop')}EOF", "")
+    body = request([write, script, *IDLE], format)
+    sent = json.dumps(reduce_request(body, "prune"))
+    assert len(sent) < len(json.dumps(body)) / 4 and "cat > shop.py << 'EOF'" in sent and "cart.py" in sent
+    assert expand(handle_in(sent[: sent.index("cat > shop.py")])) == source(200)
+    assert json.dumps(Reducer().reduce_request(body)) == sent
+
+
+def test_pruned_json_parses_and_keeps_names():
+    tools = [{"about": "Does a thing with a file. " * 6, "name": f"tool_{n}x"} for n in range(12)]
+    text = replay([Turn("route", {}, json.dumps(tools)), *READS[:20]])[-1][0]
+    assert json.loads(text) != tools and all(tool["name"] in text for tool in tools)
+
+
+def bill(turns, history):
+    cache, fields = Cache(), CACHED | {"system": "Be brief."}
+    bodies = [reduce_request(request(turns[: n + 1], **fields), history) for n in range(len(turns))]
+    assert all(str(body).count("cache_control") <= 4 for body in bodies)
+    return [cache.charge(blocks.of(body), pricing()) for body in bodies]
+
+
+def test_a_batch_is_read_from_the_cache_up_to_where_it_starts():
+    kept, pruned = bill(READS, "keep"), bill(READS, "prune")
+    batches = [now for before, now in pairwise(pruned) if now.read < sum(before)]
+    assert len(batches) > 1 and 0 < batches[0].read < batches[-1].read
+    assert sum(usage.weighted(pricing()) for usage in pruned) < 0.9 * sum(usage.weighted(pricing()) for usage in kept)
 
 
 def test_a_pruned_run_still_looks_failed():
@@ -62,7 +101,7 @@ def test_a_pruned_run_still_looks_failed():
 def test_targets_stay():
     part = "".join(READS[0].output.splitlines(True)[40:80])
     sent = outputs(reduce_request(request([*READS[:20], read("m0.py", part)]), history="prune"))
-    assert "shown 20 results up" in sent[-1] and part in sent[0] != READS[0].output
+    assert "20 results up" in sent[-1] and part.partition("\n")[2] in sent[0] != READS[0].output
 
 
 def test_targets_of_a_result_that_came_already_reduced_stay(tmp_path):
@@ -77,8 +116,28 @@ def test_a_context_limit_is_kept_whatever_the_cost():
     assert all(sent[-1] == turn.output for sent, turn in zip(requests, READS, strict=False))
 
 
-def test_never_before_signed_thinking():
-    assert rewrites(replay([turn._replace(signed=True) for turn in READS[:20]], context_limit=3000)) == 0
+SIGNED = [turn._replace(signed=True) for turn in READS]
+
+
+def test_never_before_signed_thinking_and_that_is_said_once(caplog):
+    assert rewrites(replay(SIGNED[:20], fields=CACHED, context_limit=3000)) == 0
+    assert caplog.text.count("nothing before signed thinking will be pruned") == 2  # by each worker
+
+
+@pytest.mark.parametrize("model", ["claude-sonnet-4-6", "claude-fable-5", "us.anthropic.claude-opus-5-20260101-v1:0"])
+def test_a_model_that_does_not_check_its_thinking_is_pruned(model):
+    assert rewrites(replay(SIGNED[:20], fields=CACHED | {"model": model})) > 0
+
+
+def test_before_signed_thinking_the_provider_clears_in_batches():
+    own = {"type": "clear_thinking_20251015", "keep": "all"}
+    turns, fields, cleared = [*SIGNED, SIGNED[0]], CACHED | {"context_management": {"edits": [own]}}, []
+    for count in range(1, len(turns) + 1):
+        body = Reducer().reduce_request(request(turns[:count], **fields), "prune")
+        first, *ours = body["context_management"]["edits"]
+        assert first == own and outputs(body) == [turn.output for turn in turns[:count]]  # no marker points at m0.py
+        cleared += [count - edit["keep"]["value"] for edit in ours]
+    assert cleared == sorted(cleared) and 0 < len(set(cleared)) < 5
 
 
 def test_excluded_tools_and_expansions_stay():

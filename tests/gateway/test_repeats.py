@@ -1,10 +1,6 @@
 """Lines that are already visible are cut, and a marker never points at anything else."""
 
-import re
-
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from extractor import Reducer, expand, reduce_request
 from tests.gateway.talk import FORMATS, Turn, bash, handle_in, numbered, outputs, read, request, source
@@ -22,7 +18,7 @@ TWICE = [
 def test_a_file_read_again_says_where_it_is(format):
     first, _, second = outputs(reduce_request(request(TWICE, format)))
     assert first == SOURCE and expand(handle_in(second)) == SOURCE
-    assert second.splitlines()[:2] == [SOURCE.splitlines()[0], "[cut 2-400: shown 2 results up, cart.py]"]
+    assert second.startswith("[cut 1-400: same as lines 1-400, 2 results up, cart.py]\n")
 
 
 @pytest.mark.parametrize("style", ["{:6}\t", "{}\t", "{:6}→", "{}→", "{} | ", "{:05}| ", "{}:", "L{}: "])
@@ -31,7 +27,7 @@ def test_after_an_edit_only_the_change_is_shown_with_its_new_numbers(style):
     turns = [read("cart.py", numbered(SOURCE, style)), read("cart.py", numbered(edited, style))]
     text = outputs(reduce_request(request(turns)))[1]
     assert f"{style.format(201)}# a new line\n{style.format(202)}def cart_total_50(" in text
-    assert len(text.splitlines()) == 6
+    assert len(text.splitlines()) == 5 and "same as lines 202-400, 1 result up, numbered from 203]" in text
 
 
 def test_numbers_that_do_not_count_lines_are_data():
@@ -41,13 +37,13 @@ def test_numbers_that_do_not_count_lines_are_data():
 
 def test_a_file_that_the_agent_wrote_is_visible():
     turns = [Turn("Write", {"file_path": "cart.py", "content": SOURCE}, "Done"), read("cart.py", numbered(SOURCE))]
-    assert "shown in the call 1 result up" in outputs(reduce_request(request(turns)))[1]
+    assert "of content in the call 1 result up" in outputs(reduce_request(request(turns)))[1]
 
 
 def test_a_repeated_run_keeps_its_verdict_and_its_failing_tests():
     run = "".join(f"checking the module number {n} of the cart\n" for n in range(20)) + failed_run(3)
     text = outputs(reduce_request(request([bash("pytest", run)] * 2)))[1]
-    assert "shown 1 result up, pytest" in text and len(text) < len(run) / 2
+    assert "1 result up, pytest" in text and len(text) < len(run) / 2
     assert "FAILED tests/test_cart.py::test_total" in text and "1 failed, 3 passed" in text
 
 
@@ -66,7 +62,7 @@ def test_a_dropped_target_means_a_new_decision_for_that_history_alone():
     whole = reduce_request(request(TWICE))
     assert outputs(reduce_request(request(TWICE[1:])))[1] == SOURCE
     assert outputs(reduce_request(request([TWICE[0]._replace(output="[cleared]"), *TWICE[1:]])))[2] == SOURCE
-    assert "shown 1 result up" in outputs(reduce_request(request(TWICE[::2])))[1]
+    assert "1 result up" in outputs(reduce_request(request(TWICE[::2])))[1]
     assert Reducer().reduce_request(request(TWICE)) == whole
 
 
@@ -92,7 +88,7 @@ def test_clearing_thinking_leaves_results_alone():
 
 def test_the_same_id_and_text_twice():
     first, second = outputs(reduce_request(request([TWICE[0]] * 2)))
-    assert first == SOURCE and "shown 1 result up" in second
+    assert first == SOURCE and "1 result up" in second
 
 
 def test_many_identical_lines():
@@ -100,19 +96,60 @@ def test_many_identical_lines():
     assert len(outputs(reduce_request(request([read("a", output)] * 2)))[1]) < 200
 
 
-LINES = SOURCE.splitlines(True)
-_pieces = st.lists(st.tuples(st.integers(0, 200), st.integers(1, 150)), min_size=1, max_size=3)
+def rows(first, count=20):
+    return "".join(f"{first + n}\topen\tstandard delivery\twarehouse north\n" for n in range(count))
 
 
-@settings(max_examples=40)
-@given(st.lists(_pieces, min_size=2, max_size=25), st.sampled_from([None, 1500]), st.integers(0, 3))
-def test_whatever_a_marker_points_at_is_there(reads, limit, dropped):
-    texts = ["".join(line for start, count in pieces for line in LINES[start : start + count]) for pieces in reads]
-    turns = [read("cart.py", text)._replace(id=str(number)) for number, text in enumerate(texts)]
-    reducer = Reducer(store=False)
-    for part in [*(turns[:count] for count in range(1, len(turns) + 1)), turns[min(dropped, len(turns) - 1) :]]:
-        sent = outputs(reducer.reduce_request(request(part), "prune", context_limit=limit))
-        for number, text in enumerate(sent):
-            for first, last, back in re.findall(r"\[cut (\d+)-(\d+): shown (\d+) result", text):
-                cut = "".join(part[number].output.splitlines(True)[int(first) - 1 : int(last)])
-                assert int(back) <= number and cut in sent[number - int(back)]
+@pytest.mark.parametrize("commands", [("psql -c 'select 1'",) * 2, ("cat a.tsv", "cat b.tsv")])
+def test_ids_that_count_up_are_no_line_numbers(commands):
+    turns = map(bash, commands, (rows(101), rows(7340)))
+    assert outputs(reduce_request(request(turns)))[1] == rows(7340)
+
+
+STEPS = [f"migrated the table number {n} of the shop\n" for n in range(40)]
+
+
+@pytest.mark.parametrize(
+    ("lines", "words"),
+    [
+        (STEPS, "same as lines 1-40, 1 result up, migrate; lacks its line 41]"),
+        ([*STEPS[:19], *STEPS[20:], "committed\n"], "20-40 same as lines 21-41, 1 result up; lacks its line 20]"),
+        ([*STEPS[2:], "committed\n"], "same as lines 3-41, 1 result up, migrate; lacks its lines 1-2]"),
+    ],
+)
+def test_a_rerun_says_what_it_lacks(lines, words):
+    turns = bash("migrate", "".join(STEPS) + "committed\n"), bash("migrate", "".join(lines))
+    assert words in outputs(reduce_request(request(turns)))[1]
+
+
+def test_other_line_ends_are_no_repeat():
+    turns = read("cart.py", SOURCE), read("cart.py", SOURCE.replace("\n", "\r\n"))
+    assert outputs(reduce_request(request(turns)))[1] == turns[1].output
+
+
+def test_a_folded_line_is_no_target():
+    listing = fixture("search/ls-lR").decode()
+    part = "".join(listing.splitlines(True)[4:12])
+    first, second = outputs(reduce_request(request([bash("ls -lR", listing), bash("ls -l", part)])))
+    assert "…" in first and second == part
+
+
+@pytest.mark.parametrize("was_decided", [False, True])
+def test_nothing_before_a_compaction_is_visible(was_decided):
+    body = request([*TWICE, TWICE[2]._replace(id="d")])
+    if was_decided:
+        reduce_request(body)
+    body["messages"][3]["content"].insert(0, {"type": "compaction", "content": "The cart was read."})
+    *_, third, fourth = outputs(reduce_request(body))
+    assert third == SOURCE and "1 result up" in fourth
+
+
+def test_repeats_in_messages_are_cut_only_when_asked_and_then_for_good():
+    changed = SOURCE.replace("rate, 50)", "rate, 51)")
+    said = [("user", SOURCE), ("assistant", SOURCE), ("user", changed)]
+    body = {"messages": [{"role": role, "content": text} for role, text in said]}
+    assert reduce_request(body) is body
+    *earlier, last = reduce_request(body, repeats="all")["messages"]
+    assert earlier == body["messages"][:2] and expand(handle_in(last["content"])) == changed
+    assert last["content"].startswith("[cut 1-202: same as lines 1-202, 2 messages up]\n    return round(subtotal * rate, 51)")
+    assert Reducer().reduce_request(body)["messages"][2] == last

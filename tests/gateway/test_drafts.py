@@ -62,15 +62,15 @@ def test_json_inside_a_wrapper_stays_json():
     assert 1 < len(json.loads(inner)) < 150
 
 
-def test_the_users_request_is_the_goal():
+def test_the_users_request_guides_a_selection():
     rows = [{"id": number, "owner": f"user{number}", "state": "ok"} for number in range(900)]
     assert '"user617"' in sent(Turn("list_orders", {}, json.dumps(rows)), task="What did user617 order?")
 
 
-def test_a_long_listing_keeps_every_name():
-    rows = "".join(f"-rw-r--r--  1 root root  {1000 + n * 7} Oct 24  2024 module_{n}.py\n" for n in range(50))
-    text = sent(bash("ls -l", "total 200\n" + rows))
-    assert all(f"{1000 + n * 7}… module_{n}.py" in text for n in range(1, 50)) and text.count("root root") == 1
+@pytest.mark.parametrize(("command", "name"), [("ls -lR", "search/ls-lR"), ("mypy .", "logs/mypy")])
+def test_a_first_output_is_what_reduce_gives(command, name):
+    output = fixture(name).decode()
+    assert sent(bash(command, output), task="") == reduce(output, command=command).text != output
 
 
 def test_a_result_sent_through_again_is_unchanged():
@@ -84,6 +84,9 @@ def test_a_result_sent_through_again_is_unchanged():
         ({"include": ["ba*"]}, True),
         ({"include": ["Grep"]}, False),
         ({"exclude": ["bash"]}, False),
+        ({"exclude": ["pyt*"]}, False),
+        ({"exclude": ["pytest -v"]}, False),
+        ({"exclude": ["pytest -x", "git diff", "v"]}, True),
         ({"min_output": 50_000}, False),
         ({"budget": 50_000}, False),
         ({"min_request": 50_000}, False),
@@ -91,13 +94,18 @@ def test_a_result_sent_through_again_is_unchanged():
     ],
 )
 def test_settings_choose_the_outputs(options, reduced):
-    assert (sent(bash("pytest", LOG), **options) != LOG) == reduced
+    assert (sent(bash("cd x && uv run pytest -q -v", LOG), **options) != LOG) == reduced
 
 
 def test_the_trigger_can_be_lowered_and_a_budget_holds():
     small = failed_run(30)
     assert sent(bash("pytest", small)) == small != sent(bash("pytest 2", small), min_output=100)
     assert estimate(sent(bash("grep -rn x", fixture("search/grep-rn").decode()), budget=250).encode()) <= 260
+
+
+def test_min_output_holds_beside_a_budget():
+    small = failed_run(30)
+    assert sent(bash("pytest", small), budget=100, min_output=700) == small != sent(bash("pytest 2", small), budget=100)
 
 
 def test_switched_off(monkeypatch):

@@ -1,0 +1,50 @@
+"""When an old text is of no likely use any more. What the agent is still working on is not stale."""
+
+from bisect import bisect_right
+
+from extractor.agents.apis.conversation import Conversation, Text
+from extractor.gateway.history import History
+
+# In turns; all fitted to half of the recorded conversations.
+_RUN_WAIT = 2  # for a command's output, a script, and what was written to a file that has been written again
+_DATA_WAIT = 6  # for any other tool's output, which often holds ids or instructions for later calls
+_WRITTEN_WAIT = 6  # for what was last written to a file
+_READ_WAIT = 6  # for a file's text. That of its last read starts again whenever a call names the file
+_EDITED_WAIT = 8  # the same, for a file that the agent has changed
+
+
+class Staleness:
+    def __init__(self, history: History, conversation: Conversation) -> None:
+        self._turns = conversation.turns
+        self._named: dict[str, Text] = {}  # by file, the last text whose call names it
+        self._latest: dict[tuple[str, str], Text] = {}  # by file and role, the last text read from it or written to it
+        self._edited: set[str] = set()
+        for text, _ in history.entries:
+            for name in text.call.files:
+                self._named[name] = text
+                if text.role == "argument" or text.call.parsed.reads:
+                    self._latest[name, text.role] = text
+                if text.call.parsed.writes:
+                    self._edited.add(name)
+
+    def of(self, text: Text) -> int:
+        """For how many turns it has been stale; 0 or less if it is not."""
+        files, turn = text.call.files, self.turn(text)
+        latest = [name for name in files if self._latest.get((name, text.role), text).call is text.call]
+        if text.role == "argument":
+            stale_at = turn + (_WRITTEN_WAIT if latest else _RUN_WAIT)
+        elif text.call.parsed.reads:
+            last_use = max((self.turn(self._named[name]) for name in latest), default=turn)
+            stale_at = last_use + (_EDITED_WAIT if files & self._edited else _READ_WAIT)
+        else:
+            stale_at = turn + (_DATA_WAIT if is_data(text) else _RUN_WAIT)
+        return len(self._turns) - stale_at + 1
+
+    def turn(self, text: Text) -> int:
+        """Counts from 1 the reply that made its call."""
+        return bisect_right(self._turns, text.message)
+
+
+def is_data(text: Text) -> bool:
+    """Whether it is the answer of a tool that is no shell, search or editor."""
+    return text.role == "result" and text.call.parsed.purpose == "run" and not text.call.parsed.programs
