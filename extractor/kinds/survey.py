@@ -200,7 +200,7 @@ class Survey:
         spread = range(0, self.count, self.count // _SPREAD_ROWS + 1) if measures else ()
         urgent, few = standouts[:_END_ROWS], standouts[: _FAILED_ROWS // (1 + is_sorted)]
         return list(
-            dict.fromkeys([*ends[:1], *urgent[:3], *ends[:2], *urgent, *ends[:4], *few, *ends, *standouts, *spread])
+            dict.fromkeys([*urgent[:1], *ends[:1], *urgent[:3], *ends[:2], *urgent, *ends[:4], *few, *ends, *standouts, *spread])
         )
 
     def summary(self, unit: str, room: float) -> str:

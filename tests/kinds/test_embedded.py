@@ -1,4 +1,6 @@
 import json
+from datetime import date
+from pprint import pformat
 
 import pytest
 
@@ -21,7 +23,7 @@ FORMS = {
 def test_the_failed_record_and_the_lines_around_the_json_are_kept(form, budget):
     data = FORMS[form].encode()
     result = reduce(data, budget=budget)
-    assert result.tokens_after <= (budget or 500)
+    assert result.tokens_after <= (budget or 2500)
     assert all(part in result.text for part in (b'"id": 150,', b'"state": "failed",', data.partition(b"\n")[0]))
     assert form == "stream" or b'"next_cursor": "abc"' in result.text
     audit(data, result.text)
@@ -36,3 +38,29 @@ def test_a_log_in_a_string_is_reduced_within_its_line():
     text = reduce(data).text
     assert b"assert 42 == 43" in text and len(text) < len(data) / 5
     audit(data, text)
+
+
+def test_every_line_stays_while_it_fits():
+    text = "".join(json.dumps(order, indent=2) + "\n" for order in ORDERS[:80])
+    assert reduce(text).text == text
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("lost", [30, 37, 45])
+def test_cut_off_json_is_reduced_by_records_and_still_ends_where_it_did(indent, lost):
+    data = json.dumps({"items": ORDERS * 2}, indent=indent).encode()[:-lost]
+    text = reduce(data).text
+    assert b'"id": 150,' in text and len(text) < len(data) / 5
+    assert text.rpartition(b"[kept")[0].rstrip().endswith(data.rstrip()[-5:])
+    audit(data, text)
+
+
+@pytest.mark.parametrize("spelled", [repr, pformat])
+def test_a_python_literal_is_reduced_by_records(spelled):
+    rows = [order | {"at": date(2026, 1, 2), "who": 'O\'Neil "Jr"', "to": (1,), "gift": None} for order in ORDERS]
+    data = spelled({"rows": rows, "next": "abc"}).encode()
+    text = reduce(data).text
+    assert all(part in text for part in (b"'id': 150,", b"'failed'", b"'next': 'abc'", b"299x paid"))
+    assert len(text) < len(data) / 5
+    audit(data, text)
+    assert reduce(data, goal="order 217").text.count(b"'id': ") == 1

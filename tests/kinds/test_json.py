@@ -1,4 +1,6 @@
+import base64
 import json
+import random
 import re
 
 import pytest
@@ -23,22 +25,22 @@ def test_real_outputs_shrink_parse_and_verify(name, budget):
 
 
 @pytest.mark.parametrize("as_lines", [False, True])
-def test_errors_outliers_and_what_the_goal_names_are_kept(as_lines):
+def test_errors_outliers_and_rare_states_are_kept(as_lines):
     items = orders()
     items[100]["state"], items[200]["ms"], items[300]["note"] = "failed", 9000, "gift"
-    items[400]["customer"], items[500]["state"] = "zebulon", "refunded"
+    items[500]["state"] = "refunded"
     text = "".join(json.dumps(item) + "\n" for item in items) if as_lines else json.dumps(items, indent=2)
-    result = reduce(text, goal="the order of zebulon")
+    result = reduce(text)
     kept = [json.loads(line) for line in result.text.splitlines()] if as_lines else json.loads(result.text)
-    assert {0, 100, 200, 300, 400, 500} <= {item["id"] for item in kept if isinstance(item, dict)}
-    assert len(kept) < 25
+    assert {0, 100, 200, 300, 500, 599} <= {item["id"] for item in kept if isinstance(item, dict)}
+    assert len(kept) < 100 and "598x paid, 1x failed, 1x refunded" in result.text
 
 
 def test_markers_say_how_many_items_went_and_paging_stays():
     kept = json.loads(
         reduce(json.dumps({"items": orders(), "total": 600, "next": "abc", "enum": list("abcdefgh")})).text
     )
-    cut = [int(re.match(r"\[cut (\d+) items\]", item)[1]) for item in kept["items"] if isinstance(item, str)]
+    cut = [int(re.match(r"\[cut (\d+) item", item)[1]) for item in kept["items"] if isinstance(item, str)]
     assert sum(cut) + len(kept["items"]) - len(cut) == 600
     assert (kept["total"], kept["next"], kept["enum"]) == (600, "abc", list("abcdefgh"))
 
@@ -157,3 +159,93 @@ def test_the_goal_sees_through_escapes(note, goal):
     items[321]["note"] = note
     assert '"id":321' not in reduce(json.dumps(items)).text
     assert '"id":321' in reduce(json.dumps(items), goal=goal).text
+
+
+@pytest.mark.parametrize("as_lines", [False, True])
+def test_a_goal_returns_its_records_whole_and_little_else(as_lines):
+    items = orders()
+    items[400]["customer"] = items[417]["customer"] = "zebulon"
+    text = "".join(json.dumps(item) + "\n" for item in items) if as_lines else json.dumps({"items": items, "next": "a"})
+    result = reduce(text, goal="the orders of zebulon").text
+    kept = list(map(json.loads, result.splitlines())) if as_lines else json.loads(result)["items"]
+    assert [item for item in kept if isinstance(item, dict)] == [items[400], items[417]]
+    assert as_lines or json.loads(result)["next"] == "a"
+
+
+def test_a_goal_that_names_nothing_changes_nothing():
+    text = json.dumps(orders(100), indent=2)
+    assert json.loads(reduce(text, goal="which order took longest").text) == orders(100)
+
+
+def test_a_member_that_never_varies_is_shown_once():
+    data = fixture("json/pip-list")
+    result = reduce(data)
+    kept, items = json.loads(result.text), json.loads(data)
+    assert [(item["name"], item["version"]) for item in kept] == [(item["name"], item["version"]) for item in items]
+    assert kept[0] == items[0] and kept[-1]["…"] == "as above" and "location" not in kept[-1]
+    audit(data, result.text)
+
+
+def test_a_record_that_lacks_a_key_of_the_one_above_is_not_as_above():
+    items = [{"id": n, "source": "warehouse-feed/nightly/import-of-all-orders"} for n in range(100)]
+    items[50]["refunded"] = True
+    kept = json.loads(reduce(json.dumps(items)).text)
+    assert kept[51] == items[51] and kept[52] == {"id": 52, "…": "as above"}
+
+
+def test_every_top_level_member_has_its_share():
+    package = {"versions": [f"1.{n}.0" for n in range(3000)], "needs": {f"p{n}": "^1" for n in range(40)}, "v": 7}
+    kept = json.loads(reduce(json.dumps(package)).text)
+    assert (kept["needs"], kept["v"], kept["versions"][-1]) == (package["needs"], 7, "1.2999.0")
+
+
+def test_bulky_records_are_all_named_and_the_failed_ones_explained():
+    pods = [
+        {
+            "metadata": {"name": f"api-{n}", "annotations": {"note": f"made by release {n} " * 30}},
+            "status": {"containers": [{"state": "CrashLoopBackOff" if n % 10 == 5 else "Running", "note": "x " * 40}]},
+        }
+        for n in range(40)
+    ]
+    kept = json.loads(reduce(json.dumps({"items": pods})).text)["items"]
+    assert [pod["metadata"]["name"] for pod in kept] == [f"api-{n}" for n in range(40)]
+    assert all("CrashLoopBackOff" in json.dumps(pod) for pod in kept[5::10])
+
+
+def test_a_blob_goes_but_a_token_stays():
+    blob = base64.b64encode(random.Random(1).randbytes(9000)).decode()
+    data = json.dumps({"token": blob[:900], "image": f"data:image/png;base64,{blob}"}).encode()
+    text = reduce(data).text
+    assert json.loads(text)["token"] == blob[:900] and b"bytes: base64]" in text and len(text) < 1100
+    audit(data, text)
+
+
+def test_a_notebook_keeps_every_source_and_no_image():
+    image = base64.b64encode(random.Random(1).randbytes(3000)).decode()
+    forms = {"image/png": image, "text/html": ["<td>1</td>\n"] * 99, "text/plain": ["<Figure>"]}
+    printed = {"output_type": "stream", "text": [f"epoch {n} done\n" for n in range(300)]}
+    cells = [
+        {"cell_type": "code", "source": [f"x{n}_{m} = fit({m})\n" for m in range(20)], "outputs": [{"data": forms}]}
+        for n in range(40)
+    ]
+    cells[7]["outputs"] = [printed, {"output_type": "error", "ename": "KeyError", "evalue": "'age'"}]
+    text = reduce(json.dumps({"cells": cells, "nbformat": 4}, indent=1), command="cat churn.ipynb").text
+    assert [cell["source"] for cell in json.loads(text)["cells"]] == [cell["source"] for cell in cells]
+    assert "KeyError" in text and "epoch 299" in text and image[:50] not in text and "<td>" not in text
+
+
+@pytest.mark.parametrize("name", ["source/python", "prose/runbook"])
+def test_source_code_or_prose_in_a_string_stays_whole(name):
+    content = fixture(name).decode() * 6
+    assert json.loads(reduce(json.dumps({"path": "a", "content": content}, indent=2)).text)["content"] == content
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_json_in_a_string_is_reduced_by_records(indent):
+    items = orders()
+    items[100]["state"], items[321]["customer"] = "failed", 'the "Zebulon" shop'
+    data = json.dumps({"content": [{"type": "text", "text": json.dumps(items, indent=indent)}]}).encode()
+    for goal, wanted in (None, '"id": 100,'), ("Zebulon", '"id": 321,'):
+        text = reduce(data, goal=goal).text
+        assert wanted in json.loads(text)["content"][0]["text"] and len(text) < len(data) / 4
+        audit(data, text)

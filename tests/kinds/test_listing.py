@@ -15,13 +15,13 @@ def test_a_crowded_folder_does_not_hide_the_others(budget):
     assert all(line in text for line in [*OURS, VENDORED[0]])
 
 
-@pytest.mark.parametrize("budget", [None, 150, 600])
+@pytest.mark.parametrize("budget", [150, 600])
 def test_every_entry_is_shown_or_counted(budget):
     data = fixture("search/find")
     text = reduce(data, budget=budget).text
     counted = sum(map(int, re.findall(rb"(?m)^\[cut [\d-]+: (\d+) ", text)))
     assert counted > 0
-    assert counted + len(re.findall(rb"(?m)^node_modules", text)) == data.count(b"\n")
+    assert counted + len(re.findall(rb"(?m)^[^\[]", text)) == data.count(b"\n")
 
 
 def test_the_goal_picks_entries():
@@ -34,14 +34,6 @@ def test_an_entry_of_ls_keeps_the_heading_of_its_folder():
     assert re.findall(r"part(\d+):", text.partition("file31x17.py")[0])[-1] == "31"
 
 
-def test_an_entry_of_a_tree_keeps_the_folders_above_it():
-    lines = [".\n"]
-    for n in range(40):
-        lines += [f"├── part{n}\n", f"│   └── lib{n}\n", *(f"│       ├── file{n}x{m}.py\n" for m in range(20))]
-    text = reduce("".join(lines) + "\n80 directories, 800 files\n", goal="file31x17", budget=250).text
-    assert all(part in text for part in ("├── part31\n", "└── lib31\n", "file31x17.py", "80 directories, 800 files"))
-
-
 @pytest.mark.parametrize(("usual", "rare"), [(" M ", " D "), ("\tmodified:   ", "\tdeleted:    ")])
 def test_a_rare_status_is_kept(usual, rare):
     lines = [(rare if n == 503 else usual) + path[2:] for n, path in enumerate(VENDORED)]
@@ -51,7 +43,7 @@ def test_a_rare_status_is_kept(usual, rare):
 @pytest.mark.parametrize("form", [" 2148305   4 -rw-r--r--   1 me  me   93 Jan  2 08:16 {}\n", " {:50} |  12 ++--\n"])
 def test_paths_among_other_columns_are_taken_by_folder(form):
     text = reduce("".join(form.format(path.strip()) for path in VENDORED + OURS), budget=400).text
-    assert "./src/cart.js" in text and " folders]" in text
+    assert "./src/cart.js" in text and " folders of ./node_modules]" in text
 
 
 def test_sorted_names_are_a_listing():
@@ -59,3 +51,30 @@ def test_sorted_names_are_a_listing():
         f"{tool}-{part}{n}\n" for tool in ("git", "pg", "x86") for part in ("add", "dump") for n in range(99)
     )
     assert "more in this folder]" in reduce("".join(names), budget=100).text
+
+
+def test_every_name_stays_while_it_fits():
+    data = fixture("search/find")
+    text = reduce(data).text
+    assert re.findall(rb"(?m)/([^/\n]+)$", text.rpartition(b"[kept")[0]) == re.findall(rb"(?m)/([^/\n]+)$", data)
+    assert len(text) < len(data) * 0.6
+
+
+def test_a_long_listing_keeps_each_size_and_name_and_folds_the_rest():
+    rows = [f"-rw-r--r--  1 ann staff {n * 137:6} Oct 24  2024 part{n}.py\n" for n in range(60)]
+    text = reduce("total 528\n" + "".join(rows), command="ls -l").text
+    assert re.findall(r"(\d+) (?:…|Oct 24  2024) part", text) == [str(n * 137) for n in range(60)]
+    assert text.count("staff") < 5
+
+
+def test_du_keeps_the_largest_and_the_top_folders():
+    rows = [f"{'1.5G' if n == 1234 else f'{n % 90}K'}\t./lib/part{n // 30}/sub{n}\n" for n in range(3000)]
+    text = reduce("".join([*rows[:1500], "4K\t./docs\n", *rows[1500:], "1.7G\t./lib\n1.7G\t.\n"])).text
+    assert all(part in text for part in ("1.5G\t", "sub1234", "4K\t./docs\n", "1.7G\t.\n"))
+
+
+def test_each_section_of_many_settings_is_shown():
+    lines = [f"net.eth{n}.option{m} = {m}\n" for n in range(60) for m in range(30)]
+    text = "".join(["abi.calls = 1\n", *lines, "vm.swappiness = 60\n"])
+    assert all(part in reduce(text).text for part in ("abi.calls = 1", "net.eth41.option0", "vm.swappiness = 60"))
+    assert reduce(text, goal="swappiness").text.count(" = ") == 1

@@ -16,7 +16,7 @@ def test_a_noisy_file_does_not_crowd_out_the_rest(budget):
     assert text.count("bundle.js") < 30
 
 
-@pytest.mark.parametrize("budget", [None, 100, 300])
+@pytest.mark.parametrize("budget", [100, 300])
 @pytest.mark.parametrize("name", ["search/grep-rn", "search/grep-context"])
 def test_every_match_is_shown_or_counted(name, budget):
     data, match = fixture(name), rb"(?m)^\S+\.py:\d+:"
@@ -56,3 +56,19 @@ def test_a_match_in_a_minified_file_shows_the_goals_word():
     line = fixture("long/minified-js").strip()
     data = fixture("search/grep-rn") + b"dist/app.min.js:1:" + line[:9000] + b";fetchCoupons(7);" + line[9000:]
     assert b";fetchCoupons(7);" in reduce(data, goal="fetchCoupons", budget=300).text
+
+
+@pytest.mark.parametrize("name", ["search/grep-rn", "search/grep-context"])
+def test_every_match_stays_while_it_fits(name):
+    data, match = fixture(name), rb"(?m)^\S+?(:\d+:.*)"
+    assert re.findall(match, reduce(data, command="grep -rn total .").text) == re.findall(match, data)
+
+
+def test_a_match_keeps_its_context():
+    hunks = [f"a/f{n}.py-6-def f{n}():\na/f{n}.py:7:  use(v{n})\na/f{n}.py-8-  return {n}\n" for n in range(9)]
+    assert hunks[4] in reduce("--\n".join(hunks * 2) + "--\n" + "".join(QUIET[:1]), goal="v4", budget=150).text
+
+
+def test_a_marker_for_many_matches_names_their_folder():
+    lines = [f"{folder}/part{n}.js:7:  return total;\n" for folder in ("src", "vendor/old", "test") for n in range(300)]
+    assert " files of vendor/old]" in reduce("".join(lines), budget=400).text
