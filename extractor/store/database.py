@@ -134,7 +134,7 @@ class Database:
                     self.cache.delete(key)
 
     def _adopt(self) -> None:
-        """Put ordinary entries on the clock in the order of their writing, as version 0.2 gave them no expiry time."""
+        """Put ordinary entries on the clock in the order of their writing, as version 0.1 gave them no expiry time."""
         with self.cache.transact():
             keys = [key for key in self.cache if not key.startswith((EVENTS, _CLOCK)) and not any(self._marks(key))]
             self.cache.add(_CLOCK, 0)
