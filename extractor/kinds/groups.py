@@ -102,9 +102,9 @@ class Groups:
 
     @cached_property
     def _paths(self) -> list[bytes]:
-        return list(self.numbers)
+        return [path.rstrip(b"/") + b"/" for path in self.numbers]
 
 
 def _shared_folder(paths: list[bytes]) -> str:
-    first, last = (path.decode(errors="replace").rstrip("/").split("/") for path in (min(paths), max(paths)))
+    first, last = (path.decode(errors="replace").split("/")[:-1] for path in (min(paths), max(paths)))
     return "/".join(a for a, _ in takewhile(lambda pair: pair[0] == pair[1], zip(first, last, strict=False)))

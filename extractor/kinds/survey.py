@@ -200,12 +200,14 @@ class Survey:
         spread = range(0, self.count, self.count // _SPREAD_ROWS + 1) if measures else ()
         urgent, few = standouts[:_END_ROWS], standouts[: _FAILED_ROWS // (1 + is_sorted)]
         return list(
-            dict.fromkeys([*urgent[:1], *ends[:1], *urgent[:3], *ends[:2], *urgent, *ends[:4], *few, *ends, *standouts, *spread])
+            dict.fromkeys(
+                [*urgent[:1], *ends[:1], *urgent[:3], *ends[:2], *urgent, *ends[:4], *few, *ends, *standouts, *spread]
+            )
         )
 
     def summary(self, unit: str, room: float) -> str:
         """Such as "of all 600 rows: status 598x paid, 2x failed; total 3.10 to 98450.00", in a share of `room`."""
-        columns = sorted(self._columns.values(), key=lambda column: not column.failed)
+        columns = sorted(self._columns.values(), key=lambda c: (not c.failed, not c.odd_states(), not c.is_measure()))
         parts = [part.encode(errors="replace").decode() for column in columns if (part := column.summary())]
         most, sizes = min(_SUMMARY, _SUMMARY_SHARE * room), accumulate(estimate(part.encode()) + 1 for part in parts)
         shown = "; ".join(compress(parts, (size <= most for size in sizes)))

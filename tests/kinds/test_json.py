@@ -249,3 +249,9 @@ def test_json_in_a_string_is_reduced_by_records(indent):
         text = reduce(data, goal=goal).text
         assert wanted in json.loads(text)["content"][0]["text"] and len(text) < len(data) / 4
         audit(data, text)
+
+
+def test_a_failed_event_keeps_the_lines_before_it():
+    events = [{"action": "output", "text": f"{n * 7919:x} is running"} for n in range(2000)]
+    events[1207]["text"], events[1209]["action"] = "total is 42, wanted 43", "fail"
+    assert "total is 42, wanted 43" in reduce("".join(json.dumps(event) + "\n" for event in events)).text

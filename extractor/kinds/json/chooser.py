@@ -9,7 +9,7 @@ from extractor.core.outcome import failure_words
 from extractor.core.tokens import estimate
 from extractor.kinds.json.briefs import briefs, rank
 from extractor.kinds.json.parts import MARKER, Part, Tidier, exact, opened, together
-from extractor.kinds.json.records import Members, Records, Value, columns
+from extractor.kinds.json.records import Lines, Members, Records, Value, columns
 from extractor.kinds.survey import Survey
 
 _FEW_ITEMS, _FEW_MEMBERS, _MOST_MEMBERS = 12, 60, 2000  # guess: up to so many, each gets a share
@@ -17,6 +17,7 @@ _SMALL = 120  # guess: bytes of a member that is kept whole or not at all
 _LEAST = 40  # guess: tokens for a scrap of a value that still says something
 _SMALL_SHARE, _BRIEF_SHARE, _RECORD_SHARE = 0.6, 0.8, 0.2  # guess: of the room, for small members, briefs, one record
 _FAILED_RECORD, _FAILED_SHARE = 150, 0.6  # guess: tokens set aside for each failed record, and the most for all
+_CAUSES = 4  # guess: failed lines of JSON Lines that get context, and the lines of it
 _FAILED_WEIGHT = 4  # guess: shares for a value that holds a failure
 _BULKY_RECORD = 400  # guess: bytes of a record that is better shown in brief than few of them in full
 _LEAST_BRIEF, _USUAL_BRIEF = 12, 80  # guess: tokens of a record's name and marker, and of its main members
@@ -75,6 +76,9 @@ class Chooser(Tidier):
         survey = Survey(len(records), columns(records))
         summary = survey.summary("members" if keyed else "items", room)
         order, failed = survey.overview(), set(survey.failures())
+        if isinstance(records, Lines):  # events in order, where those just before a failure tell its cause
+            causes = [row - step for row in survey.failures()[:_CAUSES] for step in range(1, min(row, _CAUSES) + 1)]
+            order = list(dict.fromkeys([*order[: len(failed) + _CAUSES], *causes, *order]))
         for_failed = min(len(failed) * _FAILED_RECORD, room * _FAILED_SHARE)
         parts = self._briefs(records, order, min(room * _BRIEF_SHARE, room - for_failed - _FAILED_RECORD), keyed)
         left = room - estimate(summary.encode()) - together(parts.values()).tokens
