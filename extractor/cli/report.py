@@ -7,7 +7,6 @@ from contextlib import suppress
 from tempfile import mkstemp
 
 from extractor.errors import UsageError
-from extractor.prices import pricing
 from extractor.reports import page
 from extractor.store import ledger, open_store
 
@@ -19,8 +18,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    store, price = open_store(), pricing().input
-    html = page.render(store, list(ledger.events(store)), price, arguments.handle)
+    store = open_store()
+    html = page.render(store, list(ledger.events(store)), arguments.handle)
     if arguments.output == "-":
         sys.stdout.buffer.write(html)
         return 0

@@ -8,7 +8,6 @@ from typing import Any
 
 from extractor.cli.options import say
 from extractor.errors import UsageError
-from extractor.prices import pricing
 from extractor.reports import terminal
 from extractor.reports.savings import summarise
 from extractor.store import ledger, open_store
@@ -17,27 +16,26 @@ from extractor.store import ledger, open_store
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--json", action="store_true", help="print every figure as JSON")
-    add("--replay", metavar="FILE", nargs="+", help="saved requests or Claude Code transcripts; stores nothing")
+    add("--replay", metavar="FILE", nargs="*", help="requests, transcripts or folders (default: your agents' own)")
     add("--history", choices=["keep", "prune"], help="with --replay: the proxy's setting to try (default: keep)")
 
 
 def run(arguments: Namespace) -> int:
-    price = pricing().input
-    if arguments.replay:
-        summary, as_text = _replay(arguments, price), terminal.forecast
+    if arguments.replay is not None:
+        summary, as_text = _replay(arguments), terminal.forecast
     elif arguments.history:
         raise UsageError("--history needs --replay")
     else:
-        summary, as_text = summarise(ledger.events(open_store()), price), terminal.savings
+        summary, as_text = summarise(ledger.events(open_store())), terminal.savings
     text = json.dumps(summary, indent=2) if arguments.json else as_text(summary)
     sys.stdout.buffer.write(text.encode() + b"\n")
     return 0
 
 
-def _replay(arguments: Namespace, price: float) -> dict[str, Any]:
+def _replay(arguments: Namespace) -> dict[str, Any]:
     from extractor.gateway import Policy
     from extractor.reports.replay import replay
 
     for name in "EXTRACTOR_OFF", "EXTRACTOR_PROGRAMS":  # the question is what the built-in writer would do
         os.environ.pop(name, None)
-    return replay(arguments.replay, Policy(history=arguments.history or "keep"), price, say)
+    return replay(arguments.replay, Policy(history=arguments.history or "keep"), say)

@@ -14,34 +14,36 @@ from string import Template
 from typing import Any
 
 from extractor.reports import outputs
+from extractor.reports.cuts import Cut, Cuts
 from extractor.reports.savings import Account, summarise
 from extractor.store import Store, originals
 from extractor.store.ledger import Event
 
 _FILES = Path(__file__).with_name("web")
-_MOST_BARS = 60
+_MOST_BARS = 60  # limit
 _STEPS = 60, 600, 3600, 6 * 3600, 86400, 7 * 86400  # seconds in a bar
 
 
-def render(store: Store, events: Sequence[Event], price: float, handle: str | None = None) -> bytes:
+def render(store: Store, events: Sequence[Event], handle: str | None = None) -> bytes:
     """With a handle, the page holds nothing about any other output. Raises UnknownHandle."""
+    cuts: list[Cut] = Cuts(events)
     if handle is not None:
         events = [event for event in events if handle and event.handle == handle]
         if not any(event.key for event in events):
             originals.read(store, handle, "")
-            events = [
-                Event("reduced", handle=handle, key=key, time=time.time()) for key in store.keys(f"result:{handle}:")
-            ]
-    described = list(outputs.described(store, events))
+            keys = store.keys(f"result:{handle}:")
+            cuts = [Cut(Event("reduced", handle=handle, key=key, time=time.time())) for key in keys]
+        cuts = [cut for cut in cuts if cut.event.handle == handle]
+    described = list(outputs.described(store, cuts))
     overview = {
         "handle": handle,
-        "summary": summarise(events, price),
+        "summary": summarise(events),
         "timeline": _timeline(events),
         "outputs": [entry for entry, _ in described],
     }
     # An element for each output, so that the browser parses only the one on show.
     data = [_embedded("overview", overview), *(_embedded(f"detail-{at}", d) for at, (_, d) in enumerate(described))]
-    style, script = _file("report.css"), _file("overview.js") + _file("output.js")
+    style, script = _file("report.css"), "".join(_file(f"{name}.js") for name in ("overview", "search", "output"))
     policy = f"default-src 'none'; base-uri 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}"
     page = Template(_file("report.html")).substitute(policy=policy, style=style, data="\n".join(data), script=script)
     return page.encode(errors="backslashreplace")  # a lone surrogate becomes its JSON escape
@@ -56,8 +58,7 @@ def _timeline(events: Sequence[Event]) -> dict[str, Any]:
     start = first - (first + time.localtime(last).tm_gmtoff) % min(step, 86400)
     periods = [Account() for _ in range(int((last - start) // step) + 1)]
     for event in events:
-        if event.action != "model":
-            periods[int((event.time - start) // step)].add(event)
+        periods[int((event.time - start) // step)].add(event)
     return {"start": start, "step": step, "periods": [period.fields() for period in periods]}
 
 

@@ -4,7 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from extractor.prices import CACHE_READ, CACHE_WRITE
+from extractor.prices import Usage, pricing
+from extractor.reports.billing import billed
+from extractor.reports.cuts import Cut, Cuts
 from extractor.store.ledger import Event
 
 Json = dict[str, Any]
@@ -18,59 +20,65 @@ class Account:
     def __init__(self) -> None:
         self.outputs = self.reduced = self.received = self.first_saved = 0
         self.replays = self.replayed_saved = self.expansions = self.expanded = 0
+        self.cuts = self.cuts_expanded = self.reruns = self.possible_reruns = 0
 
     def add(self, event: Event) -> None:
         if event.action == "expanded":
-            self.expansions += 1
+            self.expansions += event.after > 0  # older stores hold searches that found nothing
             self.expanded += event.after
         elif event.action == "replayed" or event.writer == "pruned":  # what is pruned was already in the prompt cache
             self.replays += 1
             self.replayed_saved += event.before - event.after
-        else:
+        elif event.action in ("reduced", "unchanged"):
             self.outputs += 1
             self.reduced += event.action == "reduced"
             self.received += event.before
             self.first_saved += event.before - event.after
 
+    def add_cut(self, cut: Cut) -> None:
+        self.cuts += 1
+        self.cuts_expanded += cut.expanded > 0
+        self.reruns += cut.rerun
+        self.possible_reruns += cut.possible_rerun
+
     def fields(self) -> Json:
         return vars(self) | {"net_saved": self.first_saved - self.expanded}
 
 
-def summarise(events: Iterable[Event], price: float) -> Json:
-    """What `stats --json` prints. `price` is the agent's, in dollars a million input tokens."""
-    total = Account()
+def summarise(events: Iterable[Event]) -> Json:
+    """What `stats --json` prints."""
+    total, cuts, since = Account(), Cuts(), None
     tools: defaultdict[str, Account] = defaultdict(Account)
     writers: defaultdict[str, Account] = defaultdict(Account)
-    sources: dict[str, Event] = {}  # by handle: an expansion is charged to the tool and the writer that cut it
-    calls, unchanged, remarks, since = [], [], [], None
+    apart: defaultdict[str, list[Event]] = defaultdict(list)
     for event in events:
         since = since or event.time
-        if event.action == "model":
-            calls.append(event)
+        if event.action in ("model", "billed", "unchanged"):
+            apart[event.action].append(event)
+        if event.action in ("model", "billed"):
             continue
-        if event.writer and event.handle:
-            sources[event.handle] = event
+        cut = cuts.add(event)
         total.add(event)
         for share in _shares(event):
-            source = sources.get(share.handle, share)
+            source = cut.event if cut else share  # an expansion is charged to the tool and the writer that cut
             tools[source.tool or NO_NAME].add(share)
             if event.action != "unchanged":
                 writers[source.writer or NO_NAME].add(share)
-        if event.action == "unchanged":
-            unchanged.append(event)
-        elif event.action == "reduced" and event.reason:
-            remarks.append(event)
-    model = _model(calls)
+    for cut in cuts:
+        for account in total, tools[cut.event.tool or NO_NAME], writers[cut.event.writer]:
+            account.add_cut(cut)
+    model = _model(apart["model"])
     return {
         "estimated": True,
         "since": since,
         **total.fields(),
-        "dollars": _dollars(total, model["dollars"], price),
+        "dollars": _dollars(total, model["dollars"]),
+        "billed": billed(apart["billed"], cuts),
         "model": model,
         "by_tool": _ranked(tools),
         "by_writer": _ranked(writers),
-        "unchanged": _reasons(unchanged),
-        "remarks": _reasons(remarks),
+        "unchanged": _reasons(apart["unchanged"]),
+        "remarks": _reasons([cut.event for cut in cuts if cut.event.action == "reduced" and cut.event.reason]),
     }
 
 
@@ -91,17 +99,18 @@ def _model(calls: list[Event]) -> Json:
     }
 
 
-def _dollars(total: Account, spent: float, price: float) -> Json:
+def _dollars(total: Account, spent: float) -> Json:
     """New text is written to the prompt cache, and text sent again is read from it."""
-    first, expanded = (tokens * CACHE_WRITE * price / 1e6 for tokens in (total.first_saved, total.expanded))
+    prices = pricing()
+    first, expanded = (Usage(written=tokens).dollars(prices) for tokens in (total.first_saved, total.expanded))
     amounts = {
         "first_saved": first,
         "expanded": expanded,
         "model": spent,
         "net_saved": first - expanded - spent,
-        "replayed_saved": total.replayed_saved * CACHE_READ * price / 1e6,
+        "replayed_saved": Usage(read=total.replayed_saved).dollars(prices),
     }
-    return {"price": price} | {name: round(amount, 6) for name, amount in amounts.items()}
+    return {"price": prices.input} | {name: round(amount, 6) for name, amount in amounts.items()}
 
 
 def _ranked(accounts: Mapping[str, Account]) -> Json:

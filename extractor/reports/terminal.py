@@ -4,12 +4,10 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from extractor.prices import CACHE_READ, CACHE_WRITE
-
 Json = dict[str, Any]
 Row = Sequence[str | int]
 
-_ROWS, _WIDEST = 12, 70
+_ROWS, _WIDEST = 12, 70  # limits: rows of a table, and characters of a name
 _COLUMNS = {
     "outputs": "outputs",
     "reduced": "reduced",
@@ -19,6 +17,7 @@ _COLUMNS = {
     "net_saved": "net",
     "replayed_saved": "replayed",
 }
+_HARM = {"cuts_expanded": "expanded", "reruns": "run again", "possible_reruns": "again, perhaps after an edit"}
 _PLACES = {
     "new_tool_output": "tool output, new",
     "resent_tool_output": "tool output, sent again",
@@ -31,7 +30,7 @@ _PLACES = {
 
 def savings(summary: Json) -> str:
     if summary["since"] is None:
-        return "Nothing is recorded yet. `extractor stats --replay FILE...` shows what would be saved."
+        return "Nothing is recorded yet. `extractor stats --replay` shows what would be saved."
     dollars, model, received = summary["dollars"], summary["model"], summary["received"]
     since = time.strftime("%Y-%m-%d %H:%M", time.localtime(summary["since"]))
 
@@ -50,6 +49,8 @@ def savings(summary: Json) -> str:
     return _joined(
         f"Outputs since {since}: {summary['outputs']:,}, of which {summary['reduced']:,} reduced",
         _table(totals),
+        _billed(summary["billed"]),
+        _harm(summary["by_tool"]),
         _accounts("By tool", summary["by_tool"], list(_COLUMNS)),
         _accounts("By writer", summary["by_writer"], list(_COLUMNS)[1:]),
         _reasons("Passed unchanged", summary["unchanged"]),
@@ -62,7 +63,7 @@ def savings(summary: Json) -> str:
 def forecast(summary: Json) -> str:
     total, received, dollars = summary["input"], summary["received"], summary["dollars"]
     places = [(_PLACES[name], size, _share(size, total["before"])) for name, size in summary["tokens"].items()]
-    cost = dollars["before"] - dollars["after"]
+    cost, lower = dollars["before"], dollars["after"]
 
     def row(label: str, before: int, after: int) -> Row:
         return label, before, after, _share(before - after, before)
@@ -71,11 +72,7 @@ def forecast(summary: Json) -> str:
         ("What would be saved", "before", "after", "saved"),
         row("tool output, counted once", received, received - summary["first_saved"]),
         row("all input", total["before"], total["after"]),
-        (
-            "cost of input, with caching",
-            *map(_money, (dollars["before"], dollars["after"])),
-            _share(cost, dollars["before"]),
-        ),
+        ("cost of input, with caching", _money(cost), _money(lower), _share(cost - lower, cost)),
     ]
     tools = {name: account for name, account in summary["by_tool"].items() if account["outputs"]}
     return _joined(
@@ -89,6 +86,35 @@ def forecast(summary: Json) -> str:
     )
 
 
+def _billed(billed: Json) -> str:
+    total, dollars, saved, spared = (billed[name] for name in ("input", "dollars", "saved", "saved_dollars"))
+    rows: list[Row] = [
+        (f"Billed for {billed['requests']:,} requests through the proxy", "tokens", "share", "dollars", "share"),
+        ("input", total, "", _money(dollars), ""),
+        ("read from the cache (hit rate)", billed["read"], _share(billed["read"], total), "", ""),
+        ("written to the cache", billed["written"], _share(billed["written"], total), "", ""),
+        ("replies", billed["reply"], "", "", ""),
+        (
+            "input saved, less expansions",
+            saved,
+            _share(saved, total),
+            _money(spared),
+            _share(spared, dollars),
+        ),
+    ]
+    missing = f"Responses that gave no usage: {billed['without_usage']:,}" * bool(billed["without_usage"])
+    return "\n".join(filter(None, [_table(rows) * bool(billed["requests"]), missing]))
+
+
+def _harm(tools: Json) -> str:
+    """The tools whose cuts were most often followed by something come first."""
+    rows: list[Row] = [("What followed a cut", "cuts", *_HARM.values())]
+    for name, account in sorted(tools.items(), key=lambda item: -sum(map(item[1].get, _HARM))):
+        if cuts := account["cuts"]:
+            rows.append((name, cuts, *(f"{account[sign]:,} ({account[sign] / cuts:.0%})" for sign in _HARM)))
+    return _table(rows)
+
+
 def _accounts(title: str, accounts: Json, columns: list[str]) -> str:
     rows = [(name, *(account[column] for column in columns)) for name, account in accounts.items()]
     return _table([(title, *(_COLUMNS[column] for column in columns)), *rows])
@@ -99,10 +125,7 @@ def _reasons(title: str, reasons: Json) -> str:
 
 
 def _pricing(price: float) -> str:
-    return (
-        f"Tokens are estimates. Input is priced at ${price:g} a million (EXTRACTOR_PRICES):\n"
-        f"times {CACHE_WRITE} when written to the prompt cache, and times {CACHE_READ} when read from it."
-    )
+    return f"Tokens are estimates, unless billed. Uncached input is priced at ${price:g} a million (EXTRACTOR_PRICES)."
 
 
 def _table(rows: Sequence[Row]) -> str:

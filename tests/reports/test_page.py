@@ -33,7 +33,7 @@ def show(browser, tmp_path):
 
     def opened(handle=None):
         store = open_store()
-        path.write_bytes(page.render(store, list(ledger.events(store)), 3, handle))
+        path.write_bytes(page.render(store, list(ledger.events(store)), handle))
         browser.open(path)
         return browser
 
@@ -100,9 +100,9 @@ def test_results_of_the_gateway_are_listed_found_and_totalled(show):
         reducer.reduce_request(anthropic(2))
     reducer.reduce(fixture("logs/jest-one-failure"), command="jest")
     browser = show()
-    assert browser.texts("#list b") == ["jest", "Bash"]
+    assert browser.texts("#list b") == ["jest", "pytest"]
     browser.evaluate("byId('find').focus()")
-    browser.call("Input.insertText", text="bash")
+    browser.call("Input.insertText", text="PYTEST")
     browser.click("#list button:not([hidden])")
     assert any("assert 42 == 43" in text for text in browser.texts(".line.kept"))
     saved = sum(event.before - event.after for event in ledger.events(reducer.store) if event.action == "reduced")
@@ -139,3 +139,74 @@ def test_a_rewrite_is_not_shown_as_kept_lines(show):
     assert "not proved" in browser.texts(".notice")[0] and not browser.texts(".line.kept")
     browser.click(".views button:last-child")
     assert "One test is broken." in browser.texts(".line")
+
+
+def type_into(browser, field, text):
+    browser.evaluate(f"byId('{field}').select()")
+    browser.call("Input.insertText", text=text)
+
+
+def listed(browser, part="b"):
+    return browser.texts(f"#list button:not([hidden]) > {part}")
+
+
+def test_a_search_of_500_000_tokens_shows_each_match_as_kept_or_cut(show):
+    assert Reducer().reduce(failed_run(38_000).replace("test_case_30001 ", "test_total_z ")).tokens_before > 500_000
+    browser = show()
+    type_into(browser, "search", "TEST_total")
+    assert browser.texts("#tally") == ["Matches: 1 cut, 2 kept"] and browser.texts(".tag") == ["cut", "kept", "kept"]
+    browser.click(".tag")
+    assert [number for number, *_ in browser.evaluate(NUMBERED)][:7] == list(range(29_999, 30_006))
+    type_into(browser, "search", "passed")
+    assert len(browser.texts("mark")) == 500
+    browser.click("button.fold")
+    assert len(browser.texts("mark")) == 1000
+    type_into(browser, "search", "(.*" + MARKUP)
+    assert browser.texts("#tally") == ["No match."]
+
+
+def test_a_match_within_a_line_has_the_state_of_its_own_text(show):
+    program = "OUTPUT = INPUT.replace(' in the shared warehouse module of the shop <b>', '')"
+    Reducer().reduce("stock is low in the shared warehouse module of the shop <b>\n" * 200, program=program)
+    browser = show()
+    assert "line-through" in browser.evaluate("getComputedStyle(document.querySelector('del')).textDecoration")
+    for words, state in ("stock", "kept"), ("<b>", "cut"), ("low in", "partly cut"):
+        type_into(browser, "search", words)
+        assert browser.texts("#tally") == [f"Matches: 200 {state}"] and set(browser.texts("mark")) == {words}
+
+
+def test_an_expansion_marks_one_result_which_is_listed_however_old(show, monkeypatch):
+    reducer = Reducer()
+    reducer.reduce(failed_run(), command="tox")
+    reducer.expand(reducer.reduce(failed_run(), command="nox").handle)
+    reducer.reduce(failed_run(200), command="make")
+    browser = show()
+    assert [text[0] == "-" and "net" in text for text in listed(browser, "span")] == [False, True, False]
+    assert listed(browser, "strong") == ["↩ expanded"]
+    browser.evaluate("byId('only').value = 'expanded'; byId('only').dispatchEvent(new Event('input', {bubbles: true}))")
+    assert listed(browser) == ["nox"]
+    monkeypatch.setattr("extractor.reports.outputs.MOST_OUTPUTS", 1)
+    assert listed(show()) == ["make", "nox"]
+
+
+def test_a_tool_is_found_under_its_wrappers_and_an_empty_list_says_so(show):
+    for count, command in enumerate(["python -m pytest", "uv run pytest -x", "make"], 300):
+        Reducer().reduce(failed_run(count), command=command)
+    browser = show()
+    type_into(browser, "find", "pytest")
+    assert listed(browser, "code") == [f"1 failed, {count} passed in 0.31s" for count in (301, 300)]
+    assert not browser.texts("#none:not([hidden])")
+    type_into(browser, "find", "cargo")
+    assert not listed(browser) and browser.texts("#none:not([hidden])") == ["No output matches."]
+
+
+def test_lines_are_visible_in_a_small_window_with_the_filter_open(show, browser):
+    for count in 300, 301:
+        Reducer().reduce(failed_run(count), program="# a long filter\n" * 40 + "OUTPUT = INPUT[INPUT.index('==='):]")
+    browser.call("Emulation.setDeviceMetricsOverride", width=700, height=450, deviceScaleFactor=1, mobile=False)
+    show().evaluate("byId('outputs').scrollIntoView()")
+    top, bottom = browser.evaluate(
+        "(box => [box.top, box.bottom])(document.querySelector('.lines').getBoundingClientRect())"
+    )
+    browser.call("Emulation.clearDeviceMetricsOverride")
+    assert browser.texts("details[open]") and 0 < top < bottom - 200 and bottom <= 450

@@ -16,7 +16,7 @@ def stats():
 
 
 def resend_by_library(reducer):
-    return [reducer.reduce(failed_run(), command="Bash") for _ in range(21)][-1].text
+    return [reducer.reduce(failed_run(), command="pytest") for _ in range(21)][-1].text
 
 
 def resend_by_gateway(reducer):
@@ -30,18 +30,19 @@ def test_a_result_sent_again_twenty_times_is_one_saving_and_expanding_cancels_it
     summary = stats()
     assert (summary["outputs"], summary["first_saved"], summary["net_saved"]) == (1, whole - sent, whole - sent)
     assert (summary["replays"], summary["replayed_saved"]) == (20, 20 * (whole - sent))
-    for account in summary["by_tool"]["Bash"], summary["by_writer"]["builtin"]:
+    for account in summary["by_tool"]["pytest"], summary["by_writer"]["builtin"]:
         assert account["replayed_saved"] == summary["replayed_saved"]
 
     reducer.expand(next(ledger.events(reducer.store)).handle)
     summary = stats()
-    assert summary["net_saved"] == summary["by_tool"]["Bash"]["net_saved"] == -sent
+    assert summary["net_saved"] == summary["by_tool"]["pytest"]["net_saved"] == -sent
     assert summary["by_writer"]["builtin"]["expanded"] == whole
     assert summary["dollars"]["net_saved"] < 0
     assert f"-{sent}" in next(line for line in cli("stats").stdout.decode().split("\n") if line.startswith("  net"))
 
 
-def test_replays_are_priced_as_cached_and_model_spend_is_subtracted():
+def test_replays_are_priced_as_cached_and_model_spend_is_subtracted(monkeypatch):
+    monkeypatch.setenv("EXTRACTOR_PRICES", "input=2")
     events = [
         Event("model", 3000, 400, writer="openai:small", dollars=0.75),
         Event("model", writer="openai:small", reason="the filter failed"),
@@ -49,7 +50,7 @@ def test_replays_are_priced_as_cached_and_model_spend_is_subtracted():
         Event("replayed", 1_200_000, 200_000),
         Event("expanded", after=100_000, handle="x1"),
     ]
-    summary = summarise(events, price=2)
+    summary = summarise(events)
     assert summary["dollars"] == {
         "price": 2,
         "first_saved": 2.5,
@@ -63,7 +64,7 @@ def test_replays_are_priced_as_cached_and_model_spend_is_subtracted():
 
 
 def test_pruning_an_old_output_is_no_second_output_and_no_first_time_saving():
-    summary = summarise([Event("unchanged", 900, 900, "Read"), Event("reduced", 900, 50, "Read", "pruned")], 3)
+    summary = summarise([Event("unchanged", 900, 900, "Read"), Event("reduced", 900, 50, "Read", "pruned")])
     assert [summary[name] for name in ("outputs", "received", "first_saved", "replayed_saved")] == [1, 900, 0, 850]
 
 
@@ -98,3 +99,38 @@ def test_the_price_is_the_users(monkeypatch):
     assert stats()["dollars"]["price"] == 15
     monkeypatch.setenv("EXTRACTOR_PRICES", "cheap")
     assert cli("stats").returncode == 2
+
+
+def test_events_of_store_format_1_are_read():
+    old = {"kind": "reduced", "before": 900, "after": 100, "tool": "make", "writer": "builtin", "handle": "x1"}
+    for number, fields in enumerate([old, {"kind": "expanded", "handle": "x1"}]):  # a search that found nothing
+        open_store().put(f"event:{number}", json.dumps(fields | {"time": 1}).encode(), lasting=True)
+    assert [stats()[name] for name in ("net_saved", "cuts", "cuts_expanded", "expansions")] == [800, 1, 0, 0]
+
+
+def bill(plain, read, written, saved, provider="anthropic", **more):
+    return Event("billed", provider=provider, usage=(plain, read, written), saved=saved, **more)
+
+
+@pytest.mark.parametrize(
+    ("event", "cost", "saved"),
+    [
+        (bill(0, 900, 100, (40, 200)), 90 + 125, 50 + 20),
+        (bill(0, 900, 100, (40, 200), long_lived=True), 90 + 200, 80 + 20),
+        (bill(0, 0, 1000, (40, 200)), 1250, 300),  # the cache had expired
+        (bill(1000, 0, 0, (40, 200)), 1000, 240),  # nothing is cached
+        (bill(100, 900, 0, (40, 200), "openai"), 190, 60),
+        (bill(0, 200, 800, (500, 0), pruned=True), 1020, 150 - 1020),  # 1,500 tokens might all have been read
+    ],
+)
+def test_a_saving_is_priced_as_its_request_was_billed(monkeypatch, event, cost, saved):
+    monkeypatch.setenv("EXTRACTOR_PRICES", "input=1000000")  # a token costs a dollar
+    billed = summarise([event, Event("billed")])["billed"]
+    assert (billed["dollars"], billed["saved_dollars"]) == pytest.approx((cost, saved))
+    assert (billed["requests"], billed["without_usage"], billed["input"]) == (1, 1, 1000)
+
+
+def test_an_expansion_takes_back_its_share_of_what_a_bill_saved():
+    cut = Event("reduced", 1100, 100, "make", "builtin", handle="x1", stretch="s")
+    events = [cut, bill(0, 0, 500, (1000, 0)), bill(0, 500, 9, (0, 1000)), Event("expanded", after=250, handle="x1")]
+    assert summarise(events)["billed"]["saved"] == 1500

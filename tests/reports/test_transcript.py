@@ -1,4 +1,4 @@
-from extractor.reports.transcript import turns
+from extractor.reports.transcripts.claude_code import turns
 from tests.reports.conversations import assistant, result, use, user, words
 
 

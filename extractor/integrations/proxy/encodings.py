@@ -10,6 +10,8 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+__all__ = ["LARGEST_REQUEST", "TooLarge", "decoded", "zstd"]
+
 LARGEST_REQUEST = 64 * 2**20
 
 

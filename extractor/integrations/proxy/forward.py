@@ -12,10 +12,12 @@ from aiohttp import web
 from extractor.integrations.proxy import callers
 from extractor.integrations.proxy.callers import Refusal
 from extractor.integrations.proxy.encodings import LARGEST_REQUEST, TooLarge, decoded
+from extractor.integrations.proxy.meter import Meter
 from extractor.integrations.proxy.metrics import Metrics
 from extractor.integrations.proxy.rewriter import Job, Rewrite
 from extractor.integrations.proxy.upstream import Upstreams, end_to_end, relay
 from extractor.integrations.proxy.workers import Workers
+from extractor.store import ledger
 
 _COUNTS = ("/messages/count_tokens", "/responses/input_tokens")
 _CONVERSATIONS = ("/messages", "/chat/completions", "/responses", "/responses/compact", *_COUNTS)
@@ -51,6 +53,7 @@ class Forwarder(NamedTuple):
         job = await _job(request, received)
         rewrite = await self._rewrite(job) if job else Rewrite()
         reply, read = await self._send(request, received, rewrite), b""
+        meter = None
         try:
             if job and rewrite.can_retry and reply.status == 400:
                 read = await reply.content.read()
@@ -60,10 +63,13 @@ class Forwarder(NamedTuple):
                         self.metrics.add("history_retries")
                         reply, read = await self._send(request, received, second), b""
             response = web.StreamResponse(status=reply.status, reason=reply.reason, headers=end_to_end(reply.headers))
-            self.metrics.add("upstream_failures", not await relay(reply, request, response, read))
+            meter = Meter(reply.headers) if job and not job.counting and reply.status == 200 else None
+            self.metrics.add("upstream_failures", not await relay(reply, request, response, read, meter))
             return response
         finally:
             reply.close()  # if the caller left early, this tells the provider to stop
+            if meter:
+                ledger.record(self.workers.local.ledger, meter.event(rewrite))
 
     async def _rewrite(self, job: Job) -> Rewrite:
         started = time.perf_counter()

@@ -25,6 +25,7 @@ class Rewrite(NamedTuple):
     first_saved: int = 0
     replayed_saved: int = 0
     can_retry: bool = False
+    pruned: bool = False
     failure: str = ""  # the class of an error, never its message, which may quote the request
 
 
@@ -48,7 +49,7 @@ class Rewriter:
             changed = None if outcome.body is body else spliced(text, body, outcome.body).encode()
         except Exception as error:  # noqa: BLE001 - a fault of ours must not cost the caller its request
             return Rewrite(failure=type(error).__name__)
-        return Rewrite(changed, outcome.first_saved, outcome.replayed_saved, outcome.can_retry)
+        return Rewrite(changed, outcome.first_saved, outcome.replayed_saved, outcome.can_retry, outcome.pruned)
 
     def expand(self, namespace: str, handle: str, question: Question) -> bytes:
         part: str | bytes = Reducer(self._store, "", namespace, "").expand(handle, **question._asdict())

@@ -10,6 +10,7 @@ from multidict import CIMultiDict, CIMultiDictProxy
 from yarl import URL
 
 from extractor.integrations.proxy.callers import Refusal
+from extractor.integrations.proxy.meter import Meter
 from extractor.integrations.proxy.settings import is_loopback, provider_of, target
 
 _HOP_BY_HOP = "connection keep-alive proxy-authenticate proxy-authorization proxy-connection te trailer upgrade"
@@ -51,13 +52,17 @@ def end_to_end(headers: CIMultiDictProxy[str]) -> CIMultiDict[str]:
     return CIMultiDict((name, value) for name, value in headers.items() if name.lower() not in dropped)
 
 
-async def relay(reply: aiohttp.ClientResponse, request: web.Request, response: web.StreamResponse, read: bytes) -> bool:
+async def relay(
+    reply: aiohttp.ClientResponse, request: web.Request, response: web.StreamResponse, read: bytes, meter: Meter | None
+) -> bool:
     """Sends what was `read` already, then the rest. False if the upstream dropped before the end."""
     try:
         await response.prepare(request)
         await response.write(read)
         async for chunk in reply.content.iter_any():
             await response.write(chunk)
+            if meter:
+                meter.feed(chunk)
         await response.write_eof()
     except (ConnectionError, aiohttp.ClientError) as error:
         if request.transport:

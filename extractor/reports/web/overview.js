@@ -23,16 +23,17 @@ const svg = (tag, attributes, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 function showTotals() {
-  const { dollars, model, net_saved: net } = summary;
+  const { dollars, model, billed, net_saved: net } = summary;
   const card = (title, value, colour, note) =>
     html("div", { class: "card" }, html("small", {}, title), html("strong", { class: colour }, value), html("small", {}, note));
   // Model calls and a conversation's replays are not recorded by handle, so one output's page claims neither.
   filled(byId("totals"), {}, [
     card("Net tokens saved", figure(net), net < 0 ? "lost" : "saved", handle ? "after markers" : `${money(dollars.net_saved)} after model spend`),
     card("Saved the first time", figure(summary.first_saved), "", `${share(summary.first_saved, summary.received)} of ${figure(summary.received)} received`),
-    card("Given back by expanding", figure(summary.expanded), "", counted(summary.expansions, "expansion")),
+    card("Given back by expanding", figure(summary.expanded), "", `${figure(summary.cuts_expanded)} of ${counted(summary.cuts, "cut")}`),
     !handle && card("Model spend", money(model.dollars), "", counted(model.calls, "call")),
     !handle && card("Saved again in replays", figure(summary.replayed_saved), "again", `${money(dollars.replayed_saved)}, not in the net`),
+    billed.requests && card("Billed input", figure(billed.input), "", `${share(billed.read, billed.input)} cached; saved ${share(billed.saved_dollars, billed.dollars)} of its cost`),
   ]);
 }
 
@@ -74,6 +75,7 @@ function table(title, rows, columns) {
 
 function showHistory() {
   const accounts = { outputs: "outputs", first_saved: "first time", expanded: "expanded", net_saved: "net", replayed_saved: "replayed" };
+  const harm = { cuts: "cuts", cuts_expanded: "expanded", reruns: "run again", possible_reruns: "again, perhaps after an edit" };
   const reasons = { outputs: "outputs", tokens: "tokens" };
   filled(byId("charts"), {}, [
     chart("Tokens over time", [["first_saved", "saved", 1, "saved the first time"], ["expanded", "lost", -1, "expanded"]]),
@@ -82,6 +84,7 @@ function showHistory() {
   filled(byId("tables"), {}, [
     table("By tool", summary.by_tool, accounts),
     table("By writer", summary.by_writer, accounts),
+    table("What followed a cut", Object.fromEntries(Object.entries(summary.by_tool).filter(([, tool]) => tool.cuts)), harm),
     table("Passed unchanged", summary.unchanged, reasons),
     table("Reduced, with a remark", summary.remarks, reasons),
   ]);
@@ -90,7 +93,7 @@ function showHistory() {
 function scope() {
   if (handle) return `The output ${handle}. Tokens are estimates.`;
   if (!summary.since) return "Nothing is recorded yet.";
-  const listed = outputs.length < summary.reduced ? `, the latest ${outputs.length} listed` : "";
+  const listed = outputs.length < summary.reduced ? `, ${outputs.length} listed` : "";
   return `${counted(summary.outputs, "output")} since ${when(summary.since)}, ${figure(summary.reduced)} reduced${listed}. Tokens are estimates.`;
 }
 

@@ -81,8 +81,9 @@ def test_the_ledger_gets_one_saving_and_its_replays(provider):
     with proxy_process(*upstreams(provider.url)) as proxy:
         for _ in range(3):
             turn(proxy, provider, RUNS[:1])
-        eventually(lambda: len(list(ledger.events(open_store()))) == 3)
-    assert [event.action for event in ledger.events(open_store())] == ["reduced", "replayed", "replayed"]
+        eventually(lambda: len(list(ledger.events(open_store()))) == 6)
+    actions = [event.action for event in ledger.events(open_store())]
+    assert sorted(actions) == [*["billed"] * 3, "reduced", "replayed", "replayed"]
 
 
 def sealed_request(output):

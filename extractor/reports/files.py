@@ -1,17 +1,28 @@
-"""Reads the files given to `stats --replay`: JSON or JSON Lines, holding requests or a transcript's records."""
+"""Finds and reads the files for `stats --replay`: JSON or JSON Lines, with requests or a transcript's records."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
+from pathlib import Path
 from typing import Any, TextIO
 
+from extractor.agents.apis import formats
+from extractor.agents.apis.conversation import Json
 from extractor.errors import UsageError
 
-Json = dict[str, Any]
 _WRAPPERS = "body", "params", "request"  # of the providers' batch files, and of most request loggers
 
 
-def values(path: str) -> Iterator[Any]:
+def under(places: Iterable[Path]) -> list[Path]:
+    """Each file, with those of its subagents, which lie in a folder of its name; and the JSON Lines in each folder."""
+    found: list[Path] = []
+    for place in places:
+        folder = place if place.is_dir() else place.with_suffix("") / "subagents"
+        found += [place] * (folder != place) + sorted(filter(Path.is_file, folder.rglob("*.jsonl")))
+    return list(dict.fromkeys(found))
+
+
+def values(path: Path) -> Iterator[Any]:
     """Each line's value, None for one that is not JSON; or the file's one value. An array gives its items."""
     try:
         with open(path, encoding="utf-8-sig", errors="replace") as file:
@@ -22,19 +33,15 @@ def values(path: str) -> Iterator[Any]:
 
 
 def request_in(value: Any) -> Json | None:
-    """The body of a request in any of the three formats, if `value` is one or wraps one."""
+    """The body of a request in any known format, if `value` is one or wraps one."""
     if not isinstance(value, dict):
         return None
-    if isinstance(value.get(field_of(value)), list):
+    if isinstance(value.get(formats.api_of(value).FIELD), list):
         return value
     if "model" in value and "messages" not in value and isinstance(value.get("input"), str):
         return value | {"input": [{"role": "user", "content": value["input"]}]}
     inner = next((value[name] for name in _WRAPPERS if name in value), None)
     return request_in(_parsed(inner) if isinstance(inner, str) else inner)
-
-
-def field_of(body: Json) -> str:
-    return "messages" if "messages" in body else "input"
 
 
 def _documents(file: TextIO) -> Iterator[Any]:

@@ -1,0 +1,83 @@
+"""Reads the usage from a copy of a response, after each chunk has gone to the caller."""
+
+import json
+import zlib
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+
+import brotli
+
+from extractor.agents.apis import usage
+from extractor.agents.apis.conversation import Json
+from extractor.integrations.proxy.encodings import zstd
+from extractor.integrations.proxy.rewriter import Rewrite
+from extractor.store.ledger import Event
+
+LARGEST = 8 * 2**20  # limit: bytes of a JSON response, or of one event of a stream. Past it, no usage is read
+
+
+class Meter:
+    def __init__(self, headers: Mapping[str, str]) -> None:
+        self._decode = _decoder(headers.get("Content-Encoding", ""))
+        self._held = bytearray()  # the whole of a JSON response; of a stream, the line that has not ended
+        self._is_stream: bool | None = None
+        self._fields: Json = {}
+
+    def feed(self, chunk: bytes) -> None:
+        """Never raises: a response that can't be read has no usage."""
+        if not self._decode:
+            return
+        try:
+            data = self._decode(chunk)
+        except (zlib.error, zstd.ZstdError, brotli.error, EOFError):
+            self._decode = None
+            return
+        self._held += data
+        if self._is_stream is None and (start := data.lstrip()):  # not every server names the type of its stream
+            self._is_stream = not start.startswith((b"{", b"["))
+        if len(self._held) >= LARGEST:
+            self._decode, self._held, self._fields = None, bytearray(), {}
+        elif self._is_stream and b"\n" in data:
+            *lines, self._held = self._held.split(b"\n")
+            for line in lines:
+                self._read(line)
+
+    def event(self, rewrite: Rewrite) -> Event:
+        """The bill for the ledger, as far as the response has come."""
+        self._read(self._held)
+        if not (bill := usage.bill_of(self._fields)):
+            return Event("billed")
+        event = Event("billed", after=bill.reply, provider=bill.provider, usage=bill.usage, long_lived=bill.long_lived)
+        return event._replace(saved=(rewrite.first_saved, rewrite.replayed_saved), pruned=rewrite.pruned)
+
+    def _read(self, text: bytearray) -> None:
+        if b'"usage' in text:
+            with suppress(ValueError, RecursionError):
+                value = json.loads(text.removeprefix(b"data:"))
+                for event in value if isinstance(value, list) else [value]:  # Gemini can stream an array
+                    self._fields |= usage.reported(event)
+
+
+def _decoder(encoding: str) -> Callable[[bytes], bytes] | None:
+    """Each call gives a bounded amount. None for an unknown encoding."""
+    match encoding.strip().lower():
+        case "" | "identity":
+            return bytes
+        case "gzip" | "x-gzip" | "deflate":
+            inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # with either header
+            return lambda chunk: inflater.decompress(chunk, LARGEST)
+        case "br":
+            return partial(_unbrotli, brotli.Decompressor())
+        case "zstd":
+            frame = zstd.ZstdDecompressor()
+            return lambda chunk: frame.decompress(chunk, LARGEST)
+    return None
+
+
+def _unbrotli(reader: brotli.Decompressor, chunk: bytes) -> bytes:
+    """Within a stream, one call may hold back some of what the chunk completes."""
+    data = bytearray(reader.process(chunk, output_buffer_limit=LARGEST))
+    while len(data) < LARGEST and (more := reader.process(b"", output_buffer_limit=LARGEST)):
+        data += more
+    return bytes(data)
