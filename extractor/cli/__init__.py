@@ -17,7 +17,7 @@ COMMANDS = {
     "prompt": "print exactly what a model would be sent",
     "learn": "have one filter written for a format, from several outputs",
     "proxy": "reduce the tool results in requests to Anthropic and OpenAI",
-    "mcp": "serve expand and reduce as MCP tools",
+    "mcp": "serve expand and reduce as MCP tools, or reduce the results of another MCP server",
     "hook": "reduce tool output as a Claude Code hook",
     "programs": "list, show, pin, disable or remove filters",
     "stats": "show what was saved, or what would be",
@@ -30,7 +30,7 @@ def main() -> int:
     # UTF-8 whatever the locale, and buffered even under `python -u`, where a write may stop half way.
     sys.stdout = open(1, "w", encoding="utf-8", errors="backslashreplace", closefd=False)  # noqa: SIM115
     gc.set_threshold(100_000)  # importing makes many objects and no garbage
-    if sys.argv[1:2] not in (["run"], ["proxy"]):  # whose children must get the user's own environment
+    if sys.argv[1:2] not in (["run"], ["proxy"], ["mcp"]):  # whose children must get the user's own environment
         # Our matrices are small, and numpy loads much sooner when it need not start a thread for each core.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:

@@ -72,6 +72,11 @@ def handle_expand(arguments: Any, reducer: Reducer | None = None) -> str:
     return text or "No line matches."
 
 
+def sendable(part: str | bytes) -> str:
+    """As valid Unicode, which is all that MCP carries."""
+    return (part.encode(errors="replace") if isinstance(part, str) else part).decode(errors="replace")
+
+
 def expansion_key(text: str) -> str:
     """With `previous_response_id` a result comes without its call, so an expansion has to be known by its text."""
     return f"expansion:{handle_of(text.encode(errors='surrogatepass'))}"

@@ -37,6 +37,11 @@ def closing(kept: int, total: int, unit: str, handle: str | None, route: str, is
     return f"[kept {kept}/{total} {unit}{'; … is as above' * is_folded}{_way('rest', handle, route)}]"
 
 
+def cut_items(counts: list[str], handle: str | None, route: str) -> str:
+    """For JSON whose schema allows no marker within its arrays."""
+    return f"[kept {', '.join(counts)}{_way('rest', handle, route)}]"
+
+
 def unproved(handle: str | None, route: str) -> str:
     return f"[unproved: a filter rewrote this output{_way('original', handle, route)}]"
 

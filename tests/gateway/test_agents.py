@@ -5,7 +5,6 @@ import json
 import pytest
 
 from extractor import Reducer, expand, reduce_request
-from extractor.core.tokens import estimate
 from tests.gateway.talk import Turn, bash, handle_in, numbered, outputs, read, request, source
 from tests.support import failed_run, fixture
 
@@ -80,7 +79,10 @@ def test_a_run_inside_mini_swe_agents_json_is_cut_by_line():
 def test_a_read_inside_codexs_json_is_whole_the_first_time_only():
     turn = codex("sed -n 1,400p cart.py", SOURCE)
     first, second = outputs(reduce_request(request([turn, turn], "responses")))
-    assert first == turn.output and "[cut 1-400: same as lines 1-400, 1 result up, cart.py]" in json.loads(second)["output"]
+    assert (
+        first == turn.output
+        and "[cut 1-400: same as lines 1-400, 1 result up, cart.py]" in json.loads(second)["output"]
+    )
 
 
 def test_a_file_that_looks_like_a_log_is_read_whole():

@@ -146,7 +146,16 @@ def test_a_damaged_request_is_never_an_error(format, data):
 
 
 @pytest.mark.parametrize(
-    "options", [{"history": "summarize", "context_limit": 9}, {"repeats": True}, {"history": "drop"}, {"budget": 0}, {"include": "bash"}, {"context_limit": 9}, {"min_output": -1}]
+    "options",
+    [
+        {"history": "summarize", "context_limit": 9},
+        {"repeats": True},
+        {"history": "drop"},
+        {"budget": 0},
+        {"include": "bash"},
+        {"context_limit": 9},
+        {"min_output": -1},
+    ],
 )
 def test_bad_options_are_errors(options):
     with pytest.raises(UsageError):

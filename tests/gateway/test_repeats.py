@@ -151,5 +151,7 @@ def test_repeats_in_messages_are_cut_only_when_asked_and_then_for_good():
     assert reduce_request(body) is body
     *earlier, last = reduce_request(body, repeats="all")["messages"]
     assert earlier == body["messages"][:2] and expand(handle_in(last["content"])) == changed
-    assert last["content"].startswith("[cut 1-202: same as lines 1-202, 2 messages up]\n    return round(subtotal * rate, 51)")
+    assert last["content"].startswith(
+        "[cut 1-202: same as lines 1-202, 2 messages up]\n    return round(subtotal * rate, 51)"
+    )
     assert Reducer().reduce_request(body)["messages"][2] == last

@@ -6,7 +6,7 @@ from mcp import Client, StdioServerParameters
 
 from extractor import Reducer
 from extractor.gateway.tool import expansion_key
-from extractor.integrations.mcp import server
+from extractor.integrations.mcp.server import server
 from tests.integrations.provider import handle_in, is_reduced_run
 from tests.support import failed_run
 
@@ -15,7 +15,7 @@ def test_a_real_client_reduces_a_file_and_expands_it_over_stdio(tmp_path):
     (tmp_path / "run.log").write_text(failed_run())
     from_elsewhere = Reducer().reduce(failed_run(400)).handle
     program = StdioServerParameters(
-        command=sys.executable, args=["-m", "extractor", "mcp"], env=dict(os.environ), cwd=tmp_path
+        command=sys.executable, args=["-m", "extractor", "mcp", "--root", "."], env=dict(os.environ), cwd=tmp_path
     )
 
     async def session():
@@ -72,3 +72,22 @@ def test_a_filter_that_finds_nothing_for_the_goal_says_so(tmp_path):
     assert "1 failed" in text and note.startswith("Note: the filter found nothing for the goal")
     [text] = asyncio.run(reduced(failed_run().replace("case_7 PASSED", "case_7 SLOW")))
     assert "case_7 SLOW" in text
+
+
+def test_no_file_is_read_without_a_root(tmp_path):
+    (tmp_path / ".env").write_text("KEY=hunter2")
+    handle = Reducer().reduce(failed_run()).handle
+    program = StdioServerParameters(
+        command=sys.executable, args=["-m", "extractor", "mcp"], env=dict(os.environ), cwd=tmp_path
+    )
+
+    async def session():
+        async with Client(program) as client:
+            refused = await client.call_tool("reduce", {"path": ".env"})
+            assert refused.is_error and "--root" in refused.content[0].text
+            counted = await client.call_tool(
+                "expand", {"handle": handle, "filter": "OUTPUT = len(LINES)", "rewrite": True}
+            )
+            assert counted.content[0].text.endswith("\n308\n")
+
+    asyncio.run(session())

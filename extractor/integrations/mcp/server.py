@@ -1,40 +1,47 @@
 """An MCP server with two tools: `expand` for text that was cut, and `reduce` for a file that is too long to read."""
 
 import os
-from typing import Annotated
+from functools import partial
+from typing import Annotated, Any
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from extractor import __version__
 from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE
 from extractor.errors import ExtractorError
+from extractor.excerpt import Question
 from extractor.filters.blank import NOTHING
-from extractor.gateway.tool import handle_expand
+from extractor.gateway.tool import ARGUMENTS, DESCRIPTION, handle_expand, sendable
 from extractor.reducer import Reducer
+from extractor.version import __version__
 
 _ROUTE = "expand(handle={handle}, lines=A-B)"
 
 
-def server(reducer: Reducer, root: str) -> MCPServer:
-    """`reduce` reads files under `root` only: a host's rules on what its agent may read do not reach into here."""
+def server(reducer: Reducer, root: str | None = None) -> MCPServer:
+    """`reduce` reads files only under a `root`: a host's rules on what its agent may read do not reach into here."""
     served = MCPServer("extractor", version=__version__, log_level="WARNING")
-    tool = served.tool(annotations=ToolAnnotations(read_only_hint=True), structured_output=False)
+    tool = partial(served.tool, annotations=ToolAnnotations(read_only_hint=True), structured_output=False)
 
-    @tool
+    @tool(description=DESCRIPTION)
     def expand(
-        handle: Annotated[str, Field(description="From the result's last marker.")],
-        lines: Annotated[str | int | None, Field(description="A range such as 10-80, counted from 1.")] = None,
-        grep: Annotated[str, Field(description="A regular expression; matches come with line numbers.")] = "",
+        handle: Annotated[str, _about("handle")],
+        lines: Annotated[str | int | None, _about("lines")] = None,
+        grep: Annotated[str, _about("grep")] = "",
+        context: Annotated[int | None, _about("context")] = None,
+        goal: Annotated[str, _about("goal")] = "",
+        filter: Annotated[str, _about("filter")] = "",
+        rewrite: Annotated[bool, _about("rewrite")] = False,
+        budget: Annotated[int | None, _about("budget")] = None,
     ) -> str:
-        """Get back text that was cut from an earlier result. With neither lines nor grep you get everything."""
-        return _text(handle_expand({"handle": handle, "lines": lines, "grep": grep}, reducer))
+        question = Question(lines, grep, context, goal, filter, rewrite, budget)
+        return sendable(handle_expand({"handle": handle, **question._asdict()}, reducer))
 
-    @tool
+    @tool()
     def reduce(
-        path: Annotated[str, Field(description="A file in the project. Give this or text.")] = "",
+        path: Annotated[str, Field(description=f"A file under {root}. Give this or text." if root else "Off.")] = "",
         text: str = "",
         goal: Annotated[str, Field(description="What you want to know.")] = "",
         command: Annotated[str, Field(description="What produced it.")] = "",
@@ -49,12 +56,14 @@ def server(reducer: Reducer, root: str) -> MCPServer:
             raise ToolError(str(error)) from None
         # Or the agent would take what is kept for the answer. It is a block of its own, so that JSON stays JSON.
         notes = [f"Note: {result.reason}"] if NOTHING in (result.reason or "") else []
-        return [_text(result.text), *notes]
+        return [sendable(result.text), *notes]
 
     return served
 
 
-def _read(path: str, root: str) -> bytes:
+def _read(path: str, root: str | None) -> bytes:
+    if not root:
+        raise ToolError("this server reads no files unless the user starts it with --root FOLDER; give text")
     root = os.path.realpath(root)
     real = os.path.realpath(os.path.join(root, path))
     if not real.startswith(os.path.join(root, "")) or not os.path.isfile(real):
@@ -68,6 +77,5 @@ def _read(path: str, root: str) -> bytes:
     return data
 
 
-def _text(part: str | bytes) -> str:
-    """MCP carries only valid Unicode."""
-    return (part.encode(errors="replace") if isinstance(part, str) else part).decode(errors="replace")
+def _about(argument: str) -> Any:
+    return Field(description=ARGUMENTS[argument][1])

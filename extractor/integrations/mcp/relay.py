@@ -1,0 +1,146 @@
+"""Stands between a host and a stdio server. Only tool lists and tool results change; all else goes on as it came."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import IO, Any
+
+from extractor.errors import UsageError
+from extractor.integrations.mcp import results
+from extractor.integrations.mcp.tools import Message, Tools
+from extractor.integrations.proxy.splice import spliced
+from extractor.reducer import Reducer
+from extractor.store import ledger
+
+_QUICK = 1000  # guess, in bytes: a shorter result has nothing to cut, so it need not make way for other messages
+_PATIENCE, _MOST_PAGES = 5, 100  # limits: seconds for a page of tools that we ask for ourselves, and pages
+_UNKNOWN: Message = {"outputSchema": {"not": {}}}  # which allows no change
+
+
+def relay(command: list[str], reducer: Reducer, lazy_schemas: bool) -> int:
+    """Runs the server until it ends, and returns its status."""
+    pipe = subprocess.PIPE
+    try:
+        child = subprocess.Popen([shutil.which(command[0]) or command[0], *command[1:]], stdin=pipe, stdout=pipe)
+    except OSError as error:
+        raise UsageError(f"can't run {command[0]}: {error.strerror}") from None
+    for number in signal.SIGTERM, signal.SIGINT:
+        signal.signal(number, lambda *_: child.terminate())
+    assert child.stdin and child.stdout
+    with ThreadPoolExecutor() as threads:
+        session = _Session(child.stdin, Tools(reducer, lazy_schemas), reducer, threads)
+        threading.Thread(target=session.from_host, daemon=True).start()
+        for line in child.stdout:
+            session.from_server(line)
+    status = child.wait()
+    return status if status >= 0 else 128 - status
+
+
+class _Session:
+    def __init__(self, server: IO[bytes], tools: Tools, reducer: Reducer, threads: ThreadPoolExecutor) -> None:
+        self._tools, self._reducer, self._threads = tools, reducer, threads
+        self._asked: dict[str, tuple[str, Message]] = {}  # by id, the method and parameters of the host's requests
+        self._tasks: dict[str, Message] = {}  # by task id, the call whose result the host will fetch later
+        self._own: dict[str, Future[Message]] = {}  # by id, the answers to our own requests
+        self._server, self._host = server, open(1, "wb", closefd=False)  # noqa: SIM115
+
+    def from_host(self) -> None:
+        with (
+            suppress(OSError, RuntimeError),
+            self._server,
+            open(0, "rb", closefd=False) as host,
+        ):  # the server has ended
+            for line in host:
+                message = _parsed(line)
+                method, params = message.get("method"), _object(message.get("params"))
+                if method == "tools/call" and "id" in message and self._tools.is_ours(params):
+                    self._threads.submit(self._answer, message["id"], params)
+                    continue
+                if method in ("tools/list", "tools/call") and "id" in message:
+                    self._asked[repr(message["id"])] = method, params
+                elif method == "tasks/result" and (call := self._tasks.get(repr(params.get("taskId")))):
+                    self._asked[repr(message.get("id"))] = "tools/call", call
+                _write(self._server, line)
+
+    def from_server(self, line: bytes) -> None:
+        message = _parsed(line)
+        if message.get("method") == "notifications/tools/list_changed" and self._tools.is_frozen:
+            return
+        # The server's own requests have a method, and ids that may equal the host's.
+        method, params = ("", {}) if "method" in message else self._asked.pop(repr(message.get("id")), ("", {}))
+        if own := self._own.pop(repr(message.get("id")), None):
+            own.set_result(_object(message.get("result")))
+        elif not method or not (result := _object(message.get("result"))):
+            _write(self._host, line)
+        elif method == "tools/list":
+            self._revise(line, message, lambda: self._tools.listed(params, result))
+        elif "task" in result:
+            self._tasks[repr(_object(result["task"]).get("taskId"))] = params
+            _write(self._host, line)
+        elif len(line) < _QUICK:
+            self._revise(line, message, lambda: self._called(params, result))
+        else:
+            self._threads.submit(self._revise, line, message, lambda: self._called(params, result, True))
+
+    def _called(self, params: Message, result: Message, may_wait: bool = False) -> Message:
+        if may_wait and "structuredContent" in result and params["name"] not in self._tools.known:
+            with suppress(TimeoutError):
+                self._learn_tools(params)
+        schema = self._tools.known.get(params["name"], _UNKNOWN).get("outputSchema")
+        reduced = results.reduced(result, params, schema, self._reducer, self._tools.route)
+        return self._tools.explained(params["name"], reduced)
+
+    def _learn_tools(self, call: Message) -> None:
+        """A host may call a tool before it lists any, and hold the result against the schema afterwards."""
+        meta = {key: value for key, value in _object(call.get("_meta")).items() if key != "progressToken"}
+        params: Message = {"_meta": meta}  # it names the protocol's version
+        for _ in range(_MOST_PAGES):
+            answer = self._own[repr(identity := f"extractor-{os.urandom(8).hex()}")] = Future[Message]()
+            _write(self._server, _line({"id": identity, "method": "tools/list", "params": params}))
+            page = answer.result(_PATIENCE)
+            self._tools.known |= {tool["name"]: tool for tool in page.get("tools", ())}
+            if not page.get("nextCursor"):
+                return
+            params["cursor"] = page["nextCursor"]
+
+    def _revise(self, line: bytes, message: Message, revised: Callable[[], Message]) -> None:
+        try:
+            line = spliced(line.decode(), message, message | {"result": revised()}).encode()
+        except Exception as error:  # noqa: BLE001 - the host must get its answer, whatever shape the server gave it
+            ledger.record(self._reducer.store, ledger.Event("unchanged", reason=f"MCP: {type(error).__name__}"))
+        _write(self._host, line)
+
+    def _answer(self, identity: Any, params: Message) -> None:
+        try:
+            answer = {"result": self._tools.answer(params)}
+        except Exception as error:  # noqa: BLE001 - or the host would wait for ever
+            answer = {"error": {"code": -32603, "message": f"extractor failed: {type(error).__name__}"}}
+        _write(self._host, _line({"id": identity, **answer}))
+
+
+def _write(stream: IO[bytes], line: bytes) -> None:
+    """One write to a buffered file, which no other thread's can split."""
+    with suppress(OSError, ValueError):  # that side has gone, and the server's end will be ours
+        stream.write(line)
+        stream.flush()
+
+
+def _line(message: Message) -> bytes:
+    return json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n"
+
+
+def _parsed(line: bytes) -> Message:
+    try:
+        return _object(json.loads(line))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def _object(value: Any) -> Message:
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,109 @@
+"""Reduces a tool's result: its text, and its structured content as far as the output schema allows.
+
+Many hosts show the model only one of the two, so each has to carry its own markers.
+"""
+
+import json
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+from extractor.agents import calls
+from extractor.core.limits import TRIGGER
+from extractor.core.options import Options
+from extractor.core.result import Result
+from extractor.gateway.tool import sendable
+from extractor.integrations.mcp.tools import Message
+from extractor.markers import grammar
+from extractor.reducer import Reducer
+from extractor_verify.document import Document
+
+Reduce = Callable[[str], Result[str]]
+_MANY_BLOCKS = 20  # guess: so many text blocks are one list, which the Python SDK sends an item a block
+_SHORT = 2 * TRIGGER  # guess, in characters: a string or an array that is left alone
+
+
+def reduced(result: Message, params: Message, schema: Message | None, reducer: Reducer, route: str) -> Message:
+    options = Options(call=calls.parse(params["name"], params.get("arguments")), route=route)
+    reduce: Reduce = cache(lambda text: reducer.reduce_with(text, options))  # the two forms often hold the same text
+    blocks, changes = result.get("content", []), dict[str, Any]()
+    texts = [block["text"] for block in blocks if block.keys() == {"type", "text"}]
+    if len(texts) == len(blocks) >= _MANY_BLOCKS:
+        texts = [f"[{','.join(texts)}]" if all(text[:1] == "{" for text in texts) else "\n".join(texts)]
+        if reduce(texts[0]).writer:
+            changes["content"] = [{"type": "text", "text": sendable(reduce(texts[0]).text)}]
+    elif blocks:
+        changes["content"] = [_block(block, reduce) for block in blocks]
+    if (value := result.get("structuredContent")) is not None:
+        forms = (form for form in _forms(value, texts, reduce, route) if form != value and _is_valid(form, schema))
+        changes["structuredContent"] = next(forms, value)
+    return result | changes
+
+
+def _block(block: Message, reduce: Reduce) -> Message:
+    if block.get("type") == "resource":
+        return block | {"resource": _block(block["resource"], reduce)}
+    return block | {"text": _text(block["text"], reduce)} if isinstance(block.get("text"), str) else block
+
+
+def _text(text: str, reduce: Reduce) -> str:
+    return sendable(reduce(text).text) if reduce(text).writer else text
+
+
+def _forms(value: Any, texts: list[str], reduce: Reduce, route: str) -> Iterator[Any]:
+    """Shorter forms of the value, from the best to the one that a schema is most likely to allow."""
+    if len(dumped := json.dumps(value, ensure_ascii=False)) <= _SHORT:
+        return
+    members = value.values() if isinstance(value, dict) else [value]
+    if not any(isinstance(member, str) and 2 * len(member) > len(dumped) for member in members):
+        dumped = next((text for text in texts if _loaded(text) == value), dumped)  # so that they share a handle
+        if (result := reduce(dumped)).writer:
+            yield json.loads(result.text)
+            document, cuts = Document(dumped.encode(errors="surrogatepass")), list[str]()
+            shorter = _fewer_items(value, document, document.root[0], result.spans, "", cuts)
+            if cuts and isinstance(value, dict) and "extractor" not in value:
+                yield {"extractor": grammar.cut_items(cuts, result.handle, route), **_strings(shorter, reduce)}
+    yield _strings(value, reduce)
+
+
+def _fewer_items(
+    value: Any, document: Document, at: int, spans: list[tuple[int, int]], path: str, cuts: list[str]
+) -> Any:
+    """The value with only those items of its outermost long arrays that the spans touch. `cuts` gains their counts."""
+    if isinstance(value, dict):
+        starts = {document.key(item.start, item.value): item.value for item in document.members(at)}
+        return {key: _fewer_items(value[key], document, starts[key], spans, f"{path}.{key}", cuts) for key in value}
+    if not isinstance(value, list) or document.members(at).end - at <= _SHORT:
+        return value
+    following = (bisect_right(spans, item.start, key=lambda span: span[1]) for item in document.members(at))
+    items = zip(value, document.members(at), following, strict=True)
+    kept = [one for one, item, index in items if index < len(spans) and spans[index][0] < item.end] or value[:1]
+    cuts += [f"{len(kept)}/{len(value)} items of {path[1:]}"] * (len(kept) < len(value))
+    return kept
+
+
+def _strings(value: Any, reduce: Reduce) -> Any:
+    if isinstance(value, dict):
+        return {key: _strings(member, reduce) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_strings(item, reduce) for item in value]
+    return _text(value, reduce) if isinstance(value, str) and len(value) > _SHORT else value
+
+
+def _loaded(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return None
+
+
+def _is_valid(value: Any, schema: Message | None) -> bool:
+    if not schema:
+        return True
+    from jsonschema import Draft202012Validator, validators  # type: ignore[import-untyped,unused-ignore]
+    from referencing import Registry
+
+    validator = validators.validator_for(schema, Draft202012Validator)
+    # With a registry of its own, it never fetches a $ref.
+    return bool(validator(schema, registry=Registry(), format_checker=validator.FORMAT_CHECKER).is_valid(value))
