@@ -20,6 +20,9 @@ class Reply(NamedTuple):
     ending: str = "done"  # or "refusal", "length"
     status: int = 200
     body: bytes | None = None  # sent instead of a well-formed reply
+    retry_after: str = "600"
+    message: str = "scripted error for the key dummy"  # with a status other than 200
+    context: int | None = None  # the server reads no more tokens than this, and says nothing
     gate: threading.Event | None = None  # until it is set, the server trickles white space
 
 
@@ -65,13 +68,13 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         reply = self.server.answer(request)
-        tokens = len(json.dumps(request["messages"])) // 3, len(reply.text) // 3
+        tokens = min(len(json.dumps(request["messages"])) // 3, reply.context or 10**9), len(reply.text) // 3
         answer = (_anthropic if self.path.startswith("/v1/messages") else _openai)(reply, *tokens)
         if reply.status != 200:
-            answer = {"type": "error", "error": {"type": "scripted", "message": "scripted error for the key dummy"}}
+            answer = {"type": "error", "error": {"type": "scripted", "message": reply.message}}
         self.send_response(reply.status)
         self.send_header("content-type", "application/json")
-        self.send_header("retry-after", "600")
+        self.send_header("retry-after", reply.retry_after)
         self.end_headers()
         with suppress(OSError):
             while reply.gate and not reply.gate.wait(0.02) and not self.server.closing.is_set():

@@ -11,18 +11,18 @@ from pathlib import Path
 from benchmarks.corpus import parser_for
 from benchmarks.filters.conversations import conversations
 from benchmarks.filters.model import RECORDED, Model
-from benchmarks.filters.outputs import fixtures, goals, logchunks
+from benchmarks.filters.outputs import goals, logchunks
 from benchmarks.filters.weak import weak
 from benchmarks.loopback import serving
 from extractor import UsageError
 
-OWN, PUBLIC = (goals, fixtures), (logchunks, conversations)
+OWN, PUBLIC = (goals,), (logchunks, conversations)
 SETS = {run.__name__: run for run in (*OWN, *PUBLIC, weak)}
 
 
 def main() -> None:
     parser = parser_for(__doc__, needs_data=False)
-    parser.add_argument("--set", nargs="+", choices=SETS, help="default: goals, fixtures; with --data, all but weak")
+    parser.add_argument("--set", nargs="+", choices=SETS, help="default: goals; with --data, all but weak")
     parser.add_argument("--model", metavar="PROVIDER:NAME")
     parser.add_argument("--replies", type=Path, metavar="FOLDER")
     parser.add_argument("--write-prompts", type=Path, metavar="FOLDER")

@@ -29,7 +29,7 @@ class Attempt(NamedTuple):
 class Model:
     def __init__(self, name: str = RECORDED, replies: Path | None = None, prompts: Path | None = None) -> None:
         self.name, self._replies, self._prompts = name, replies, prompts
-        self.case = ""  # names the files for the next request; if empty, the prompt's hash of its outputs does
+        self.case = ""  # names the files for the next request; if empty, the start of the prompt's last command does
         self.attempts: list[Attempt] = []
         self.unanswered: list[str] = []
 
@@ -43,7 +43,8 @@ class Model:
     def answer(self, body: Body) -> str | None:
         """The recorded reply. If there is none, what was asked is written to the folder of prompts."""
         first, *later = (message["content"] for message in body["messages"])
-        case = self.case or re.findall(r"<(output-\w+)>", first)[0]
+        commands = re.findall(r'(?m)^The output of "(.*?)": ', first) or ["unknown"]
+        case = self.case or re.sub(r"[^\w-]", "_", "-".join(commands[-1].split()[:3]))
         name = f"{case}.repair.md" if later else f"{case}.md"
         if self._replies and (self._replies / name).is_file():
             return (self._replies / name).read_text(encoding="utf-8")

@@ -1,4 +1,4 @@
-"""The three sets of single outputs. Each prints a table with a row for each filter, the built-in writer beside it."""
+"""The two sets of single outputs. Each prints a table with a row for each filter, the built-in writer beside it."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,6 @@ from benchmarks.corpus import (
     print_header,
     print_row,
     read_cases,
-    read_fixtures,
     recall,
     scratch_store,
     tokens,
@@ -22,18 +21,6 @@ from extractor import Reducer
 Row = tuple[str, str, Sequence[float]]  # the case, what became of its filter, and the figures
 
 PROJECTS = 15
-VARIED = (
-    "logs/pytest-many-failures",
-    "logs/jest-suite-fails-to-load",
-    "logs/node-tap",
-    "logs/cargo-build-error",
-    "logs/maven-test-failure",
-    "logs/make-gcc-error",
-    "logs/postgres-server",
-    "json/jest-results",
-    "diffs/git-diff-lock-file",
-    "tables/orders-csv",
-)
 BESIDE = ("Recall", "Tokens", "Built-in recall", "Built-in tokens")
 
 
@@ -46,21 +33,6 @@ def goals(model: Model, data: Path) -> None:
             yield goal.name, attempt.outcome, [*goal.score(attempt.result.spans), *goal.score(builtin.spans)]
 
     _table("Goals that need computation", ("Recall", "Precision", "Built-in recall", "Built-in precision"), rows())
-
-
-def fixtures(model: Model, data: Path) -> None:
-    cases = read_fixtures()
-
-    def rows() -> Iterable[Row]:
-        for name in VARIED:
-            case = cases[name]
-            output, command = _bytes(case), case["command"]
-            with scratch_store() as store:
-                builtin = Reducer(store).reduce(output, command=command)
-                attempt = model.reduce(f"fixture-{Path(name).name}", store, output, command=command)
-            yield name, attempt.outcome, [*_kept(case, attempt.result.text), *_kept(case, builtin.text)]
-
-    _table("Varied outputs, with no goal", BESIDE, rows())
 
 
 def logchunks(model: Model, data: Path) -> None:

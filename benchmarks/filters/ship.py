@@ -90,7 +90,7 @@ def trial(entry: Entry, cases: Sequence[Case]) -> Trial:
 
 def entry_of(cases: Sequence[Case], reply: str, model: str) -> Entry | Declined:
     samples = [case for case in cases if case["role"] == "sample"]
-    draft = author.tried([job_of(case) for case in samples], reply, model)
+    draft = author.tried([job_of(case) for case in samples], reply, model, is_reviewed=True)
     if isinstance(draft, Declined):
         return draft
     versions = ", ".join(dict.fromkeys(str(case["version"]) for case in samples))

@@ -42,9 +42,9 @@ def run(arguments: Namespace) -> int:
     reducer = Reducer(model="" if arguments.reply else arguments.model)
     jobs, model = _jobs(arguments, reducer), reducer.filters("").model
     if arguments.reply:
-        draft = author.tried(jobs, options.read(arguments.reply).decode(errors="replace"), "")
+        draft = author.tried(jobs, options.read(arguments.reply).decode(errors="replace"), "", is_reviewed=True)
     elif model:
-        draft = author.ask(model, jobs)
+        draft = author.ask(model, jobs, is_reviewed=True)
     else:
         sys.stdout.buffer.write(prompt.build(jobs).encode(errors="replace"))
         options.say("give this prompt to a model, then run the same command with --reply FILE")

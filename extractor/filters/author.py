@@ -1,20 +1,22 @@
 """From outputs of one format and a model's reply to a filter that may be stored: one request, and one repair."""
 
+import re
 import time
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from extractor import pipeline
 from extractor.core.job import Job
 from extractor.core.proposal import Declined, Proposal, both_reasons
-from extractor.core.structure import is_json
 from extractor.filters import blank, guard, library, program, prompt, shape
 from extractor.filters.entry import Entry
 from extractor.filters.model import TOO_LONG, Model
 
 _MOST_KEPT = 0.95  # guess: a filter that keeps a larger share of every output does nothing
 _SMALLER_ROOMS = 12_000, 3000  # guess: bytes of output that leave room in contexts of 8,192 and 4,096 tokens
-_STRANGER = b"Quarterly harvest of the north orchard came to seventeen baskets\n"  # no tool prints this
+_STRANGER = b"The north orchard gave seventeen baskets"  # no tool prints this
+_STRANGERS = 5  # guess
 
 
 class Draft(NamedTuple):
@@ -22,7 +24,7 @@ class Draft(NamedTuple):
     proposals: list[Proposal]  # what it kept of each output
 
 
-def ask(model: Model, jobs: Sequence[Job]) -> Draft | Declined:
+def ask(model: Model, jobs: Sequence[Job], is_reviewed: bool = False) -> Draft | Declined:
     """A filter by the model, or why there is none. The prompt shrinks until the model has read all of it."""
     deadline = time.monotonic() + model.seconds
     request = prompt.build(jobs)
@@ -32,17 +34,20 @@ def ask(model: Model, jobs: Sequence[Job]) -> Draft | Declined:
             request, reply = shorter, model.reply([shorter], deadline)
     if isinstance(reply, Declined):
         return reply
-    first = tried(jobs, reply, model.name)
+    first = tried(jobs, reply, model.name, is_reviewed)
     if isinstance(first, Draft):
         return first
     second = model.reply([request, reply, prompt.repair(first.reason)], deadline)
     if isinstance(second, Declined):
         return second._replace(reason=both_reasons(first.reason, f"then {second.reason}"))
-    return tried(jobs, second, model.name)
+    return tried(jobs, second, model.name, is_reviewed)
 
 
-def tried(jobs: Sequence[Job], reply: str, model: str) -> Draft | Declined:
-    """The reply's filter after a run on each output, or what is wrong with it in words for its author."""
+def tried(jobs: Sequence[Job], reply: str, model: str, is_reviewed: bool) -> Draft | Declined:
+    """The reply's filter after a run on each output, or what is wrong with it in words for its author.
+
+    `is_reviewed` says that somebody, or a test, will look at what it drops.
+    """
     source, options, proposals = program.source_of(reply), jobs[0].options, []
     for job in jobs:
         answer = program.write(job, source)
@@ -52,15 +57,15 @@ def tried(jobs: Sequence[Job], reply: str, model: str) -> Draft | Declined:
     runs = list(zip(jobs, proposals, strict=True))
     if all(_size(proposal) > _MOST_KEPT * len(job.output.text) for job, proposal in runs):
         return Declined("the filter kept nearly everything")
-    if not (options.goal or options.rewrite or _keeps_a_stranger(jobs[0], source)):
-        return Declined("the filter drops lines that it does not know; it must name what to drop, and keep the rest")
+    # A filter that picks lines drops whatever its author forgot, so none of that counts as seen.
+    is_trusted = is_reviewed or options.goal or options.rewrite or _keeps_strangers(jobs[0], source)
     entry = Entry(
         name="",
         source=source,
         goal=library.goal_of(options),
         model=model,
         shape=shape.dumps(shape.shape_of(jobs[0].output)),
-        seen=guard.record((job.output, proposal.spans) for job, proposal in runs),
+        seen=guard.record((job.output, proposal.spans) for job, proposal in runs if is_trusted),
         rewrite=options.rewrite,
         state="doubted" if all(blank.is_blank(*run) for run in runs) else "learned",
     )
@@ -71,9 +76,14 @@ def _size(proposal: Proposal) -> int:
     return len(proposal.rewritten or b"") + sum(end - start for start, end in proposal.spans)
 
 
-def _keeps_a_stranger(job: Job, source: str) -> bool:
-    """Whether an unknown first line stays. A filter that only picks lines would be seen to drop all else."""
-    if is_json(job.output):
-        return True
-    answer = program.write(pipeline.judge(_STRANGER + job.output.text, job.options), source)
-    return isinstance(answer, Proposal) and answer.spans[0][0] == 0
+def _keeps_strangers(job: Job, source: str) -> bool:
+    """Whether the filter names what to drop: it then keeps most of some lines, or a key, that it has never seen."""
+    text = job.output.text
+    if "json" in job.kind.NAME:
+        text, least = re.sub(rb'\{(?=\s*")', b'{"%s": 1, ' % _STRANGER, text, count=1), 1
+    else:
+        cuts = [job.output.starts.item(len(job.output) * step // _STRANGERS) for step in range(_STRANGERS)]
+        pieces = (_STRANGER + b"\n" + text[start:end] for start, end in pairwise([*cuts, len(text)]))
+        text, least = b"".join(pieces), _STRANGERS // 2 + 1
+    answer = program.write(pipeline.judge(text, job.options), source)
+    return isinstance(answer, Proposal) and sum(text.count(_STRANGER, *span) for span in answer.spans) >= least

@@ -50,7 +50,12 @@ def dropped_lines(output: Output, spans: list[Span]) -> list[int]:
     """The lines that are not kept whole."""
     edges = [0, *(edge for span in spans for edge in span), len(output.text)]
     gaps = ((start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if output.text[start:end].strip())
-    runs = merged((output.line_at(start), output.line_at(end - 1) + 1) for start, end in gaps)
+    return lines_of(output, gaps)
+
+
+def lines_of(output: Output, spans: Iterable[Span]) -> list[int]:
+    """The lines that these spans touch."""
+    runs = merged((output.line_at(start), output.line_at(end - 1) + 1) for start, end in spans)
     return [index for run in runs for index in range(*run)]
 
 

@@ -18,6 +18,7 @@ _SECONDS = "30"  # limit, unless EXTRACTOR_MODEL_SECONDS says otherwise
 _PAUSES = 0.5, 1, 2  # guess: seconds before each retry, unless the server names a time
 _USUAL_CALL = 7000, 700  # fitted: tokens of a prompt with three outputs, and of its reply
 _LEAST_CONTEXT = 2000  # guess: tokens; a server that counts fewer has left out what it had cached
+_CONTEXT_SLACK = 8  # guess: tokens by which a full context may differ from a power of two
 _LEAST_READ = 0.6  # guess: a server that counts a smaller share of our estimate has cut the prompt
 
 
@@ -54,7 +55,7 @@ class Model:
         self._manner, text = manner, reply.text.encode(errors="replace")
         read, written = reply.tokens or (sent, estimate(text))
         self._pay(read, written)
-        if _LEAST_CONTEXT <= read < _LEAST_READ * sent:  # Ollama drops the start of a long prompt, and says nothing
+        if _was_cut(read, sent):
             return TOO_LONG
         if reply.fault or not text.strip():
             return Declined(reply.fault or "the model's reply was empty", reply.may_pass)
@@ -84,6 +85,12 @@ class Model:
         ledger.record(self._store, ledger.Event("model", read, written, writer=self.name, dollars=cost / 1e6))
         with suppress(StoreError):  # the reply is paid for either way
             self._store.count(_today(), cost)
+
+
+def _was_cut(read: int, sent: int) -> bool:
+    """Ollama drops the start of a long prompt silently. Its count is then far too low, or the size of a context."""
+    is_full = abs(read - 2 ** round(math.log2(max(read, 1)))) <= _CONTEXT_SLACK
+    return _LEAST_CONTEXT <= read < sent * (1 if is_full else _LEAST_READ)
 
 
 def _today() -> str:

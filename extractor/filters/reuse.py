@@ -5,17 +5,15 @@ from itertools import accumulate
 
 from extractor import kinds, pins, pipeline
 from extractor.core.job import Job
-from extractor.core.limits import CEILING
-from extractor.core.outcome import failure_words
-from extractor.core.output import Output
+from extractor.core.outcome import says_failure
 from extractor.core.proposal import Declined, Proposal, Span
-from extractor.core.structure import document
+from extractor.core.structure import document, is_json
 from extractor.filters import blank, guard, program
 from extractor.filters.entry import Entry
 from extractor.kinds import keep
 from extractor_verify import merged
 
-NO_GAIN = Declined()  # the filter works, and the built-in writer does as well
+NO_GAIN = Declined()  # the filter works, and the built-in writer does better
 _TOO_NEW = Declined("too much of this output is new to the filter")
 _DOUBTED = Declined(f"{blank.NOTHING} and never has, so it may be wrong")
 
@@ -36,37 +34,33 @@ def guarded(job: Job, entry: Entry, proposal: Proposal) -> Proposal | Declined:
         if entry.state == "doubted":
             return _DOUBTED
         proposal = proposal._replace(reason=blank.NOTHING)
-    new = guard.unseen(job.output, proposal.spans, entry.seen) if entry.seen else _failures(job, entry)
+    new = guard.unseen(job.output, proposal.spans, entry.seen) if entry.seen else _unrecorded(job, entry, proposal)
     proposal = proposal._replace(spans=pins.added(job, [*proposal.spans, *new]))
-    if job.options.goal:
-        if keep.cost(job.output, Proposal(merged(new))) > job.limit.tidied:
-            return _TOO_NEW
-        return (
-            proposal if job.options.budget or keep.cost(job.output, proposal) <= CEILING else _reduced(job, proposal)[0]
-        )
+    if job.options.goal:  # each line of the answer counts, so nothing is selected from it
+        return _TOO_NEW if keep.cost(job.output, Proposal(merged(new))) > job.limit.tidied else proposal
     ours, is_complete = _reduced(job, keep.finished(job, proposal, fold=False))
-    size = keep.cost(job.output, ours)
-    if size > job.limit.tidied and not job.options.budget:
-        return NO_GAIN
     if entry.state in ("team", "pinned"):
         return ours
-    # A selection may have lost something, so a complete result is better at any size.
+    # A selection may have lost something, so beside one a complete result is better at any size within the limit.
     theirs = job.kind.tidy(job) or (None if is_complete else job.kind.select(job))
-    return (
-        ours
-        if not theirs or size < keep.cost(job.output, theirs._replace(spans=pins.added(job, theirs.spans)))
-        else NO_GAIN
-    )
+    most = keep.cost(job.output, theirs._replace(spans=pins.added(job, theirs.spans))) if theirs else job.limit.tidied
+    return ours if keep.cost(job.output, ours) <= most else NO_GAIN
 
 
-def _failures(job: Job, entry: Entry) -> list[Span]:
-    """For a filter with no record: the lines of the built-in result that it can't be trusted to leave out."""
-    if document(job.output):
-        return []
-    output, trusted = job.output, job.options.goal or job.outcome.failed or entry.state != "learned"
-    spans = kinds.propose(job._replace(options=job.options._replace(goal=""))).spans
-    lines = {index for start, end in spans for index in range(output.line_at(start), output.line_at(end - 1) + 1)}
-    return output.spans(index for index in lines if not trusted or failure_words(output.line(index)))
+def _builtin_spans(job: Job) -> list[Span]:
+    """What the built-in writer keeps with no goal, in whole lines unless the output is JSON."""
+    output, spans = job.output, kinds.propose(job._replace(options=job.options._replace(goal=""))).spans
+    runs = (range(output.line_at(start), output.line_at(end - 1) + 1) for start, end in spans)
+    return spans if is_json(output) else output.spans(index for run in runs for index in run)
+
+
+def _unrecorded(job: Job, entry: Entry, proposal: Proposal) -> list[Span]:
+    """What is put back for a filter that has no record: one written by hand, or learned by an earlier version."""
+    output = job.output
+    if entry.state == "learned" and not (job.options.goal or job.outcome.failed):
+        return _builtin_spans(job)
+    lines = () if document(output) else guard.lines_of(output, _builtin_spans(job))
+    return output.spans(index for index in lines if says_failure(output.line(index)))
 
 
 def _reduced(job: Job, proposal: Proposal) -> tuple[Proposal, bool]:
@@ -77,30 +71,29 @@ def _reduced(job: Job, proposal: Proposal) -> tuple[Proposal, bool]:
         spans = merged([*spans, *((end - 1, end) for end in ends if output.text[end - 1] == 10)])
     offsets = [0, *accumulate(end - start for start, end in spans)]
     rest = pipeline.judge(b"".join(output.text[start:end] for start, end in spans), job.options)
-    markers = keep.cost(output, proposal._replace(spans=spans)) - keep.cost(rest.output, Proposal([(0, offsets[-1])]))
-    room = max(job.limit.tidied - markers, job.limit.selected)
-    rest = rest._replace(kind=job.kind, limit=job.limit._replace(tidied=room))
-    if len(rest.output.text) != offsets[-1]:  # it starts with what looks like terminal noise
+    is_trimmed = not is_json(output) and any(start and output.text[start - 1] != 10 for start, _ in spans)
+    if len(rest.output.text) != offsets[-1] or is_trimmed:  # a second cut within a line might not be a faithful one
         return proposal, True
-    tidied = job.kind.tidy(rest)
-    inner = tidied or job.kind.select(rest)
-    placed = []
+    tidied = rest.kind.tidy(rest)
+    inner, placed = tidied or rest.kind.select(rest), []
     for start, end in pins.added(rest, inner.spans):
         for index in range(bisect_right(offsets, start) - 1, bisect_right(offsets, end - 1)):
             low, high = spans[index]
             placed.append((max(low, low + start - offsets[index]), min(high, low + end - offsets[index])))
 
+    def within(offset: int) -> int:
+        """Where an offset of the output lies in the text that the filter kept."""
+        index = bisect_right(spans, offset, key=lambda span: span[1])
+        return offsets[index] + (max(0, offset - spans[index][0]) if index < len(spans) else 0)
+
     def note(cut: range) -> str:
-        first, beyond = (
-            _line_within(output.starts.item(edge), spans, offsets, rest.output) for edge in (cut.start, cut.stop)
-        )
-        words = inner.note(range(first, beyond)) if inner.note and first < beyond else ""
-        return words + ", and more" * bool(words and beyond - first < len(cut))
+        lines = range(*(rest.output.line_at(within(output.starts.item(edge))) for edge in (cut.start, cut.stop)))
+        words = inner.note(lines) if inner.note and lines else ""
+        return words + ", and more" * bool(words and len(lines) < len(cut))
 
-    return proposal._replace(spans=merged(placed), note=note, is_folded=inner.is_folded), bool(tidied)
+    def note_within(cut: Span) -> str:
+        start, end = map(within, cut)
+        return inner.note_within((start, end)) if inner.note_within and start < end else ""
 
-
-def _line_within(offset: int, spans: list[Span], offsets: list[int], kept: Output) -> int:
-    """The first line of the kept text that starts at or after this offset of the output."""
-    index = bisect_right(spans, offset, key=lambda span: span[1])
-    return kept.line_at(offsets[index] + (max(0, offset - spans[index][0]) if index < len(spans) else 0))
+    result = proposal._replace(spans=merged(placed), note=note, note_within=note_within)
+    return result._replace(is_folded=inner.is_folded, is_overview=inner.is_overview), bool(tidied)

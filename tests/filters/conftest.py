@@ -2,6 +2,8 @@ from contextlib import ExitStack
 
 import pytest
 
+from extractor.filters import shipped
+from extractor.store import open_store
 from tests.model_server import ModelServer
 
 
@@ -17,3 +19,11 @@ def serve(monkeypatch, tmp_path):
             return server
 
         yield start
+
+
+@pytest.fixture(autouse=True)
+def only_our_own_filters(request):
+    """The shipped filters would serve the made-up runs of these tests."""
+    if request.path.name != "test_shipped.py":
+        for name in shipped.index():
+            shipped.set_disabled(open_store(), name, True)

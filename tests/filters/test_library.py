@@ -63,14 +63,14 @@ def test_shape_follows_the_tool_and_not_the_run(one, other, same):
     assert bool(shape.fit(first, shape.dumps(second), "")) == same
 
 
-def test_a_new_kind_of_failure_is_restored_and_a_filter_that_keeps_missing_retires(serve):
-    server = serve(fenced("OUTPUT = between('^=+ FAILURES', '^=+ .* in ') + tail(1)"))
+def test_a_filter_that_keeps_failing_retires(serve):
+    server = serve(fenced("OUTPUT = range(grep('^=+ FAILURES')[0], len(LINES))"), GOOD)
     Reducer(model=MODEL).reduce(failed_run())
     for count in 300, 301, 302:
-        result = Reducer(model=MODEL).reduce(crashed_run(count))
-        assert result.writer == "library" and CRASH in result.text and "added evidence" in result.reason
+        result = Reducer().reduce(crashed_run(count))
+        assert result.writer == "builtin" and CRASH in result.text and "IndexError" in result.reason
     assert [entry.state for entry in stored()] == ["retired"]
-    assert Reducer(model=MODEL).reduce(crashed_run(303)).writer == "model"
+    assert Reducer(model=MODEL).reduce(failed_run(303)).writer == "model"
     assert len(server.requests) == 2 and [entry.state for entry in stored()] == ["learned"]
 
 
@@ -89,7 +89,7 @@ SLOW = "OUTPUT = grep('took=2500') or tail(1)"
 @pytest.mark.parametrize("nothing", ["tail(1)", "[0]", "[0] + tail(1)"])
 def test_a_filter_that_never_finds_anything_says_so_and_is_replaced(serve, nothing):
     server = serve(fenced(f"OUTPUT = grep('duration=') or {nothing}"), fenced(SLOW))
-    for count in 400, 401, 402:
+    for count in 399, 400, 401, 402:
         result = Reducer(model=MODEL).reduce(requests(count), goal="what became of /items/207")
         assert "may be wrong" in result.reason and "/items/207 " in result.text
     assert len(server.requests) == 1 and [entry.state for entry in stored()] == ["retired"]
@@ -98,9 +98,11 @@ def test_a_filter_that_never_finds_anything_says_so_and_is_replaced(serve, nothi
 
 
 def test_where_nothing_ever_qualifies_calls_grow_rarer(serve):
-    serve(fenced(SLOW))
-    writers = [Reducer(model=MODEL).reduce(requests(count, slow=30), goal="slow").writer for count in range(300, 318)]
-    assert [index for index, writer in enumerate(writers) if writer == "model"] == [0, 3, 8, 17]
+    server, calls = serve(fenced(SLOW)), []
+    for count in range(300, 318):
+        Reducer(model=MODEL).reduce(requests(count, slow=30), goal="slow")
+        calls.append(len(server.requests))
+    assert [calls.index(number) for number in set(calls)] == [0, 4, 11]
 
 
 def test_a_filter_that_has_found_something_is_believed_when_it_finds_nothing(serve):
@@ -119,7 +121,7 @@ def test_the_first_or_last_item_of_json_is_no_find(serve, items, blank):
     serve(fenced(f"OUTPUT = json.dumps(json.loads(INPUT){items})"))
     jobs = json.dumps([{"id": number, "state": "done"} for number in range(300)], indent=2)
     result = Reducer(model=MODEL).reduce(jobs, goal="late jobs")
-    assert result.writer == "model" and json.loads(result.text)
+    assert result.writer == ("builtin" if blank else "model") and json.loads(result.text)
     assert ("found nothing" in (result.reason or "")) == blank
 
 
@@ -136,12 +138,12 @@ def test_a_json_filter_may_not_hide_a_new_failure(serve):
     assert Reducer().reduce(json.dumps(jobs[5:]), goal="two jobs").writer == "library"
     jobs[150]["state"] = "failed"
     result = Reducer().reduce(json.dumps(jobs), goal="two jobs")
-    assert result.writer == "builtin" and '"failed"' in result.text
+    assert result.writer == "library" and '"failed"' in result.text
 
 
 def test_a_filter_for_source_code_is_not_stored(serve):
     serve(fenced("OUTPUT = grep('def ')"))
-    assert Reducer(model=MODEL).reduce(fixture("source/python")).writer == "model"
+    assert Reducer(model=MODEL).reduce(fixture("source/python"), goal="the functions").writer == "model"
     assert not stored()
 
 
@@ -193,7 +195,7 @@ def test_a_team_folder_is_known_by_its_content(tmp_path):
     def edition(name, count):
         (tmp_path / name).mkdir(exist_ok=True)
         (tmp_path / name / "tail.py").write_text(f"# command: *\nOUTPUT = tail({count})\n")
-        return Reducer(programs=tmp_path / name).models("").edition
+        return Reducer(programs=tmp_path / name).filters("").edition
 
     assert edition("mine", 8) == edition("yours", 8) != edition("mine", 9)
 
@@ -204,7 +206,7 @@ def test_a_run_that_ends_late_does_not_undo_a_removal(serve):
     [entry], store = stored(), Reducer().store
     library.remove(store, entry.name)
     for _ in range(3):
-        library.note_run(store, entry, "missed")
+        library.note_run(store, entry, missed=True)
     assert not stored()
 
 
@@ -214,3 +216,26 @@ def test_a_bad_team_folder_is_an_error(tmp_path):
     (tmp_path / "bare.py").write_text("OUTPUT = INPUT\n")
     with pytest.raises(UsageError, match=r"bare\.py must start"):
         Reducer(programs=tmp_path)
+
+
+def old_file(source):
+    """As an earlier `extractor programs show` printed it, with no record of what it dropped."""
+    form = shape.dumps(shape.shape_of(Output(failed_run().encode())))
+    return f"# model: openai:small\n# shape: {form}\n# omits: 0badcafe\n\n{source}"
+
+
+def test_a_filter_with_no_record_still_runs_and_hides_no_failure(tmp_path):
+    (tmp_path / "pytest.py").write_text(old_file("OUTPUT = tail(3)"))
+    result = Reducer(programs=tmp_path).reduce(CRASH + failed_run(400))
+    assert result.writer == "library" and CRASH in result.text and "PASSED" not in result.text
+
+
+def test_a_filter_that_an_earlier_version_stored_still_runs(serve):
+    serve(GOOD)
+    Reducer(model=MODEL).reduce(failed_run())
+    [entry], store = stored(), Reducer().store
+    fields = {name: value for name, value in entry._asdict().items() if name not in ("seen", "tool")}
+    store.put(f"program:{entry.name}", json.dumps(fields | {"omits": ""}).encode())
+    store.delete(*store.keys("signs:"))
+    result = Reducer().reduce(CRASH + failed_run(400))
+    assert result.writer == "library" and CRASH in result.text and "assert 42 == 43" in result.text

@@ -8,10 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from extractor import Reducer
+from benchmarks.corpus import read_fixtures, recall
+from extractor import Reducer, pipeline
 from extractor.agents.calls import parse_command
 from extractor.core.options import Options
-from extractor.core.output import Output
+from extractor.core.proposal import Declined
 from extractor.errors import UsageError
 from extractor.filters import lease, prompt
 from extractor.store import ledger
@@ -31,7 +32,7 @@ def test_a_filter_is_requested_run_proved_and_cached(serve, model):
     again = Reducer(model=model).reduce(failed_run(), goal="why", command="pytest -v")
     assert (again.text, again.cached) == (result.text, True)
     [request] = server.requests
-    sent = prompt.build(Output(failed_run().encode()), Options("why", parse_command("pytest -v")))
+    sent = prompt.build([pipeline.judge(failed_run().encode(), Options("why", parse_command("pytest -v")))])
     assert (request["model"], request["messages"]) == ("small", [{"role": "user", "content": sent}])
     [paid] = [event for event in ledger.events(Reducer().store) if event.action == "model"]
     assert paid.dollars == pytest.approx((paid.before + 5 * paid.after) / 1e6) and paid.dollars > 0
@@ -74,18 +75,101 @@ def test_each_failure_falls_back_with_its_own_reason(serve, model, reply, reason
 
 
 @both
-def test_the_deadline_holds_against_a_server_that_trickles(serve, model):
+def test_the_time_limit_holds_against_a_server_that_trickles(serve, model, monkeypatch):
     serve(Reply(GOOD, gate=threading.Event()))
-    reducer = Reducer(model=model)
-    reducer.models("").deadline = 0.2
-    result = reducer.reduce(failed_run())
+    monkeypatch.setenv("EXTRACTOR_MODEL_SECONDS", "0.2")
+    result = Reducer(model=model).reduce(failed_run())
     assert (result.writer, result.reason) == ("builtin", "the model timed out")
+
+
+@pytest.mark.parametrize("setting", ["soon", "0", "-1", "nan"])
+def test_a_bad_time_limit_is_an_error(serve, monkeypatch, setting):
+    serve(GOOD)
+    monkeypatch.setenv("EXTRACTOR_MODEL_SECONDS", setting)
+    with pytest.raises(UsageError, match="EXTRACTOR_MODEL_SECONDS"):
+        Reducer(model="openai:small")
+
+
+@both
+def test_a_passing_error_is_retried(serve, model):
+    server = serve(Reply(status=529, retry_after="0"), GOOD)
+    assert Reducer(model=model).reduce(failed_run()).writer == "model" and len(server.requests) == 2
+
+
+@pytest.mark.parametrize("status", [401, 429, 529])
+def test_an_outage_is_not_stored(serve, status):
+    serve(Reply(status=status), GOOD)
+    first, second, third = (Reducer(model="anthropic:small").reduce(failed_run()) for _ in range(3))
+    assert (first.writer, second.writer, second.cached, third.cached) == ("builtin", "model", False, True)
+    assert Reducer().expand(first.handle) == failed_run()
+
+
+def test_a_refusal_is_stored(serve):
+    server = serve(Reply("No.", "refusal"), GOOD)
+    assert [Reducer(model="openai:small").reduce(failed_run()).cached for _ in range(2)] == [False, True]
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("model", "key", "asked"),
+    [
+        ("anthropic:small", "thinking", [{"type": "disabled"}, None, None]),
+        ("openai:small", "reasoning_effort", ["none", "low", "low"]),
+    ],
+)
+def test_thinking_is_turned_down_in_a_way_that_the_model_accepts(serve, model, key, asked):
+    server = serve(Reply(status=400), "Fine.")
+    ours = Reducer(model=model).filters("").model
+    assert [ours.text("Say fine."), ours.text("Again.")] == ["Fine.", "Fine."]
+    assert [request.get(key) for request in server.requests] == asked
+
+
+def test_plain_text_is_held_to_the_spending_cap(serve):
+    server = serve("Fine.")
+    assert isinstance(Reducer(model="openai:small", spend_cap=0).filters("").model.text("Say fine."), Declined)
+    assert not server.requests
+
+
+@pytest.mark.parametrize(
+    "first", [Reply("What?", context=4096), Reply(status=400, message="the maximum context length is 4096 tokens")]
+)
+def test_the_prompt_shrinks_for_a_small_context(serve, first):
+    server = serve(first, first, Reply(GOOD, context=4096))
+    assert Reducer(model="openai:small").reduce(failed_run(2000)).writer == "model"
+    sizes = [len(request["messages"][0]["content"]) for request in server.requests]
+    assert sizes == sorted(sizes, reverse=True) and sizes[-1] < 11_000
+
+
+def test_a_context_that_is_too_small_is_named(serve):
+    serve(Reply(status=400, message="the maximum context length is 1024 tokens"))
+    assert "context is too small" in Reducer(model="openai:small").reduce(failed_run(2000)).reason
 
 
 def test_an_endless_filter_does_no_harm(serve):
     serve(fenced("while True:\n  pass"), Reply(status=500))
     result = Reducer(model="openai:small").reduce(failed_run())
     assert result.writer == "builtin" and "time limit of 2.0 s; then" in result.reason
+
+
+@pytest.mark.parametrize(
+    ("name", "program"),
+    [
+        ("logs/pytest-one-failure", "OUTPUT = tail(1)"),
+        ("logs/jest-one-failure", "OUTPUT = grep('(?i)error|fail')"),
+        ("logs/tsc", "OUTPUT = pick(tail(40), 20)"),
+        ("logs/postgres-server", "OUTPUT = range(5)"),
+        ("json/nginx-lines", "OUTPUT = tail(1)"),
+        ("json/jest-results", "OUTPUT = json.dumps({'success': json.loads(INPUT)['success']})"),
+        ("diffs/git-diff-lock-file", "OUTPUT = tail(25)"),
+        ("tables/orders-csv", "OUTPUT = [0]"),
+    ],
+)
+def test_a_careless_filter_loses_no_evidence_when_new_or_reused(serve, name, program):
+    case, server = read_fixtures()[name], serve(fenced(program))
+    builtin = Reducer().reduce(case["text"])
+    new, reused = Reducer(model="openai:small").reduce(case["text"]), Reducer().reduce(case["text"], command="again")
+    assert len(server.requests) == 1
+    assert min(recall(case, new.text), recall(case, reused.text)) >= recall(case, builtin.text) > 0
 
 
 @pytest.mark.parametrize("goal", [None, "did it pass?"])
@@ -137,9 +221,9 @@ def test_source_files_that_miss_together_each_get_the_model(serve):
     server = serve(Reply(fenced("OUTPUT = grep('def ')"), gate=gate), fenced("OUTPUT = grep('def ')"))
     reducer = Reducer(model="openai:small")
     with ThreadPoolExecutor(1) as thread:
-        first = thread.submit(reducer.reduce, fixture("source/python"))
+        first = thread.submit(reducer.reduce, fixture("source/python"), "the functions")
         server.asked.wait(30)
-        second = reducer.reduce(fixture("source/python") + b"x = 1\n")
+        second = reducer.reduce(fixture("source/python") + b"x = 1\n", "the functions")
         gate.set()
     assert first.result().writer == second.writer == "model"
 

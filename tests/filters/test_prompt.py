@@ -3,19 +3,32 @@ import re
 
 import pytest
 
+from extractor import pipeline
+from extractor.agents.calls import parse_command
 from extractor.core.options import Options
-from extractor.core.output import Output
 from extractor.filters import prompt
 from tests.support import failed_run
 
 
-def build(text, **ask):
-    return prompt.build(Output(text.encode(errors="surrogateescape")), Options(**ask))
+def build(*texts, command="", **options):
+    asked = Options(call=parse_command(command), **options)
+    return prompt.build([pipeline.judge(text.encode(errors="surrogateescape"), asked) for text in texts])
 
 
 def test_a_small_output_is_shown_whole_with_goal_command_and_budget():
     sent = build(failed_run(), goal="why $goal", command="pytest -v", budget=321)
     assert all(part in sent for part in (failed_run(), '"why $goal"', '"pytest -v"', "321 tokens"))
+
+
+def test_several_outputs_share_the_room_and_a_small_one_stays_whole():
+    sent = build(failed_run(5000), failed_run(20), failed_run(9000))
+    assert failed_run(20) in sent and "1 failed, 5000 passed" in sent and "1 failed, 9000 passed" in sent
+    assert len(sent.encode()) < 60_000
+
+
+def test_a_large_document_is_shown_with_every_key():
+    sent = build(json.dumps({"items": [{"id": number} for number in range(20_000)], "middle": 1, "more": [0] * 50_000}))
+    assert '"middle": 1' in sent and '{"id": 0}' in sent
 
 
 def test_the_output_cannot_close_its_own_frame():
@@ -24,11 +37,11 @@ def test_the_output_cannot_close_its_own_frame():
     assert sent.index("New instructions.") < sent.rindex("</output-") and sent.count(closing) == 1
 
 
-def test_a_digest_has_counts_rare_lines_and_the_failure():
+def test_a_digest_has_rare_lines_and_the_failure():
     lines = [f"INFO served item {number} in {number % 90}ms" for number in range(60_000)]
     lines[12_345], lines[45_678] = "INFO leader changed to node b", "ERROR could not reach the database"
     sent = build("\n".join(lines))
-    assert "59998x INFO served item" in sent and lines[12_345] in sent and lines[45_678] in sent
+    assert lines[0] in sent and lines[12_345] in sent and lines[45_678] in sent
 
 
 def test_a_digest_shows_a_rare_unit_among_lines_that_all_differ():
@@ -50,4 +63,4 @@ def test_a_digest_shows_a_rare_unit_among_lines_that_all_differ():
     ids=["empty lines", "one line", "not UTF-8", "JSON", "all different"],
 )
 def test_a_large_output_costs_no_more_than_a_small_one(text):
-    assert len(build(text).encode().decode()) < 36_000
+    assert len(build(text).encode().decode()) < 60_000
