@@ -38,7 +38,7 @@ def reduce(
 def judge(data: bytes, options: Options) -> Job:
     """What this is, whether it failed, how much may be kept, and which lines stay whoever chooses."""
     output = Output(data)
-    closing = _closing_tokens(output, options)
+    closing = _closing_tokens(output, options) if options.budget else 0  # or the route would change what is kept
     limit = Limit(*(max(1, size - closing) for size in limit_for(options.call, options.goal, options.budget)))
     job = Job(output, options, kinds.kind_of(output, options.call), outcome_of(output), limit)
     return pins.pinned(job._replace(judge=judge))

@@ -16,7 +16,7 @@ class Job(NamedTuple):
     options: Options
     kind: "Kind"
     outcome: Outcome
-    limit: Limit  # less the closing marker
+    limit: Limit  # a budget's is less the closing marker
     pinned: Sequence[int] = ()  # lines that will be kept whoever chooses; a writer counts them against its limit
     pinned_spans: Sequence[Span] = ()  # what is kept of them
     judge: "Callable[[bytes, Options], Job] | None" = None  # for an output within this one, as in a JSON string

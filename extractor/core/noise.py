@@ -20,6 +20,7 @@ _RUNNERS = [
 ]
 _BOM = b"\xef\xbb\xbf"
 _ESCAPES = re.compile(b"%s(?:%s)*+" % (ESCAPE.pattern, ESCAPE.pattern))  # a run at a time is quicker
+_MOVES = re.compile(rb"%s(?:%s)*+(\w)?" % (MOVE.pattern, ESCAPE.pattern))
 _ERASES = b"\r\x1b[0K", b"\r\x1b[K", b"\x1b[2K", b"\x1b[K\r"
 _PROGRESS = rb"\d ?%|(?<![\d/])\d+ ?/ ?\d+(?![\d/])|\.\.\.|[=#]{3}|\d ?[kKMG]i?B|:--|\xe2[\x94-\x96\xa0-\xa3]"
 _ROW = rb"[,;\t]\S.*[,;\t]\S"
@@ -46,9 +47,15 @@ def without_escapes(text: bytes) -> bytes:
     """The text less its colour and cursor codes. A cursor move between two words or numbers stays."""
     if b"\x1b" not in text:
         return text
-    if not MOVE.search(text):
-        return _ESCAPES.sub(b"", text)
-    return _ESCAPES.sub(lambda run: run[0] * parts_words(text, *run.span()), text)
+    pieces, position = [], 0
+    for move in _MOVES.finditer(text):  # few lines have one before a word, and only those need a closer look
+        if move[1] and move.start() >= position:
+            start, end = text.rfind(b"\n", position, move.start()) + 1 or position, text.find(b"\n", move.end()) + 1
+            pieces.append(_ESCAPES.sub(b"", text[position:start]))
+            position = end or len(text)
+            edges = [start, *(edge for run in escapes(text, start, position) for edge in run), position]
+            pieces += (text[low:high] for low, high in zip(edges[::2], edges[1::2], strict=True))
+    return b"".join([*pieces, _ESCAPES.sub(b"", text[position:])])
 
 
 def escapes(data: bytes, start: int, end: int) -> Iterator[Span]:
