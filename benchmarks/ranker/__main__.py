@@ -8,10 +8,11 @@ import json
 import random
 import sys
 from collections import defaultdict
+from pathlib import Path
 
 from benchmarks import methods
 from benchmarks.corpus import Case, parser_for, read_cases, scratch_store
-from benchmarks.ranker.examples import TRAVIS, examples, made_up
+from benchmarks.ranker.examples import TRAVIS, examples, fingerprint, made_up
 from benchmarks.ranker.fit import fit
 from benchmarks.score_logs import score, summarise
 from extractor.core.noise import visible
@@ -28,7 +29,7 @@ def folds(cases: list[Case], count: int, seed: int) -> list[int]:
 
 
 def install(weights: Floats, path: str) -> None:
-    weights.astype("<f2").tofile(path)
+    Path(path).write_bytes(fingerprint() + weights.astype("<f2").tobytes())
     network.WEIGHTS = path
     network.shipped.cache_clear()
 

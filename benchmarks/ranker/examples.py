@@ -4,15 +4,18 @@ import random
 import re
 from collections import defaultdict
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 
 from benchmarks.corpus import Case, comparable
 from benchmarks.ranker import maven
 from extractor.core.output import Output
+from extractor.kinds.log import traits
 from extractor.kinds.log.features import features, look
+from extractor.kinds.log.network import FINGERPRINT
 from extractor.kinds.log.reading import CANDIDATES
-from extractor.kinds.log.survey import Floats, Indexes, survey
+from extractor.kinds.log.survey import CUES, Floats, Indexes, survey
 
 Lines = list[tuple[str, list[int]]]  # each with the pieces of evidence that it shows
 
@@ -41,6 +44,14 @@ def examples(case: Case) -> list[Example]:
 def made_up() -> list[Example]:
     cases = map(maven.build, range(_MADE_UP))
     return [_example(_labelled(case), len(case["evidence"])) for case in cases]
+
+
+def fingerprint() -> bytes:
+    """A checksum of the word classes, the cues, and the features of a made-up build. It changes when they do."""
+    table = _example(_labelled(maven.build(0)), 1).features
+    # Sums are rounded, as their last digits depend on the processor.
+    described = repr([traits.CLASSES, CUES, table.sum(axis=0, dtype=np.float64).round(1).tolist()])
+    return crc32(described.encode()).to_bytes(FINGERPRINT)
 
 
 def _labelled(case: Case) -> Lines:

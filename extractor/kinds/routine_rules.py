@@ -24,7 +24,7 @@ _VERBS = (
 )
 # For each rule, how its lines open after a timestamp.
 _RULES = {
-    "filler": (r"$|(?:---|\.\.\.|PASS|1\.\.\d+|duration_ms: [\d.]+|type: '\w+'|[-=*_ ]{20,})$",),
+    "filler": (r"$|(?:---|\.\.\.|PASS|1\.\.\d+|duration_ms: [\d.]+|type: '\w+'|[-=*_]{20,})$",),
     "passed": (
         r"(?:✓|✔|√|✅|PASS(?:ED)?:?|--- PASS:|\[ *(?:OK|PASS(?:ED)?) *\]|\(pass\)|ok:)\s++(?!.* \d[\d.]* ?[%kKM])",
         r"ok \d+\b(?!.*# (?i:skip|todo))|\S++ = [\d.]+ s = \.$|Passed \S.*\[[^]]*s\]$|\d+/\d+ Test +#\d+:.* Passed ",
@@ -61,7 +61,7 @@ _RULES = {
         r"\[ERROR\](?:$| To see the full stack| Re-run Maven| For more information| \[Help \d\])|\[notice\] .*pip",
         r"(?:[>*] |=? ?note: |-- )?(?:For more information|[Rr]un with (?:--|`RUST_)|Get more help|Docs: http)",
         r"See http\S+ for more|Hint: make sure your|run `npm fund|note: Some details are omitted|Enable tracemalloc",
-        r"\(\d+ durations < |\w++ = <[\w.]+ object at 0x\w+>$",
+        r"(?:_ ){20}|\(\d+ durations < |\w++ = <[\w.]+ object at 0x\w+>$",
     ),
 }
 _OPENS = _STAMP + "(?:{})".format("|".join(f"(?P<{rule}>{'|'.join(forms)})" for rule, forms in _RULES.items()))

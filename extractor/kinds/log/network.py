@@ -9,9 +9,10 @@ import numpy as np
 from extractor.kinds.log.survey import Floats
 
 WEIGHTS = os.path.join(os.path.dirname(__file__), "weights.bin")
-WIDTH = 16
+WIDTH = 16  # fitted
+FINGERPRINT = 4  # bytes that open the file: a checksum of the features that the weights were fitted to
 STRIDES = (1, 2, 4, 8, 16)
-_ONE_THREAD = 1 << 18  # multiplications
+_ONE_THREAD = 1 << 18  # limit: multiplications
 
 
 class Network(NamedTuple):
@@ -62,4 +63,4 @@ def softmax(scores: Floats) -> Floats:
 
 @cache
 def shipped() -> Network:
-    return Network.of(np.fromfile(WEIGHTS, "<f2").astype(np.float32))
+    return Network.of(np.fromfile(WEIGHTS, "<f2", offset=FINGERPRINT).astype(np.float32))

@@ -7,22 +7,24 @@ from itertools import groupby
 
 from extractor.core.outcome import failed_tests, is_failed_test
 from extractor.core.output import Output, per_output
+from extractor.core.tokens import estimate
 from extractor.kinds.keep import Note, counted
 from extractor.kinds.routine import FAILED, FILLER, PROGRESS, REPEATED, sorts_of
 from extractor.kinds.routine_rules import WIDTH, rule_of
 
-SHORT = 32_000  # fitted: bytes of news; with more, what is tidied hardly ever fits
+SHORT = 32_000  # fitted: bytes; an output up to this size is always read whole
+_LITTLE = 16_000  # fitted: bytes of news in a longer one; with more, what is tidied hardly ever fits
 _LARGEST = 1 << 22  # limit: bytes; reading every line of more takes too long
 _PROBES = 64  # guess
-_LEAST_CUT = 100  # guess: bytes; a shorter cut saves too little to be worth the break in reading
+_LEAST_CUT = 25  # guess: tokens; a shorter cut saves too little to be worth the break in reading
 _WORD = rb"(?<!\S)[A-Za-z][\w.+-]+(?![^\s:=@])"
 
 
-def has_little_news(output: Output, most: int = SHORT) -> bool:
-    """Whether all but `most` bytes look routine, judged by a few lines."""
+def has_little_news(output: Output, most: int = _LITTLE) -> bool:
+    """Whether the output is short or, judged by a few lines, all but `most` bytes of it are routine."""
     size = len(output.text)
-    if size <= most or size > _LARGEST:
-        return size <= most
+    if not max(most, SHORT) < size <= _LARGEST:
+        return size <= _LARGEST
     left = most * _PROBES // size
     for probe in range(_PROBES):
         line = output.line(output.line_at((probe * 37 % _PROBES * 2 + 1) * size // _PROBES // 2))
@@ -37,12 +39,13 @@ is_read_whole = per_output(has_little_news)
 
 def news_lines(output: Output, command: str) -> list[int]:
     """All lines but the stretches of routine. The last with text stays, and so does the last step on each argument."""
-    sorts, starts = sorts_of(output), output.starts.tolist()
+    sorts = sorts_of(output)
     lines = [output.line_at(max(len(output.text.rstrip()) - 1, 0)), *_last_steps(output, command)]
     start = 0
     for is_routine, run in groupby(sorts, bool):
         end = start + len(list(run))
-        lines += range(start, end) if not is_routine or starts[end] - starts[start] < _LEAST_CUT else ()
+        text = output.text[output.starts.item(start) : output.starts.item(end)]
+        lines += range(start, end) if not is_routine or estimate(text[:WIDTH]) < _LEAST_CUT else ()
         start = end
     return lines
 

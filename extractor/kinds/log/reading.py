@@ -54,7 +54,8 @@ def _read(output: Output, count: int, favour: Floats | None) -> Reading:
     end, nothing = outcome_of(output), np.zeros(len(output), np.float32)
     asides = steps.asides(output)
     routine = routine_lines(output) if news.is_read_whole(output) else None
-    numbers = series.notable(output) if not end.failed or (routine is not None and end.summary is None) else None
+    is_script = end.summary is None and len(output.text) <= news.SHORT
+    numbers = series.notable(output) if not end.failed or is_script else None
     for weights, factor in (asides, -2), (routine, -3), (None if numbers is None else numbers > 0.1, 8):
         if weights is not None:
             favour = (nothing if favour is None else favour) + np.float32(factor) * weights

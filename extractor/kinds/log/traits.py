@@ -33,14 +33,14 @@ _OPENINGS = {
     "blank": ("\n",),
 }
 with open(os.path.join(os.path.dirname(__file__), "words.txt"), "rb") as _file:
-    _CLASSES = {name.decode().removesuffix(":"): words for name, *words in map(bytes.split, _file)}
+    CLASSES = {name.decode().removesuffix(":"): words for name, *words in map(bytes.split, _file)}
 _LEADING = 14  # so many word classes, from the top, also count apart as a line's first word
 _ALARMING = 0b1111  # the classes that are alarming in capitals
 _CASELESS = 0x2020202020202020
 _MIX = np.uint64(0x9E377A4B21FE409D)
 _IN_WORD = bytes(byte in _LOWER + _UPPER + _DIGITS + b"_/-" for byte in range(256))
 
-NAMES = [*_CLASSES, "shouted", "raised", *(f"first {name}" for name in list(_CLASSES)[:_LEADING]), *_OPENINGS]
+NAMES = [*CLASSES, "shouted", "raised", *(f"first {name}" for name in list(CLASSES)[:_LEADING]), *_OPENINGS]
 NAMES += "line number", "extension"  # the first two pairs
 BAR = NAMES.index("line number") + _PAIRS.index((b" ", b"|"))
 
@@ -52,7 +52,7 @@ def traits(text: bytes, edges: Indexes) -> Mask:
     openings = words_at(text, starts, 8) & _OPENING_MASKS == _OPENING_KEYS
     pairs = _PAIR_BITS.take(np.ndarray(len(text) - 1, "<u2", text, strides=(1,)))
     rows = [
-        _bits(_word_classes(text, edges), len(_CLASSES) + 2 + _LEADING),
+        _bits(_word_classes(text, edges), len(CLASSES) + 2 + _LEADING),
         *(openings[members].any(axis=0, keepdims=True) for members in _OPENING_ROWS),
         _bits(np.bitwise_or.reduceat(pairs, starts), len(_PAIRS)),
         _FIRST_BYTE_ROWS.take(view.take(starts), axis=1),
@@ -71,13 +71,13 @@ def _word_classes(text: bytes, edges: Indexes) -> NDArray[np.uint64]:
     classes = np.zeros(len(words) + 1, np.uint64)
     classes[:-1] = _WORD_BITS.take(entries) * (_WORDS.take(entries) == keys)
     alarming = (classes & _ALARMING > 0).nonzero()[0]
-    classes[alarming[words[alarming] & 0x2000 == 0]] |= 1 << len(_CLASSES)
+    classes[alarming[words[alarming] & 0x2000 == 0]] |= 1 << len(CLASSES)
     long = (ends - starts > 6).nonzero()[0]
     ending = words_at(text, ends[long] - 5, 5)
     raised = (ending == _number(b"Error")) | (ending == _number(b"ption")) & (words[long] & 32 == 0)
-    classes[long[raised]] |= 2 << len(_CLASSES)
+    classes[long[raised]] |= 2 << len(CLASSES)
     first = starts.searchsorted(edges)
-    leading = (classes[first[:-1]] & (1 << _LEADING) - 1) << len(_CLASSES) + 2
+    leading = (classes[first[:-1]] & (1 << _LEADING) - 1) << len(CLASSES) + 2
     found: NDArray[np.uint64] = (np.bitwise_or.reduceat(classes, first[:-1]) | leading) * (first[1:] > first[:-1])
     return found
 
@@ -97,7 +97,7 @@ def _slots(keys: NDArray[np.uint64]) -> Indexes:
 
 def _word_tables() -> tuple[NDArray[np.uint64], NDArray[np.uint64], NDArray[np.uint16]]:
     """Words count by their first 8 bytes. No two may share a slot, which a test checks."""
-    known = {_number(word) | _CASELESS: 1 << bit for bit, words in enumerate(_CLASSES.values()) for word in words}
+    known = {_number(word) | _CASELESS: 1 << bit for bit, words in enumerate(CLASSES.values()) for word in words}
     words, bits = np.array(list(known), np.uint64), np.array(list(known.values()), np.uint64)
     entries = np.zeros(1 << 16, np.uint16)
     entries[_slots(words)] = np.arange(len(words))
