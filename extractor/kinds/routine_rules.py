@@ -53,7 +53,7 @@ _RULES = {
         r"|org\.(?:junit|gradle|springframework|apache|testng))\.",
         r"\d+: +(?:0x\w+ - )?<?(?:core|std|alloc|__rustc)::",
     ),
-    "opener": (rf'File "[^"]*{LIBRARY}|(?=\S++ in )\S*{LIBRARY}\S*:\d+: ',),
+    "opener": (rf'File "[^"]*{LIBRARY}|<frozen \S+ in |(?=\S++ in )\S*{LIBRARY}\S*:\d+: ',),
     "deprecation": (r"\S++(?<=\d:) \w*Deprecat\w+: |npm (?i:warn) deprecated ",),
     "excerpt": (r"\d+ ?\|(?: |$)",),
     "encoded": (r"(?=[A-Za-z0-9+/]{60,}+={0,2}$)(?=.*[a-z])(?=.*[A-Z])(?=.*\d)",),

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from extractor import reduce
-from extractor.core.outcome import outcome_of
+from extractor.core.outcome import failed_tests, outcome_of, says_failure
 from extractor.core.output import Output
 from extractor.kinds.verdicts import verdict_lines
 from tests.support import FIXTURES, fixture, passing_lines
@@ -85,6 +85,27 @@ def test_a_failed_summary_is_not_hidden_by_a_later_green_one():
 
 def test_an_exception_printed_by_a_passing_run_does_not_fail_it():
     assert outcome_of(Output(b"KeyError: 'x'\nRan 3 tests in 0.1s\n\nOK\n")).passed
+
+
+def test_an_error_before_the_tests_began_is_not_theirs():
+    tests = f"{passing_lines(5)}KeyError: 'x'\n== 5 passed in 1s ==\n"
+    assert outcome_of(Output(tests.encode())).passed
+    assert outcome_of(Output(f"error: pathspec 'fix' did not match\n{tests}".encode())).failed
+
+
+@pytest.mark.parametrize("text", ["3 failed", "KeyError", "failed=1", "status: unhealthy", "✗ adds", "[ERROR] x"])
+def test_words_of_failure(text):
+    assert says_failure(text.encode())
+
+
+@pytest.mark.parametrize("text", ["0 failed", "failed=0", '"error": null', "test_error", "src/error.c", "DOWNLOAD"])
+def test_names_and_counts_of_none_are_no_failure(text):
+    assert not says_failure(text.encode())
+
+
+def test_the_lines_that_name_failed_tests():
+    lines = ["a.py::b FAILED [ 3%]", "a.py::c PASSED", "not ok 3 - d", "ERROR the disk is full", "  ✕ e (2 ms)"]
+    assert failed_tests(Output("\n".join(lines).encode())) == [0, 2, 4]
 
 
 def test_a_suite_that_fails_to_load_keeps_both_summaries_at_any_budget():

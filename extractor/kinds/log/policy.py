@@ -28,6 +28,7 @@ _NOVEL, _NOTABLE, _SAID, _ASKED = (
     12,
     240,
 )  # guess: in prices; the last two are for a context and a goal
+_COMMON = 50  # guess: so many lines that open alike are commonplace
 _FEW_PRINTS = 2000  # guess: tokens of news that stay beside a failure
 _ENOUGH_SAID, _ENOUGH_NAMES = 1, 60  # guess: further reports of one error in a server's log, and in a test run
 
@@ -39,6 +40,9 @@ def values(job: Job, reading: Reading, tokens: Floats, wanted: list[int]) -> Flo
         total = 0.3 * worth.of_headlines(reading)
     else:
         total = evidence(output, reading, folded=sparing)
+    is_server = len(output.text) > _LARGE and end.verdicts.keys() <= {"exception"}
+    if sparing and (is_server or not end.failed):  # more of the same explains no alarm beside it
+        total[(reading.candidates.repeats[2] > _COMMON) & ~roles.alarming & ~roles.inner] /= _COMMON
     if news.is_read_whole(output) or not end.failed:
         total += _of_prints(output, reading, tokens, sparing)
     if end.failed and not sparing:
@@ -47,12 +51,12 @@ def values(job: Job, reading: Reading, tokens: Floats, wanted: list[int]) -> Flo
     if not sparing:
         total[tokens < 0.5] = 0  # an empty line is not worth a share of a budget, nor a marker
     # A few reports of a chronic error say all there is to say.
-    is_server = len(output.text) > _LARGE and end.verdicts.keys() <= {"exception"}
     if sparing and (is_server or np.count_nonzero(roles.alarming & (roles.depth > 0)) > 2 * _ENOUGH_NAMES):
         total[roles.alarming & (roles.depth > (_ENOUGH_SAID if is_server else _ENOUGH_NAMES // 3))] = 0
+    total[(reading.notable < 0) & ~roles.alarming] = 0
     written = np.flatnonzero(tokens > 1.5)
     total[written[-1:]] += _TRUE_END
-    in_prices = _NOTABLE * reading.notable * (sparing or not end.failed)
+    in_prices = _NOTABLE * np.maximum(reading.notable, 0) * (sparing or not end.failed)
     if wanted:
         rows = reading.candidates.lines.searchsorted(wanted).clip(max=len(total) - 1)
         in_prices[rows] += (_ASKED if job.options.goal else _SAID) / np.sqrt(np.arange(len(wanted)) + 1)

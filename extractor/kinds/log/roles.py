@@ -45,7 +45,7 @@ def roles(seen: Seen, candidates: Candidates, aside: Floats, known: Mask) -> Rol
     progress = seen.has("first progress", "first running") & (candidates.repeats[1] > 4)
     crowded = np.count_nonzero(seen.has("pointer")) > _CROWD
     advice = seen.has("advice") & seen.has("first error")
-    routine = (passing | progress | advice | (listed > _NEAR) & crowded) & ~alarming & ~in_frame | known
+    routine = (passing | progress | advice | (listed > _NEAR) & crowded) & ~alarming & ~in_frame | known | (aside >= 1)
     closing = _closing(seen, place, routine | (aside > 0))
     depth = np.where(in_frame, frame_depth, np.where(listed > _NEAR, 4 * listed, _repetition(frame, candidates)))
     if np.count_nonzero(excerpt) > 4 * _CROWD:

@@ -14,6 +14,7 @@ _BLOCK_BYTES, _BLOCK_LINES = 1 << 21, 1 << 16  # limit: columns are compared wit
 _DIGITS = 9  # limit: a longer number is a name
 _LEAST_ROWS, _MOST_COLUMNS = 20, 24  # guess
 _FEW_VALUES, _RARE = 8, 0.1  # guess: a column with so few values holds states, and one with this share is rare
+_HEAD = 40  # guess: lines
 _FAR = 4  # guess: an outlier is this many times further from the median than nineteen values in twenty
 _TREND, _SAMPLES = 0.5, 10  # guess: the correlation with its place at which a metric has a course, and lines to show it
 _LETTERS = np.array([chr(byte).isalpha() or byte == 95 for byte in range(256)])
@@ -22,15 +23,30 @@ _ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 
 @per_output
 def notable(output: Output) -> Floats:
-    """For each line, from 0 to 1, how much one of its numbers adds to a picture of its column."""
+    """For each line, up to 1, how much one of its numbers adds to a picture of its column.
+
+    In a report that is sorted from the largest down, the head has 1 and the rest has -1.
+    """
     weights = np.zeros(len(output), np.float32)
     for first, beyond in output.blocks(_BLOCK_BYTES, _BLOCK_LINES):
         origin = output.starts.item(first)
         text = output.text[origin : min(output.starts.item(beyond), origin + _BLOCK_BYTES)]
         for lines, values in _columns(text, output.starts[first:beyond] - origin):
+            if not first and _is_ranking(output, lines, values):
+                weights[lines[0] : lines[-1]], weights[lines[0] : lines[0] + _HEAD] = -1, 1
+                return weights
             for rows, weight in _picks(values, share=len(text) / len(output.text)):
                 np.maximum.at(weights, first + lines[rows], weight)
     return weights
+
+
+def _is_ranking(output: Output, lines: Indexes, values: NDArray[np.float64]) -> bool:
+    """Whether the values only fall, over much of the output, and belong to different things."""
+    steps = np.diff(values)
+    if len(lines) < len(output) / 3 or (steps > 0).any() or np.count_nonzero(steps) < _FEW_VALUES:
+        return False
+    names = {output.line(index).translate(None, b" 0123456789") for index in lines[:_LEAST_ROWS].tolist()}
+    return len(names) > _LEAST_ROWS / 2
 
 
 def _columns(text: bytes, starts: NDArray[Any]) -> Iterator[tuple[Indexes, NDArray[np.float64]]]:

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -6,8 +7,11 @@ import pytest
 from benchmarks.ranker.__main__ import folds
 from benchmarks.ranker.examples import examples, fingerprint
 from benchmarks.ranker.fit import gradient
+from extractor.core.output import Output
 from extractor.kinds.log import network, survey, traits
-from tests.support import failed_run
+from extractor.kinds.log.features import features, look
+from extractor.kinds.log.reading import CANDIDATES
+from tests.support import FIXTURES, failed_run, fixture
 
 CASE = {"id": "a", "set": "logdx", "text": failed_run(40), "evidence": [["assert42==43"], ["test_cart.py:17"]]}
 
@@ -36,6 +40,28 @@ def test_another_cue_changes_the_fingerprint(monkeypatch):
     before = fingerprint()
     monkeypatch.setitem(survey.CUES, "fine", (0.0, "all is well"))
     assert fingerprint() != before
+
+
+def recall_of_best_lines():
+    """The share of the failed fixtures' evidence that is in the 15 lines which the network puts first."""
+    recalls = []
+    for entry in json.loads((FIXTURES / "manifest.json").read_text()):
+        if entry["name"].startswith("logs/") and entry["status"]:
+            output = Output(fixture(entry["name"]))
+            candidates = survey.survey(output, CANDIDATES)
+            scores = network.shipped().scores(features(look(output, candidates), candidates, len(output)))
+            best = b"\n".join(map(output.line, candidates.lines[np.argsort(-scores, kind="stable")[:15]])).decode()
+            recalls.append(np.mean([piece in best for piece in entry["evidence"]]))
+    return np.mean(recalls)
+
+
+def test_the_network_finds_the_evidence_of_runs_that_it_was_not_fitted_to():
+    assert recall_of_best_lines() >= 0.6
+
+
+def test_a_network_that_knows_nothing_is_under_that_floor(monkeypatch):
+    monkeypatch.setattr(network.Network, "scores", lambda _, table: np.zeros(len(table)))
+    assert recall_of_best_lines() < 0.4
 
 
 def test_no_project_is_in_two_folds():
