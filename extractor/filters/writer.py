@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Literal
 from extractor import pipeline
 from extractor.core.job import Job, Writer
 from extractor.core.proposal import Declined, Proposal, both_reasons
+from extractor.core.structure import is_json
 from extractor.errors import StoreError, UsageError
 from extractor.filters import library, shape, shipped
 from extractor.filters.entry import Entry, ends_of, read_folder, signs_in
@@ -134,7 +135,8 @@ class Filters:
     def _collect(self, model: "Model", job: Job) -> Declined:
         """A format is learned once the agent has paid three times as much to read it as a filter costs."""
         call, data = job.options.call, job.output.data
-        if job.kind.NAME in _NO_FORMAT or call.reads or call.purpose != "run" or len(data) > _LARGEST_SAMPLE:
+        is_printed = call.purpose == "run" or (call.purpose == "search" and is_json(job.output))
+        if job.kind.NAME in _NO_FORMAT or call.reads or not is_printed or len(data) > _LARGEST_SAMPLE:
             return Declined()
         store, name = self._store, Library(self._store, self._namespace, job.options).name_of(job.output)
         count, tokens = library.tally(store, name, "outputs", 1), keep.cost(job.output, pipeline.propose(job))

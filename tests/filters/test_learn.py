@@ -73,7 +73,7 @@ def test_a_mistake_is_named_and_nothing_is_saved(files, arguments, reply, words)
     assert done.returncode and words in done.stderr.decode() and not Reducer().store.keys("program:")
 
 
-def sent(reducer, output, tool="mcp__ferry__plan", arguments=None):
+def sent(reducer, output, tool="mcp__ferry__routes", arguments=None):
     call = {"type": "tool_use", "id": "call", "name": tool, "input": arguments or {}}
     messages = [
         {"role": "user", "content": "Plan the secret crossing."},

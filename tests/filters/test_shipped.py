@@ -1,0 +1,127 @@
+"""The shipped filters, on the outputs in fixtures/formats."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from benchmarks.filters import ship
+from extractor import Reducer
+from extractor.core.proposal import Proposal
+from extractor.filters import reuse, shipped
+from tests.support import cli, fixture
+
+NAMES = list(shipped.index())
+CASES = {name: ship.read_records(ship.FIXTURES / f"{name}.jsonl.xz") for name in NAMES}
+each = pytest.mark.parametrize("name", NAMES)
+SECTION = [
+    "Stock check for the Leeds depot",
+    "  bolts in bay 4 were counted twice",
+    "    reorder(level=12, supplier='Hartley')",
+    "BenchmarkPick-8    41234    2871 ns/op",
+    "| depot | 71% |",
+]
+
+
+def checks(name):
+    return [case for case in CASES[name] if case["role"] == "check"]
+
+
+def forced(name, case):
+    """The result when this filter runs, whether or not it would be chosen."""
+    return ship.result_of(case, lambda job: reuse.write(job, shipped.load(name)))
+
+
+def lost(case, result):
+    builtin_lacks = ship.missing(case, ship.result_of(case, None))
+    return [need for need in ship.missing(case, result) if need not in builtin_lacks]
+
+
+@pytest.fixture(scope="module")
+def served():
+    """A filter's name, and an output that it serves."""
+    reducer = Reducer(False, "")
+    pairs = ((name, case) for name in NAMES for case in checks(name))
+    return next(pair for pair in pairs if reducer.reduce(pair[1]["text"]).program == shipped.load(pair[0]).source)
+
+
+@each
+def test_it_still_meets_the_shipping_rule(name):
+    entry = shipped.load(name)
+    assert entry.model and entry.tool and len(CASES[name]) - len(checks(name)) >= 3
+    assert shipped.index()[name] == {"programs": entry.declared("PROGRAMS"), "signs": entry.declared("SIGNS")}
+    trial = ship.trial(entry, CASES[name])
+    assert trial.passes, trial
+
+
+@each
+def test_whichever_filter_is_chosen_loses_no_need(name):
+    for case in CASES[name]:
+        assert not lost(case, Reducer().reduce(case["text"].encode(), command=case["command"]).text), case["id"]
+
+
+@each
+def test_it_loses_no_need_of_other_tools(name):
+    others = (NAMES[(NAMES.index(name) + step) % len(NAMES)] for step in (1, 5, 11))
+    for case in (case for other in others for case in checks(other)):
+        assert not lost(case, forced(name, case)), case["id"]
+
+
+@each
+def test_it_keeps_a_new_section_wherever_that_stands(name):
+    for case in checks(name):
+        lines = case["text"].split("\n")
+        for at in 0, len(lines) // 3, len(lines) * 2 // 3, len(lines):
+            longer = case | {
+                "text": "\n".join([*lines[:at], *SECTION, *lines[at:]]),
+                "needs": [SECTION, *case["needs"]],
+            }
+            assert not lost(longer, forced(name, longer)), (case["id"], at)
+
+
+def test_the_library_the_cli_and_the_gateway_agree(served):
+    _, case = served
+    result = Reducer().reduce(case["text"], command=case["command"])
+    printed = cli("reduce", "--json", "--no-store", "--command", case["command"], stdin=case["text"].encode())
+    assert json.loads(printed.stdout)["program"] == result.program and result.writer == "library"
+    call = {"type": "tool_use", "id": "call", "name": "Bash", "input": {"command": case["command"]}}
+    answer = {"type": "tool_result", "tool_use_id": "call", "content": case["text"]}
+    messages = [{"role": "assistant", "content": [call]}, {"role": "user", "content": [answer]}]
+    body = Reducer().reduce_request({"model": "agent", "messages": messages})
+    assert body["messages"][-1]["content"][0]["content"] == result.text
+
+
+def test_none_serves_a_file_read_or_a_goal(served):
+    _, case = served
+    for options in {"command": "cat run.txt", "budget": 600}, {"command": "cat run.txt; make"}, {"goal": "why"}:
+        assert Reducer().reduce(case["text"], **options).writer != "library"
+
+
+def test_it_is_listed_shown_and_disabled(served):
+    name, case = served
+    assert [name, "shipped"] in [row.split()[:2] for row in cli("programs").stdout.decode().split("\n")]
+    assert cli("programs", "show", name).stdout.decode().endswith(shipped.load(name).source)
+    assert cli("programs", "remove", name).returncode == 2
+    for action, which, is_used in ("enable", name, True), ("disable", name, False), ("enable", "shipped", True):
+        assert cli("programs", action, which).returncode == 0
+        assert (Reducer().reduce(case["text"]).program == shipped.load(name).source) == is_used
+
+
+def test_a_team_filter_wins(served, tmp_path):
+    _, case = served
+    (tmp_path / "ours.py").write_text("# command: *\nOUTPUT = tail(3)\n")
+    assert Reducer(programs=tmp_path).reduce(case["text"], command=case["command"]).program == "OUTPUT = tail(3)\n"
+
+
+def test_a_result_is_within_the_budget_and_no_larger_than_the_builtin_one(served):
+    name, case = served
+    job = ship.job_of(case)
+    assert isinstance(reuse.write(job, shipped.load(name)), Proposal)
+    assert len(forced(name, case)) < len(ship.result_of(case, None))
+    assert Reducer().reduce(case["text"], budget=300).tokens_after <= 306
+
+
+def test_no_sandbox_starts_when_none_fits():
+    script = "import sys, extractor\nextractor.reduce(sys.stdin.read())\nassert 'extractor_sandbox' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], input=fixture("logs/nginx-access"), check=True)
