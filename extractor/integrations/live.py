@@ -130,7 +130,7 @@ class Live:
             quote = '"' * self.received.startswith(b"{")  # JSON Lines stay JSON
             self._write(f"{quote}{closing}{quote}\n".encode())
             event = ledger.Event("reduced", before, self.tokens_sent, name, "builtin", handle=self.handle or "")
-        ledger.record(self.reducer.store, event)
+        ledger.record(self.reducer.store, event._replace(command=ledger.digest_of(self.options.call)))
 
     def _write(self, text: bytes | bytearray) -> None:
         if text:

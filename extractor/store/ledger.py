@@ -39,8 +39,13 @@ class Event(NamedTuple):
     pruned: bool = False  # we changed its history
 
 
+def digest_of(call: Call) -> int:
+    """What an event holds of the command; 0 if there is none."""
+    return zlib.crc32(call.command.encode(errors="surrogatepass")) & 0xFFFF
+
+
 def event_of(result: Result[bytes], call: Call, key: str) -> Event:
-    tool, command = call.name, zlib.crc32(call.command.encode(errors="surrogatepass")) & 0xFFFF
+    tool, command = call.name, digest_of(call)
     sizes = result.tokens_before, result.tokens_after
     reason = (result.reason or "").partition(": ")[0]  # what follows may quote the output
     if not result.writer:

@@ -33,7 +33,7 @@ function showTotals() {
     card("Given back by expanding", figure(summary.expanded), "", `${figure(summary.cuts_expanded)} of ${counted(summary.cuts, "cut")}`),
     !handle && card("Model spend", money(model.dollars), "", counted(model.calls, "call")),
     !handle && card("Saved again in replays", figure(summary.replayed_saved), "again", `${money(dollars.replayed_saved)}, not in the net`),
-    billed.requests && card("Billed input", figure(billed.input), "", `${share(billed.read, billed.input)} cached; saved ${share(billed.saved_dollars, billed.dollars)} of its cost`),
+    billed.requests && card("Billed input", figure(billed.input), "", `${share(billed.read, billed.input)} cached; savings equal ${share(billed.saved_dollars, billed.dollars)} of its cost`),
   ]);
 }
 
