@@ -1,5 +1,6 @@
 """What a change to this request's history would cost, and where its cache entries should stand."""
 
+import json
 import time
 from contextlib import suppress
 
@@ -8,45 +9,55 @@ from extractor.agents.apis.conversation import Conversation, Json
 from extractor.errors import StoreError
 from extractor.gateway.decisions import key_of
 from extractor.gateway.history import History
-from extractor.prices import MOST_BREAKPOINTS, Pricing
+from extractor.prices import MOST_BREAKPOINTS
 from extractor.store import Store
 
-_CLOCK_STEP = 20  # guess: seconds to which the time of a conversation's last request is kept
+_CLOCK_STEP = 20  # guess: seconds to which the times of a conversation's requests are kept
 _USUAL = 2  # the breakpoints that `cache=True` sets: after the system prompt, and at the end
 
 
 class Caching:
-    def __init__(self, body: Json, conversation: Conversation, adds_breakpoints: bool) -> None:
-        self._conversation, self._pricing = conversation, blocks.pricing(body, conversation)
+    def __init__(self, body: Json, conversation: Conversation, adds_breakpoints: bool, store: Store) -> None:
+        """Notes the time of this request in the store, for whichever worker gets the next."""
+        prices, self._turns = blocks.pricing(body, conversation), conversation.turns
         taken = len(blocks.breakpoints(body, conversation)) or _USUAL * adds_breakpoints
         if not taken and "claude" not in conversation.model:  # other models behind that format cache by themselves
-            self._pricing = self._pricing._replace(look_back=0)
-        self._is_off = bool(self._pricing.look_back) and not taken
-        self._spare = max(0, MOST_BREAKPOINTS - taken) if self._pricing.look_back and taken else 0
-
-    def prices(self, store: Store) -> Pricing:
-        """The provider's. With no cache to lose, old text costs as much as new, and a change costs nothing."""
-        is_cold = self._is_off or self._has_expired(store)
-        return self._pricing._replace(read=self._pricing.write) if is_cold else self._pricing
+            prices = prices._replace(look_back=0)
+        self._spare = max(0, MOST_BREAKPOINTS - taken) if prices.look_back and taken else 0
+        ages = _ages(store, conversation, prices.lifetime)
+        self._alive_from = min((turn for turn, age in ages if age < prices.lifetime), default=len(self._turns))
+        has_expired = bool(ages) and ages[-1][1] > prices.lifetime + _CLOCK_STEP
+        # With no cache to lose, old text costs as much as new, and a change costs nothing.
+        self.prices = prices._replace(read=prices.write) if has_expired or (prices.look_back and not taken) else prices
 
     def starts(self, history: History) -> list[int] | None:
-        """The messages up to which the cache can be read after a change. None if that is any."""
-        if not self._pricing.look_back:
+        """The messages up to which the cache can be read after a change. None if that is any.
+
+        Each request has left an entry at its end, which lasts until it expires or a batch changes what is before it.
+        """
+        if not self.prices.look_back:
             return None
-        return [*self._conversation.turns[:1], *history.anchors[1:]][: self._spare]
+        last_batch = history.texts[history.pruned_at - 1].message if history.pruned_at else 0
+        recent = [start for start in self._turns[self._alive_from :] if start > last_batch and self._spare]
+        return sorted([*self._lasting(history), *recent])
 
     def anchors(self, history: History) -> list[int]:
         """The messages to put a breakpoint before. A batch reads from its own start, and writes the next one's."""
-        if history.pruned_at == len(history.texts) and self._spare >= len(history.anchors):
-            return list(history.anchors)
-        return self.starts(history) or []
+        is_batch = history.pruned_at == len(history.texts)
+        return list(history.anchors[: self._spare]) if is_batch else self._lasting(history)
 
-    def _has_expired(self, store: Store) -> bool:
-        """Whether the provider has forgotten the conversation since its last request. Notes the time of this one."""
-        key, now = f"seen:{key_of(self._conversation.results[0])}", time.time()
-        with suppress(StoreError):
-            last = float(store.get(key) or 0)
-            if now - last > _CLOCK_STEP:
-                store.put(key, b"%f" % now)
-            return bool(last) and now - last > self._pricing.lifetime + _CLOCK_STEP
-        return False
+    def _lasting(self, history: History) -> list[int]:
+        """The entries that are kept alive: after the opening, and where the next batch is likely to start."""
+        return [*self._turns[:1], *history.anchors[1:]][: self._spare]
+
+
+def _ages(store: Store, conversation: Conversation, lifetime: float) -> list[tuple[int, float]]:
+    """For some of the latest requests, oldest first: how many replies it had, and the seconds since it was sent."""
+    key, now = f"seen:{key_of(conversation.results[0])}", time.time()
+    with suppress(StoreError):
+        seen = json.loads(store.get(key) or b"[]")
+        if not seen or now - seen[-1][1] > _CLOCK_STEP:
+            alive = [pair for pair in seen if now - pair[1] < lifetime]
+            store.put(key, json.dumps([*alive, (len(conversation.turns), now)]).encode())
+        return [(turns, now - at) for turns, at in seen]
+    return []

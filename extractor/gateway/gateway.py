@@ -20,7 +20,6 @@ from extractor.gateway.lines import View
 from extractor.gateway.memory import Memory
 from extractor.gateway.policy import Policy, ReducedRequest
 from extractor.gateway.prune import Batch, Pruner
-from extractor.prices import Pricing
 from extractor.store import ledger
 
 if TYPE_CHECKING:
@@ -81,11 +80,10 @@ class Gateway:
         by_provider = is_sealed and formats.takes_edits(body) and not conversation.clears
         if is_sealed and not by_provider:
             self._say_once(decider, _SEALED)
-        caching = Caching(body, conversation, decider.policy.cache)
-        prices = caching.prices(decider.decisions.store)
+        caching = Caching(body, conversation, decider.policy.cache, decider.decisions.store)
         if len(history.texts) > history.pruned_at and not decider.decisions.failure:
             try:
-                decider.settle_batch(history, _batch(decider, history, prices, caching.starts(history), by_provider))
+                decider.settle_batch(history, _batch(decider, history, caching, by_provider))
             except Exception as error:  # noqa: BLE001 - the request must go through, and the ledger gets the reason
                 self._say_once(decider, f"pruning failed with {type(error).__name__}")
         return caching.anchors(history)
@@ -97,9 +95,9 @@ class Gateway:
             ledger.record(decider.decisions.store, ledger.Event("unchanged", reason=reason))
 
 
-def _batch(decider: Decider, history: History, prices: Pricing, starts: list[int] | None, by_provider: bool) -> Batch:
+def _batch(decider: Decider, history: History, caching: Caching, by_provider: bool) -> Batch:
     decider.measure(history)
-    limit = decider.policy.context_limit
+    limit, prices, starts = decider.policy.context_limit, caching.prices, caching.starts(history)
     pruner = Pruner(history, decider.conversation, decider.policy, decider.route(history, history.texts[-1]))
     if by_provider:
         return pruner.clearing(prices, starts)

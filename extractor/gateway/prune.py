@@ -4,6 +4,7 @@ A change makes the provider cache all that follows it again. So a batch is made 
 stale text come near the price of that rewrite, and only if it would be earned back in fewer turns than have passed.
 """
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate, takewhile
@@ -24,8 +25,8 @@ from extractor_verify import Span, merged
 _NAMES, _DATA_NAMES = 0.05, 0.15  # the share of a text that its names may take
 _STUB, _DATA_STUB = 35, 150  # the tokens that are left besides
 _LEAST_SAVING = 15  # tokens, on one text
-_PAID = 0.67  # the share of a rewrite's price that reads of stale text must have cost
-_PAYBACK, _SHORT = 0.7, 6  # a batch must be earned back in this share of the turns so far, less a short task's
+_PAID = 0.5  # the share of a rewrite's price that reads of stale text must have cost
+_PAYBACK, _SHORT = 0.8, 8  # a batch must be earned back in this share of the turns so far, less a short task's
 _REACH = 2.0  # a token that can still be pruned is worth caching this many others again
 _CLEARING_WAIT = 4  # further turns before the provider clears a result, as it leaves no names
 
@@ -35,7 +36,7 @@ _LEAST_FREED = 10  # guess: lines for which a stub is pruned again
 _PLACEHOLDER = 10  # guess: tokens that the provider leaves of a result that it clears
 
 Batch = list[tuple[Entry, Draft]]
-Starts = Sequence[int] | None  # the messages up to which the cache can be read after a change; None if that is any
+Starts = Sequence[int] | None  # in order, the messages up to which the cache can be read; None if that is any
 
 
 class _Choice(NamedTuple):
@@ -156,11 +157,12 @@ class Pruner:
                     draft = Draft(decision, unchanged(b"", ""))
                 new[decision.key], decision = draft, draft.decision
             held.add(decision)
-        anchors = _start_for(choices[-1].entry.text, starts), self._next_start(new)
+        start = _start_for(choices[-1].entry.text, starts)
+        anchors = start, self._next_start(new, start)
         pairs = ((choice.entry, new[choice.entry.decision.key]) for choice in choices)
         return [(old, it._replace(decision=it.decision._replace(pruned=True, anchors=anchors))) for old, it in pairs]
 
-    def _next_start(self, new: dict[str, Draft]) -> int:
+    def _next_start(self, new: dict[str, Draft], first: int) -> int:
         """The message after which most is still to be pruned, beside the least that would be cached again."""
         gains, still_open, gone = {}, 0, 0
         for text, old in reversed(self._history.entries):
@@ -168,9 +170,10 @@ class Pruner:
             gone += old.tokens - decision.tokens
             if not (old.pruned or old.key in new) or decision.shown:
                 still_open += max(0, decision.tokens - 2 * _STUB)
-            start = self._reply_before(text)
-            gains[start] = _REACH * still_open - (self._before[-1] - self._before[start] - gone - still_open)
-        return max(gains, key=gains.__getitem__)
+            # The cache gets no new entry before the first change.
+            if (start := self._reply_before(text)) >= first or start in self._history.anchors[1:]:
+                gains[start] = _REACH * still_open - (self._before[-1] - self._before[start] - gone - still_open)
+        return max(gains, key=gains.__getitem__, default=first)
 
     def _reply_before(self, text: Text) -> int:
         """The first message of the reply that made its call."""
@@ -179,7 +182,7 @@ class Pruner:
 
 def _start_for(text: Text, starts: Starts) -> int:
     """The message from which the request has to be cached again if this text changes."""
-    return text.message if starts is None else max(at for at in (0, *starts) if at <= text.message)
+    return text.message if starts is None else [0, *starts][bisect_right(starts, text.message)]
 
 
 def _saving(entry: Entry, held: list[Span], room: int, pressed: bool) -> float:

@@ -22,6 +22,7 @@ from extractor.kinds.keep import cost
 from extractor_verify import Span, merged
 
 _MARKER = 28  # fitted: tokens of a marker with its note, and a margin for having to look elsewhere
+_RUN_MARGIN = 1.5  # guess: the report of a run is harder to follow in pieces than a file is
 _CLOSING = 25  # fitted: tokens of the closing marker
 _LEAST_BYTES = 3 * _MARKER  # guess: a shorter run can't be worth a marker
 _MOST_FAILURES = 20  # guess: names of tests
@@ -100,7 +101,7 @@ def _cuts(view: View, run: Run, target: Target, text: Text, staying: set[int]) -
         )
         if is_file(text) and not in_place:  # the reader finds the rest by the first line
             start = next((at for at in positions if view.contents[at].strip()), stop) + 1
-        if stays or estimate(b"".join(view.lines[start:stop])) <= _MARKER:
+        if stays or estimate(b"".join(view.lines[start:stop])) <= _MARKER * (1 if is_file(text) else _RUN_MARGIN):
             continue
         here = range(view.indexes[start], view.indexes[stop - 1] + 1)
         there = range(other.indexes[start + shift], other.indexes[stop + shift - 1] + 1)
@@ -113,15 +114,15 @@ def _cuts(view: View, run: Run, target: Target, text: Text, staying: set[int]) -
 
 
 def _wording(job: Job, view: View, text: Text, cuts: list[_Cut]) -> list[str]:
-    """Each cut's words. The first for a target names its call, and the last says what the output lacks of it."""
+    """Each cut's words. The first for a target names its call. The last for the closest says what is lacking."""
     by_target: dict[str, list[_Cut]] = {}
     for cut in cuts:
         by_target.setdefault(cut.target.form, []).append(cut)
-    words = []
+    words, closest = [], max(by_target.values(), key=lambda own: sum(len(cut.here) for cut in own))
     for cut in cuts:
         others = by_target[cut.target.form]
         place = _place(text, cut.target.text, is_first=cut is others[0])
-        lack = _lack(job, view, text, others) if cut is others[-1] else ""
+        lack = _lack(job, view, text, others) if cut is others[-1] and others is closest else ""
         words.append(f"same as {_named([cut.there])}{place}{cut.numbers}{lack}")
     return words
 
@@ -167,7 +168,7 @@ def _notes(cuts: list[_Cut], words: list[str], other: Callable[[range], str] | N
             done = cuts[at].here.stop
         parts.append((range(done, gap.stop), ""))
         told = [(part, said or (other(part) if other else "")) for part, said in parts if part]
-        return "; ".join(said if part == gap else f"{_range(part)} {said}" for part, said in told if said)
+        return "; ".join(said if part == gap else f"{_range(part)}: {said}" for part, said in told if said)
 
     return note
 

@@ -12,7 +12,7 @@ LINES = [*source(30).splitlines(True), *["open\tstandard delivery\twarehouse nor
 STYLES = "{:6}\t", "{}→", "{}\t"
 CUT = re.compile(r"\[cut (\d+)(?:-(\d+))?(?:: (.*))?\]\n")
 REPEAT = re.compile(
-    r"(?:(\d+)(?:-(\d+))? )?same as lines? (\d+)(?:-(\d+))?(?: of (\w+) in the call|,) (?:(\d+) results? up|above)"
+    r"(?:(\d+)(?:-(\d+))?: )?same as lines? (\d+)(?:-(\d+))?(?: of (\w+) in the call|,) (?:(\d+) results? up|above)"
     r"(?:, [\w.]+)??(, without their numbers)?(?:, numbered from (\d+))?"
 )
 NUMBER = re.compile(r"( *\d+)([\t→])")

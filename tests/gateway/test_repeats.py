@@ -113,7 +113,7 @@ STEPS = [f"migrated the table number {n} of the shop\n" for n in range(40)]
     ("lines", "words"),
     [
         (STEPS, "same as lines 1-40, 1 result up, migrate; lacks its line 41]"),
-        ([*STEPS[:19], *STEPS[20:], "committed\n"], "20-40 same as lines 21-41, 1 result up; lacks its line 20]"),
+        ([*STEPS[:19], *STEPS[20:], "committed\n"], "20-40: same as lines 21-41, 1 result up; lacks its line 20]"),
         ([*STEPS[2:], "committed\n"], "same as lines 3-41, 1 result up, migrate; lacks its lines 1-2]"),
     ],
 )

@@ -69,7 +69,7 @@ def breakpoints(body: Json, conversation: Conversation) -> list[Json]:
 
 def pricing(body: Json, conversation: Conversation) -> Pricing:
     """The rules and prices of the provider that the request is for."""
-    if not _is_anthropic(conversation):
+    if "claude" not in conversation.model and conversation.api.PROVIDER != "anthropic":
         return prices.pricing(conversation.api.PROVIDER)
     return prices.pricing("anthropic", any(point.get("ttl") == "1h" for point in breakpoints(body, conversation)))
 
@@ -78,7 +78,8 @@ def with_breakpoints(body: Json, conversation: Conversation, starts: list[int], 
     """The body with a breakpoint before each of these messages. `usual` adds those that a request with none needs."""
     field, points = conversation.api.FIELD, breakpoints(body, conversation)
     messages = listed(body.get(field))
-    if not _is_anthropic(conversation) or conversation.api is responses or not (points or usual):
+    takes_them = "claude" in conversation.model or conversation.api is anthropic  # others may refuse one
+    if conversation.api is responses or not (points or (usual and takes_them)):
         return body
     places: list[Path] = []
     if not points:
@@ -101,10 +102,6 @@ def _marked(content: Any, setting: Json, is_bedrock: bool) -> list[Any]:
     if is_bedrock:
         return [*parts, {"cachePoint": {"type": "default", **setting}}]
     return [*parts[:-1], last | {"cache_control": {"type": "ephemeral", **setting}}]
-
-
-def _is_anthropic(conversation: Conversation) -> bool:
-    return "claude" in conversation.model or conversation.api.PROVIDER == "anthropic"
 
 
 def _parts(message: Any) -> list[Any]:
