@@ -35,7 +35,11 @@ _PATH = re.compile(
     _LEAD + rb"((?:[A-Z]:)?[\w.@~+$%#=()\[\]/\\\x80-\xff-]++(?:(?: [\w()-]+){1,4}\.\w{1,4})?)"
     rb"(?::\d+| +\| +(?:\d+ ?[-+]*|Bin.*)|(:?))"
 )
-_SETTING = re.compile(rb"(?:export |declare -x )?([A-Za-z_][\w./:@-]*+)(?:=(?!.* \w+=)| = (?!.*[(,\[{]$))")
+# With spaces around the sign, only dotted names in lower case: others are constants in source code.
+_SETTING = re.compile(
+    rb"(?:export |declare -x )?"
+    rb"([A-Za-z_][\w./:@-]*+(?==(?!.* \w+=))|[a-z]\w*+\.[\w./:@-]++(?= = (?!.*[(,;\[{]$)))"
+)
 # An entry, and those that follow it in the same folder.
 _IN_FOLDER = rb"(?:[^\n/>]*[ \t])?([^\s>]*/)[^\n/]++/?\n(?:(?:\1|[^\n/>]*[ \t]\1)[^\n/:]++/?\n)*+"
 _NAMES = rb"(?:(?:[-dl][-r][-w].*+|[^\s/:=]++/?)\n)*+"
@@ -101,16 +105,21 @@ def select(job: Job) -> Proposal:
     first, later = _crowding(groups)[groups.group[lines]].T
     order = np.argsort(np.where(places, later * (1 + places), first), kind="stable")
     most = job.options.budget or max(_PER_FOLDER, _IN_ALL // max(groups.count, 1))
-    survey = Survey(len(job.output), _columns(job.output))
-    odd = [*survey.highest("size")[:_LARGEST], *survey.standouts()][: job.limit.selected // _TOKENS_A_STANDOUT + 1]
     others = lines[order[places[order] < most]]
+    few = job.limit.selected // _TOKENS_A_STANDOUT + 1
+    top = _top_level(groups, lines)[: min(_IN_ALL, 3 * few)]
+    survey = Survey(len(job.output), _columns(job.output))
     if largest := survey.highest("usage"):  # it was run for the sizes, so small entries deep down say little
-        depths = np.array(
-            [path.count(b"/") for path in groups.numbers] + [_DEEPEST] * (groups.count - len(groups.numbers))
-        )
-        top = lines[depths[groups.group[lines]] <= depths.min() + 1]
-        odd, others = largest, others if job.options.budget else top[:_IN_ALL]
-    return groups.select(job, chain(odd, others))
+        return groups.select(job, chain(largest, top, others if job.options.budget else ()))
+    return groups.select(job, chain([*survey.highest("size")[:_LARGEST], *survey.standouts()][:few], top, others))
+
+
+def _top_level(groups: Groups, lines: NDArray[np.intp]) -> NDArray[np.intp]:
+    """The entries down to the first level that has more than the root itself."""
+    depths = np.full(groups.count, _DEEPEST, np.int32)
+    depths[list(groups.numbers.values())] = [path.rstrip(b"/").count(b"/") + bool(path) for path in groups.numbers]
+    of_lines = depths[groups.group[lines]]
+    return lines[of_lines <= np.bincount(of_lines).cumsum().searchsorted(2)]
 
 
 def _columns(output: Output) -> Iterator[Column]:

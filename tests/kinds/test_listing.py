@@ -78,3 +78,9 @@ def test_each_section_of_many_settings_is_shown():
     text = "".join(["abi.calls = 1\n", *lines, "vm.swappiness = 60\n"])
     assert all(part in reduce(text).text for part in ("abi.calls = 1", "net.eth41.option0", "vm.swappiness = 60"))
     assert reduce(text, goal="swappiness").text.count(" = ") == 1
+
+
+def test_every_top_level_entry_is_shown():
+    top = [f"./note{n}.md\n" for n in range(40)]
+    text = reduce("".join([".\n", *VENDORED, *top])).text
+    assert all(line[1:] in text for line in top)
