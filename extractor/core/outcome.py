@@ -22,6 +22,7 @@ FAILED_TEST_OPENS = (
     rf"[ \t]*+(?:(?:FAIL(?:ED)?:?|ERROR:?(?= \S+(?:$| [-(]))) +\S|not ok |--- FAIL|\[ +FAILED +\]|Failed \S+ \["
     rf"|(?:{_CROSSES}|●) )"
 )
+REPORT_OPENS = r"_+ \S*[^\s_].* _+$"
 _FAILED_TEST = rf"{FAILED_TEST_OPENS}|.* (?:FAILED|FAIL|ERROR)(?: +\[[ \d]+%\])?$"
 _ANY_TEST = r"\n[ \t]*+(?:=== RUN|PASS|ok |✓|✔|\.{4}|\S.{0,200} (?:PASSED|\.\.\. ))"
 
@@ -128,9 +129,11 @@ def is_failed_test(line: bytes) -> bool:
 
 
 def failed_tests(output: Output) -> list[int]:
-    """The lines that `is_failed_test` accepts."""
-    cues = BytesAhoCorasick(f"FAIL|ERROR|not ok|Failed |●|{_CROSSES}".encode().split(b"|"), MatchKind.LeftmostFirst)
-    return [output.line_at(start) for start, line in _cued_lines(output, cues) if is_failed_test(line)][::-1]
+    """The lines that `is_failed_test` accepts, and those that head a test's report."""
+    cues = f"FAIL|ERROR|not ok|Failed |●|_\n|{_CROSSES}".encode().split(b"|")
+    lines = _cued_lines(output, BytesAhoCorasick(cues, MatchKind.LeftmostFirst))
+    named = _compiled(f"{REPORT_OPENS}|{_FAILED_TEST}")
+    return [output.line_at(start) for start, line in lines if named.match(line)][::-1]
 
 
 def _stands_alone(text: bytes, start: int, end: int) -> bool:
@@ -169,7 +172,7 @@ def _cued_lines(output: Output, cues: BytesAhoCorasick) -> Iterator[tuple[int, b
         block = text[origin : min(output.starts.item(beyond), origin + _BLOCK_BYTES + 1)]
         for _, _, end in reversed(cues.find_matches_as_indexes(block)):
             if origin + end <= start:
-                start = text.rfind(b"\n", 0, origin + end) + 1
+                start = text.rfind(b"\n", 0, origin + end - 1) + 1
                 yield start, text[start : start + _WIDTH].partition(b"\n")[0].rstrip()
 
 

@@ -44,6 +44,7 @@ _RULES = {
         r"> Task \S+ (?:UP-TO-DATE|NO-SOURCE|FROM-CACHE|SKIPPED)$|(?:CC|CXX|AR) +\S+$|\[[ \d]+%\] Built target",
         r"(?:libtool: compile: +)?(?:[\w./]*+-)*(?:/\S*/)?(?:g?cc|[gc]\+\+|clang\+*)(?:-\d+)? (?:.* )?-c ",
         r"Running `\S*rustc |\S++ \S*libtool .*--mode=compile|[\d.,]++\w? +\d+% +\S+B/s ",
+        r"Processing \S+\.whl|[^\x1b]{0,100}+(?:\x1b\[\d*C)?\x1b\[\d*A",  # the cursor goes up to draw a line again
     ),
     # A line that gives a number after a colon or an equals sign reports a result.
     "verb": (rf"(?:--? |go: |\S+: (?=Refreshing))?(?:{_VERBS}) (?!.*(?:=|: )\d+(?:\.\d+)?(?:[ ,]|$))",),

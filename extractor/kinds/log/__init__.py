@@ -28,8 +28,8 @@ _BYTES_A_TOKEN = 6  # guess: with more, even folded text is over the limit
 _NEEDED = 0.05  # fitted: the worth of a line that completes a report
 _MOST_CANDIDATES = 50_000  # limit
 _MOST_MATCHES = 400  # limit: lines of a goal that are looked at
-_LEAST_PRICE = 1e-8  # under a budget
-_LEAST_WIDTH = 160  # with a quarter more, this is the length up to which `reading` knows a line's tokens
+_LEAST_PRICE = 1e-8  # guess: under a budget
+_LEAST_WIDTH = 160  # limit: with a quarter more, this is the length up to which `reading` knows a line's tokens
 
 
 def recognise(output: Output, call: Call) -> bool:

@@ -15,7 +15,7 @@ from extractor.kinds.log.survey import CUES, Candidates, Floats, Indexes, Mask
 
 Rows = list[NDArray[Any]]
 
-_WIDTH = 200
+_WIDTH = 200  # limit: bytes of a line that are read
 _ROWS = {name: row for row, name in enumerate(["indented", *(f"{cue} cue" for cue in CUES), *traits.NAMES])}
 _ROWS["bar"] = 1 + len(CUES) + traits.BAR
 _FAR = 1 << 30

@@ -14,7 +14,7 @@ from extractor.kinds.routine_rules import WIDTH, rule_of
 
 SHORT = 32_000  # fitted: bytes; an output up to this size is always read whole
 _LITTLE = 16_000  # fitted: bytes of news in a longer one; with more, what is tidied hardly ever fits
-_LARGEST = 1 << 22  # limit: bytes; reading every line of more takes too long
+_LARGEST, _MOST_LINES = 1 << 22, 100_000  # limit: reading every line of more takes too long
 _PROBES = 64  # guess
 _LEAST_CUT = 25  # guess: tokens; a shorter cut saves too little to be worth the break in reading
 _WORD = rb"(?<!\S)[A-Za-z][\w.+-]+(?![^\s:=@])"
@@ -23,8 +23,10 @@ _WORD = rb"(?<!\S)[A-Za-z][\w.+-]+(?![^\s:=@])"
 def has_little_news(output: Output, most: int = _LITTLE) -> bool:
     """Whether the output is short or, judged by a few lines, all but `most` bytes of it are routine."""
     size = len(output.text)
-    if not max(most, SHORT) < size <= _LARGEST:
-        return size <= _LARGEST
+    if size > _LARGEST or len(output) > _MOST_LINES:
+        return False
+    if size <= max(most, SHORT):
+        return True
     left = most * _PROBES // size
     for probe in range(_PROBES):
         line = output.line(output.line_at((probe * 37 % _PROBES * 2 + 1) * size // _PROBES // 2))
@@ -55,7 +57,7 @@ def _last_steps(output: Output, command: str) -> list[int]:
     words = set(re.findall(_WORD, command[:WIDTH].encode(errors="replace")))
     steps = (index for index, sort in enumerate(sorts_of(output) if words else ()) if sort == PROGRESS)
     last = {word: index for index in steps for word in words.intersection(re.findall(_WORD, output.line(index)))}
-    return list(last.values())
+    return [index for index in last.values() if re.search(rb"\d", output.line(index))]
 
 
 def note_for(output: Output) -> Note:
@@ -78,7 +80,7 @@ def note_for(output: Output) -> Note:
 
 def note_of_failures(output: Output) -> Note:
     """The same for an output that is not read whole: only how many of the lines name a failed test."""
-    failed = failed_tests(output)
+    failed = [index for index in failed_tests(output) if is_failed_test(output.line(index))]
 
     def note(cut: range) -> str:
         count = bisect_left(failed, cut.stop) - bisect_left(failed, cut.start)

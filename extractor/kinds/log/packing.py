@@ -7,8 +7,8 @@ import numpy as np
 from extractor.kinds.log.survey import Floats, Indexes, Mask
 from extractor.kinds.selection import MARKER_TOKENS
 
-_TRIES = 5
-_NEAR_ENOUGH = 1.15  # so far over the budget, dropping single lines does as well as a higher price
+_TRIES = 5  # guess
+_NEAR_ENOUGH = 1.15  # guess: so far over the budget, dropping single lines does as well as a higher price
 
 
 class Shelf(NamedTuple):

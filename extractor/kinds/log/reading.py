@@ -13,12 +13,13 @@ from extractor.kinds.log.roles import Roles, roles
 from extractor.kinds.log.survey import Candidates, Floats, Indexes, Mask, survey
 from extractor.kinds.routine import routine_lines
 
-CANDIDATES = 768
-_MOST_HEADLINES = 100
-_TRUST, _PRIOR, _ASIDE = 0.85, 0.4, 12
-_BLUR = np.array([0.07, 0.18, 0.5, 0.18, 0.07], np.float32)
-_NEARLY = 0.25
-_CHRONIC = 10  # of an alarm that repeats more often, a few reports are enough
+CANDIDATES = 768  # fitted
+_MOST_HEADLINES = 100  # limit
+_TRUST, _PRIOR, _ASIDE = 0.85, 0.4, 12  # fitted
+_BLUR = np.array([0.07, 0.18, 0.5, 0.18, 0.07], np.float32)  # fitted
+_NEARLY = 0.25  # guess
+_NOTABLE = 20  # guess: the rank that a line gains by its numbers
+_CHRONIC = 10  # guess: of an alarm that repeats more often, a few reports are enough
 # What differs between two reports of one failure: paths, quotations, a class in brackets, numbers, a clipped message.
 _PARTICULARS = re.compile(
     rb"""(?<!\S)(?:[^\s/\\\d]*+[/\\\d]\S*+|'[^']{0,40}'|"[^"]{0,40}"|\(\w++\.\S*+|\xe2\x80\x98\S*+)|- [^-]*\.\.\.$"""
@@ -56,10 +57,12 @@ def _read(output: Output, count: int, favour: Floats | None) -> Reading:
     routine = routine_lines(output) if news.is_read_whole(output) else None
     is_script = end.summary is None and len(output.text) <= news.SHORT
     numbers = series.notable(output) if not end.failed or is_script else None
-    for weights, factor in (asides, -2), (routine, -3), (None if numbers is None else numbers > 0.1, 8):
+    ranks = np.zeros(len(output), np.float32)  # zeros that are never written take no memory
+    for weights, factor in (favour, 1), (asides, -2), (routine, -3), (numbers, _NOTABLE):
         if weights is not None:
-            favour = (nothing if favour is None else favour) + np.float32(factor) * weights
-    candidates = survey(output, max(count, CANDIDATES), favour)
+            some = np.flatnonzero(weights > 0)
+            ranks[some] += factor * weights[some]
+    candidates = survey(output, max(count, CANDIDATES), ranks)
     aside, known, notable = ((nothing if one is None else one)[candidates.lines] for one in (asides, routine, numbers))
     seen = look(output, candidates)
     scores = network.shipped().scores(features(seen, candidates, len(output)))

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Set
 from itertools import groupby
 
-from extractor.core.outcome import FAILED_TEST_OPENS
+from extractor.core.outcome import FAILED_TEST_OPENS, REPORT_OPENS
 from extractor.core.output import Output
 from extractor.kinds.routine import sorts_of
 from extractor.kinds.routine_rules import WIDTH, compiled, rule_of
 
-_HEADING = rf"_+ \S*[^\s_].* _+$| *\d+\) \S|---- \S+ stdout|=== RUN|{FAILED_TEST_OPENS}"
+_HEADING = rf"{REPORT_OPENS}| *\d+\) \S|---- \S+ stdout|=== RUN|{FAILED_TEST_OPENS}"
 _CLOSING = r"={3,} .* ={3,}$|Ran \d+ test| *Tests?[ :]|\$ |failures:$|ok\s| *(?:PASS|--- PASS|✓)"
 _BORDER = rf"(?m)\n(?:({_HEADING})|{_CLOSING})"
 _LAST_BORDER = rf"(?m)(?s:.*)\n(?:({_HEADING})|{_CLOSING})"

@@ -8,7 +8,7 @@ import numpy as np
 from extractor.kinds.log.features import Seen, last_marked, next_marked
 from extractor.kinds.log.survey import Candidates, Floats, Indexes, Mask
 
-_MANY, _CROWD, _NEAR = 8, 20, 4
+_MANY, _CROWD, _NEAR = 8, 20, 4  # guess: passing tests, failed lines, and lines of source that stay
 _EXCERPT = re.compile(rb"(?:> *)?\d+ *\||\d+ [-+] ")  # source code beside its line number
 _NUMBERED_FRAME = re.compile(rb"\d+: +(?:0x|\S*::|<)")
 _PLACE_FIRST = re.compile(rb"[\w./-]+:\d+(?:: (?!note)| +error )")

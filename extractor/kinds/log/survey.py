@@ -39,10 +39,10 @@ _CUE_WEIGHTS = np.array([[weight] for weight, _ in CUES.values()])
 # The alarm of a line for each set of cues.
 _ALARMS = np.minimum((_CUE_WEIGHTS * (np.arange(1 << len(CUES)) >> _CUE_BITS & 1)).sum(axis=0), 3)
 _LEVELS = np.log(_ALARMS + 1e-3).astype(np.float32)
-_BLOCK_BYTES, _BLOCK_LINES = 1 << 20, 1 << 15
+_BLOCK_BYTES, _BLOCK_LINES = 1 << 20, 1 << 15  # limit
 # Promise is a logarithm: the strongest rare alarm nearby, fading by the line, and more towards the end.
-_RARITY = np.array([0.25, 0.2, 0.15, 0.1], np.float32)
-_QUIET, _FADE_DOWN, _FADE_UP = -2.8, 0.04, 0.1
+_RARITY = np.array([0.25, 0.2, 0.15, 0.1], np.float32)  # fitted
+_QUIET, _FADE_DOWN, _FADE_UP = -2.8, 0.04, 0.1  # fitted
 
 
 class Candidates(NamedTuple):

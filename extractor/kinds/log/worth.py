@@ -6,9 +6,9 @@ from extractor.kinds.log.features import last_marked, next_marked
 from extractor.kinds.log.reading import Reading
 from extractor.kinds.log.survey import Floats
 
-_AROUND = np.array([0.05, 0.1, 1, 0.15, 0.1, 0.05], np.float32)  # from two lines above to three below
+_AROUND = np.array([0.05, 0.1, 1, 0.15, 0.1, 0.05], np.float32)  # fitted: from two lines above to three below
 _FEW, _SERIES = 5, 24  # guess: with as many lines alike as the second, none of them is novel
-_LONGEST_DETAILS = 30
+_LONGEST_DETAILS = 30  # guess: lines
 
 
 def of_failure(reading: Reading) -> Floats:

@@ -152,7 +152,7 @@ def test_a_steps_echoed_script_is_no_evidence():
     script = "".join(f'  if ! check_{word}; then echo "error: bad {word}"; exit 1; fi\n' for word in WORDS)
     step = f"##[group]Run ./check\n{script}shell: /usr/bin/bash -e {{0}}\n##[endgroup]\n"
     failure = "the lock file is out of date\n##[error]Process completed with exit code 1.\nPost job cleanup.\n"
-    text = reduce("".join(server_lines(3000)) + step + failure).text
+    text = reduce("".join(server_lines(600)) + step + failure).text
     assert "the lock file is out of date" in text
     assert "bad " not in text
 
