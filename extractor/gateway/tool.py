@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from extractor.agents import calls
-from extractor.core.options import SHELL_ROUTE
+from extractor.core.options import SHELL_ROUTE, Options
 from extractor.errors import ExtractorError, StoreError, UsageError
 from extractor.excerpt import Question
 from extractor.store.originals import handle_of
@@ -70,6 +71,27 @@ def handle_expand(arguments: Any, reducer: Reducer | None = None) -> str:
     except ExtractorError as error:
         return f"Error: {error}"
     return text or "No line matches."
+
+
+async def ahandle_expand(arguments: Any, reducer: Reducer | None = None) -> str:
+    """The same, in a worker thread."""
+    import asyncio
+
+    return await asyncio.to_thread(handle_expand, arguments, reducer)
+
+
+def reduce_result(name: str, arguments: Any, result: Any, reducer: Reducer | None = None) -> Any:
+    """The reduced text of a tool's result, for an agent that has the expand tool; or else the result as it came."""
+    from extractor.shortcuts import default_reducer
+
+    reducer = reducer or default_reducer()
+    options = Options(call=calls.parse(name, arguments), route=route([calls.EXPAND_TOOL], False))
+    try:
+        text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+        reduced = reducer.reduce_with(text, options)
+    except (TypeError, ValueError):  # no JSON value, such as an image; or over the limit
+        return result
+    return reduced.text if reduced.writer else result
 
 
 def sendable(part: str | bytes) -> str:

@@ -8,7 +8,7 @@ import pytest
 
 from extractor import Reducer, UsageError, reduce_request
 from extractor.gateway import Policy
-from extractor.gateway.tool import expand_tool, handle_expand
+from extractor.gateway.tool import expand_tool, handle_expand, reduce_result
 from tests.gateway.talk import FORMATS, Turn, bash, handle_in, outputs, request
 from tests.support import cli, failed_run, passing_lines
 
@@ -65,3 +65,10 @@ def test_the_handler_answers_mistakes_in_words():
     assert handle_expand({"handle": handle}, Reducer(namespace="stranger")).startswith("Error: ")
     with pytest.raises(UsageError):
         expand_tool("gemini")
+
+
+def test_one_result_is_reduced_if_it_is_text_or_json():
+    rows = [{"id": number, "state": "paid"} for number in range(3000)]
+    assert "extractor_expand(handle=" in reduce_result("list_orders", {}, rows)
+    for result in rows[:2], b"\x89PNG" * 9000, None:
+        assert reduce_result("list_orders", {}, result) is result
