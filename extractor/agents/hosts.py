@@ -20,6 +20,8 @@ class Host(NamedTuple):
     script: str = ""  # a call of one tool within a script that the model wrote; the group is the tool
     saved: str = ""  # the lines that stand for a saved copy: its `path`, and what is `shown` of it
     copies: tuple[str, str, str] = ("", "", "")  # a variable that names a folder, its default, and a path within it
+    home: tuple[str, str] = ("", "")  # the same variable and default for the folder of its settings
+    event: str = ""  # what it calls the hook after a tool
     room: int = 0  # limit: the characters of a command's output that it passes on uncut
 
 
@@ -35,7 +37,9 @@ CLAUDE = Host(
     saved=r"<persisted-output>\nOutput too large .{,20} Full output saved to: (?P<path>.+)\n\nPreview .*\n"
     r"(?P<shown>(?s:.*?))(?:\n\.\.\.)?\n</persisted-output>",
     copies=("CLAUDE_CONFIG_DIR", "~/.claude", "projects/*/tool-results/*"),
-    room=10_000,  # of a failing command; of one that passes, 30,000
+    home=("CLAUDE_CONFIG_DIR", "~/.claude"),
+    event="PostToolUse",
+    room=30_000,
 )
 CODEX = Host(
     "codex",
@@ -45,6 +49,7 @@ CODEX = Host(
     wrapper=r'\{(?:"(?:chunk_id|wall_time_seconds|exit_code|session_id|original_token_count)":[^,]{1,40},)+"output":'
     r'|\{"output": ?(?="(?:[^"\\]++|\\.)*+", ?"metadata": ?\{)',
     script=r"\btools\.(\w+)\(",
+    home=("CODEX_HOME", "~/.codex"),
     room=36_000,  # 40,000 bytes, once it is escaped as JSON
 )
 OPENCODE = Host(
@@ -55,6 +60,8 @@ OPENCODE = Host(
     saved=r"\.\.\.output truncated\.\.\.\n\nFull output saved to: (?P<path>.+)\n\n"
     r"(?P<shown>(?s:.*?))(?=\n\n<\w+_metadata>|\Z)",
     copies=("XDG_DATA_HOME", "~/.local/share", "opencode/tool-output/tool_*"),
+    home=("XDG_CONFIG_HOME", "~/.config"),
+    event="tool.execute.after",
     room=50_000,
 )
 GEMINI = Host(
@@ -67,6 +74,8 @@ GEMINI = Host(
     saved=r"Output too large\. Showing first .{,60} For full output see: (?P<path>.+)\n"
     r"(?P<shown>(?s:.*?))\n\n\.\.\. \[.{,20} characters omitted\](?s:.*)",
     copies=("GEMINI_CLI_HOME", "~", ".gemini/tmp/*/tool-outputs/*"),
+    home=("GEMINI_CLI_HOME", "~"),
+    event="AfterTool",
     room=40_000,
 )
 

@@ -1,23 +1,27 @@
-"""`extractor hook`: reads a Claude Code event on standard input."""
+"""`extractor hook`: reads an agent's event on standard input."""
 
 import json
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from extractor.integrations.hook import reply
 from extractor.reducer import Reducer
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.epilog = "Register it for PostToolUse. It reads the event on standard input, and prints only a change."
+    parser.epilog = "`extractor setup` registers it. It reads the event on standard input, and prints only a change."
+    parser.add_argument("--failed", help=SUPPRESS)  # from Claude Code's shell prefix, with the script that failed
 
 
 def run(arguments: Namespace) -> int:
     try:
-        answer = reply(sys.stdin.buffer.read(), Reducer())
+        if arguments.failed:
+            from extractor.integrations.shells import after_failure
+
+            after_failure(arguments.failed)
+        elif answer := reply(sys.stdin.buffer.read(), Reducer()):
+            print(json.dumps(answer))
     except Exception as error:  # noqa: BLE001 - status 2 would be fed to the model; with 1, the user sees this
         print(f"extractor: the output is unchanged: {str(error) or type(error).__name__}", file=sys.stderr)
         return 1
-    if answer:
-        print(json.dumps(answer))
     return 0

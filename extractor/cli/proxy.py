@@ -17,7 +17,8 @@ def configure(parser: ArgumentParser) -> None:
     add("--host", default="127.0.0.1", help="the address to listen on (default: loopback)")
     add("--port", metavar="N", type=int, help=f"0 for any free one (default: {PORT}, or any for an agent)")
     add("--anthropic-url", metavar="URL", help="the upstream for Anthropic's API")
-    add("--openai-url", metavar="URL", help="the upstream for OpenAI's API; with neither option, the providers' own")
+    add("--openai-url", metavar="URL", help="the upstream for OpenAI's API")
+    add("--gemini-url", metavar="URL", help="the upstream for Gemini's API; with none of these, the providers' own")
     add("--observe", action="store_true", help="measure what would be saved, and change nothing")
     add("--history", choices=CHOICES["history"], default="keep", help="whether old outputs and turns shrink too")
     add("--cache", action="store_true", help="put cache breakpoints in a request that has none")
@@ -59,20 +60,13 @@ def _settings(arguments: Namespace, for_agent: bool) -> Settings:
         local = is_loopback(arguments.host) and "://" not in os.environ.get("EXTRACTOR_STORE", "")
         policy = policy._replace(shell_route=for_agent or local)
     policy.check(arguments.model or os.environ.get("EXTRACTOR_MODEL") or None)
-    upstreams = _upstreams(arguments, for_agent)
+    upstreams = _upstreams(arguments)
     return Settings(
         upstreams, arguments.host, port, policy, None, arguments.model, arguments.spend_cap, arguments.observe
     )
 
 
-def _upstreams(arguments: Namespace, for_agent: bool) -> dict[str, str]:
-    """Once an upstream is named, no key goes to one that was not. An agent keeps the upstreams that it had."""
+def _upstreams(arguments: Namespace) -> dict[str, str]:
+    """Once an upstream is named, no key goes to a default one."""
     named = {provider: url for provider in PROVIDERS if (url := getattr(arguments, f"{provider}_url")) is not None}
-    inherited = {
-        provider: url
-        for provider in PROVIDERS
-        for suffix in ("API_BASE", "BASE_URL")
-        if for_agent and (url := os.environ.get(f"{provider.upper()}_{suffix}"))
-    }
-    urls = ({} if named else PROVIDERS) | inherited | named
-    return {provider: checked_url(url) for provider, url in urls.items()}
+    return {provider: checked_url(url) for provider, url in (named or PROVIDERS).items()}

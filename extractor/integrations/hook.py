@@ -1,99 +1,128 @@
-"""A Claude Code PostToolUse hook: an event in, and the tool's own response out with less text in it.
+"""An agent's hook after a tool has run: an event in, and the tool's own response out with less text in it.
 
 It never returns a permission decision, and each output that it leaves alone is recorded with the reason.
 """
 
 import json
 import os
-import shlex
-import shutil
-import sys
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
 
-from extractor.agents import calls
-from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE
-from extractor.core.options import SHELL_ROUTE, Options
+from extractor.agents import calls, hosts
+from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE, TRIGGER
+from extractor.core.options import Options
 from extractor.core.tokens import estimate
-from extractor.errors import UsageError
+from extractor.integrations import copies, installation
 from extractor.reducer import Reducer
 from extractor.store import ledger
 
-# For an output that the host would replace by its first 2 KB. The result has to stay under the host's own limit.
-_PERSISTED_BUDGET = 2000
+Json = dict[str, Any]
+Shorten = Callable[[str], str]
+_TEXT_FIELDS = "stdout", "stderr", "text", "content"
+_CHARACTERS_A_TOKEN = 5  # guess: few outputs have more, so a budget of a host's room by this fits that room
 
 
-class _Unchanged(Exception):
-    """With the reason."""
+class Unchanged(NamedTuple):
+    reason: str = ""  # empty if the reducer has recorded it
 
 
-def reply(raw: bytes, reducer: Reducer) -> dict[str, Any] | None:
+def reply(raw: bytes, reducer: Reducer) -> Json | None:
     """What to print for an event, or None if nothing changes."""
-    tool, response = "", None
-    try:
-        event = _parsed(raw)
-        tool, arguments, response = event["tool_name"], event.get("tool_input"), event.get("tool_response")
-        updated = _updated(tool, response, Options(call=calls.parse(tool, arguments), route=_route()), reducer)
-    except (_Unchanged, UsageError) as reason:
-        tokens = estimate(json.dumps(response, ensure_ascii=False).encode(errors="replace")) if response else 0
-        ledger.record(reducer.store, ledger.Event("unchanged", tokens, tokens, tool, reason=str(reason)))
-        return None
-    if updated == response:  # the reducer has recorded why
-        return None
-    return {"hookSpecificOutput": {"hookEventName": "PostToolUse", "updatedToolOutput": updated}}
-
-
-def _parsed(raw: bytes) -> dict[str, Any]:
-    try:
+    event: Any = None
+    with suppress(ValueError, RecursionError):
         event = json.loads(raw)
-    except (ValueError, RecursionError):
-        event = None
-    if not isinstance(event, dict) or not isinstance(event.get("tool_name"), str):
-        raise _Unchanged("the hook's event is malformed")
-    if event.get("hook_event_name") != "PostToolUse":
-        raise _Unchanged("only a PostToolUse hook can replace an output")
-    return event
+    is_sound = isinstance(event, dict) and isinstance(event.get("tool_name"), str)
+    answer = _answer(event, reducer) if is_sound else Unchanged("the hook's event is malformed")
+    if isinstance(answer, dict):
+        return answer
+    if answer.reason:
+        tool, response = (event["tool_name"], event.get("tool_response")) if is_sound else ("", None)
+        tokens = estimate(json.dumps(response, ensure_ascii=False).encode(errors="replace")) if response else 0
+        ledger.record(reducer.store, ledger.Event("unchanged", tokens, tokens, tool, reason=answer.reason))
+    return None
 
 
-def _updated(tool: str, response: Any, options: Options, reducer: Reducer) -> Any:
-    def reduced(holder: Any, *names: str) -> Any:
-        texts = {name: reducer.reduce_with(holder[name], options).text for name in _texts(holder, *names)}
-        return holder | texts if texts else holder
+def shortened(text: str, options: Options, room: int, reducer: Reducer) -> str:
+    """The output reduced, so far that its host will not cut it again. A file that was read is left to the host."""
+    if len(text) <= TRIGGER or len(text) > LARGEST_OUTPUT:
+        return reducer.reduce_with(text, options).text if len(text) <= TRIGGER else text
+    from extractor.agents import envelope
 
-    if tool.startswith("mcp__"):
-        if response and isinstance(response, str):
-            return reduced({"text": response}, "text")["text"]
-        if isinstance(response, list) and any(_texts(block, "text") for block in response):
-            return [reduced(block, "text") for block in response]
-    elif tool == "Grep" and _texts(response, "content"):
-        return reduced(response, "content")
-    elif _texts(response, "stdout", "stderr") and not response.get("isImage"):
-        if not response.get("persistedOutputPath"):
-            return reduced(response, "stdout", "stderr")
-        whole = _persisted(str(response["persistedOutputPath"]))
-        result = reducer.reduce_with(whole, options._replace(budget=_PERSISTED_BUDGET))
-        fields = {name: value for name, value in response.items() if not name.startswith("persisted")}
-        return fields | {"stdout": result.text} if result.writer else response
-    raise _Unchanged("the response has no text that the hook knows")
+    parts = envelope.split(text)
+    result = reducer.reduce_with(parts.output, options)
+    if len(result.text) > room and options.call.purpose != "read" and not options.budget:
+        result = reducer.reduce_with(parts.output, options._replace(budget=room // _CHARACTERS_A_TOKEN))
+    return parts.around(result.text) if result.writer else text
 
 
-def _texts(holder: Any, *names: str) -> list[str]:
-    """Those of the fields that hold some text."""
-    return [name for name in names if isinstance(holder, dict) and isinstance(holder.get(name), str) and holder[name]]
+def _answer(event: Json, reducer: Reducer) -> Json | Unchanged:
+    host = next((host for host in _ANSWERS if host.event == event.get("hook_event_name")), None)
+    if host is None:
+        return Unchanged("only a PostToolUse hook can replace an output")
+    options = Options(call=calls.parse(event["tool_name"], event.get("tool_input")), route=installation.route())
+    if options.call.purpose == "edit":  # its response quotes the file, which the model does not see
+        return Unchanged("the result of an edit")
+    return _ANSWERS[host](event, lambda text: shortened(text, options, host.room, reducer))
 
 
-def _persisted(path: str) -> str:
-    """The event holds only the start of such an output, and a run's verdict is at its end."""
-    try:
-        if not os.path.isfile(path):
-            raise FileNotFoundError
-        if os.path.getsize(path) > LARGEST_OUTPUT:
-            raise _Unchanged(TOO_LARGE)
-        with open(path, encoding="utf-8", errors="replace", newline="") as file:
-            return file.read()
-    except OSError:
-        raise _Unchanged("the file that holds the whole output can't be read") from None
+def _for_claude(event: Json, shorten: Shorten) -> Json | Unchanged:
+    response = updated = event.get("tool_response")
+    if isinstance(response, dict) and response.get("persistedOutputPath"):  # the event holds only the output's start
+        if (whole := copies.read(str(response["persistedOutputPath"]))) is None:
+            return Unchanged(f"the file that holds the whole output can't be read, or {TOO_LARGE}")
+        if (text := shorten(whole)) != whole:
+            updated = {name: value for name, value in response.items() if not name.startswith("persisted")}
+            updated["stdout"] = text
+    elif _has_text(response):
+        updated = _within(response, shorten)
+    else:
+        return _NO_TEXT
+    output = {"hookEventName": event["hook_event_name"], "updatedToolOutput": updated}
+    return Unchanged() if updated == response else {"hookSpecificOutput": output}
 
 
-def _route() -> str:
-    """The agent's shell has the hook's PATH. If `extractor` is not on it, the marker names this installation."""
-    return SHELL_ROUTE if shutil.which("extractor") else f"{shlex.quote(sys.executable)} -Pm {SHELL_ROUTE}"
+def _for_opencode(event: Json, shorten: Shorten) -> Json | Unchanged:
+    response = event.get("tool_response")
+    if not _has_text(response):
+        return _NO_TEXT
+    whole = (isinstance(response, str) and copies.whole_copy(hosts.OPENCODE, response)) or response
+    return Unchanged() if (updated := _within(whole, shorten)) == whole else {"output": updated}
+
+
+def _for_gemini(event: Json, shorten: Shorten) -> Json | Unchanged:
+    """Its hooks replace an output only by an error, or by another tool's result: so it is asked to read ours."""
+    response, (project, chats, _) = event.get("tool_response"), str(event.get("transcript_path")).rpartition("chats")
+    text = response.get("llmContent") if isinstance(response, dict) and not response.get("error") else None
+    if not isinstance(text, str) or not chats:
+        return _NO_TEXT
+    if (updated := shorten(text)) == text:
+        return Unchanged()
+    path = os.path.join(project, f"extractor-{os.urandom(8).hex()}.txt")
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(updated.encode(errors="replace"))
+    return {"hookSpecificOutput": {"tailToolCallRequest": {"name": "read_file", "args": {"file_path": path}}}}
+
+
+_ANSWERS = {hosts.CLAUDE: _for_claude, hosts.OPENCODE: _for_opencode, hosts.GEMINI: _for_gemini}
+_NO_TEXT = Unchanged("the response has no text that the hook knows")
+
+
+def _has_text(response: Any) -> bool:
+    return any(_fields(block) for block in (response if isinstance(response, list) else [response])) or (
+        isinstance(response, str) and bool(response)
+    )
+
+
+def _within(response: Any, shorten: Shorten) -> Any:
+    """A text, an object or a list of blocks, with each text shortened."""
+    if isinstance(response, list):
+        return [_within(block, shorten) if _fields(block) else block for block in response]
+    if isinstance(response, str):
+        return shorten(response)
+    return response | {name: shorten(response[name]) for name in _fields(response)}
+
+
+def _fields(block: Any) -> list[str]:
+    is_text = isinstance(block, dict) and not block.get("isImage")
+    return [name for name in _TEXT_FIELDS if is_text and isinstance(block.get(name), str) and block[name]]

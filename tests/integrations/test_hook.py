@@ -71,9 +71,11 @@ def test_a_persisted_output_is_read_whole_and_replaces_the_preview(tmp_path):
         (event(bash("")), "no text"),
         (event(bash(failed_run()) | {"isImage": True}), "no text"),
         (event(bash(failed_run()) | {"persistedOutputPath": "no such file"}), "can't be read"),
-        (event(bash(failed_run()), arguments={"command": "cd x && sed -n 1,400p f.py"}), "asked to read"),
-        (event({"file": {"content": failed_run()}}, "Read", {"file_path": "f.py"}), "asked to read"),
+        (event(bash(failed_run()), arguments={"command": "cd x && sed -n 1,400p f.py"}), "asked for it"),
+        (event({"file": {"content": failed_run()}}, "Read", {"file_path": "f.py"}), "no text"),
         (event(failed_run(), "mcp__extractor__expand", {"handle": "x1"}), "expand call"),
+        (event(bash(failed_run()), arguments={"command": "EXTRACTOR_OFF=1 pytest"}), "EXTRACTOR_OFF"),
+        (event({"content": failed_run()}, "Write", {"file_path": "f.py"}), "an edit"),
         (event({"stdout": 3}), "no text"),
         (event([{"type": "image"}], "mcp__browser__screenshot"), "no text"),
         (event(None, "Novel"), "no text"),
@@ -99,5 +101,5 @@ def test_a_small_or_repeated_output_loads_nothing_heavy(output):
     command = [sys.executable, "-X", "importtime", "-m", "extractor", "hook"]
     done = subprocess.run(command, input=event(bash(output)), capture_output=True, check=True)
     loaded = set(re.findall(r"\| +(\w+)$", done.stderr.decode(), re.M))
-    assert "sqlite3" in loaded
+    assert ("sqlite3" in loaded) == (output != "ok")
     assert not loaded & {"numpy", "regex", "asyncio", "aiohttp", "anthropic", "openai", "pydantic_monty"}

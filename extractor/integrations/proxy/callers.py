@@ -19,9 +19,13 @@ class Refusal(Exception):
 
 
 def namespace(request: web.Request) -> str:
-    """A key is the same key in whichever header it comes."""
-    values = (value for name in _CREDENTIALS for value in request.headers.getall(name, ()))
-    return namespace_of(filter(None, (value.removeprefix("Bearer").strip() for value in values)))
+    return namespace_of(credentials(request))
+
+
+def credentials(request: web.Request) -> list[str]:
+    """A key is the same key in whichever header it comes, or in the query, as Gemini takes it."""
+    values = [value for name in _CREDENTIALS for value in request.headers.getall(name, ())]
+    return [key for value in values + request.query.getall("key", []) if (key := value.removeprefix("Bearer").strip())]
 
 
 def refuse_web_pages(request: web.Request, listens_on_loopback: bool) -> None:

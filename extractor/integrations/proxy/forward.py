@@ -19,8 +19,9 @@ from extractor.integrations.proxy.upstream import Upstreams, end_to_end, relay
 from extractor.integrations.proxy.workers import Workers
 from extractor.store import ledger
 
-_COUNTS = ("/messages/count_tokens", "/responses/input_tokens")
-_CONVERSATIONS = ("/messages", "/chat/completions", "/responses", "/responses/compact", *_COUNTS)
+_COUNTS = ("/messages/count_tokens", "/responses/input_tokens", ":countTokens")
+_CONVERSATIONS: tuple[str, ...] = ("/messages", "/chat/completions", "/responses", "/responses/compact", *_COUNTS)
+_CONVERSATIONS += (":generateContent", ":streamGenerateContent")
 # Anthropic: "Invalid `signature` in `thinking` block. The block is bound to a different conversation."
 _HISTORY_CHANGED = re.compile(rb"(?i)signature.{0,80}thinking|thinking.{0,80}(?:signature|bound)|prefix_mismatch")
 

@@ -1,32 +1,47 @@
 """The proxy as a process: it serves until it is stopped, or for as long as one agent runs."""
 
 import asyncio
+import json
 import os
 import shutil
 import signal
+import subprocess
 import sys
-import sysconfig
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 from extractor.errors import UsageError
+from extractor.integrations import child, installation
+from extractor.integrations.agents import agent_of
+from extractor.integrations.agents.session import Session
 from extractor.integrations.proxy.metrics import Metrics
 from extractor.integrations.proxy.server import serving
-from extractor.integrations.proxy.settings import PROVIDERS, Settings, has_version, is_loopback
+from extractor.integrations.proxy.settings import PROVIDERS, Settings, checked_url, is_loopback, target
+from extractor.integrations.shells import POLICY
 
-_THREADS = 32  # so that a tiny request does not queue behind a few slow ones
+_THREADS = 32  # guess: so that a tiny request does not queue behind a few slow ones
+_BYPASS = "it may take its base URL from its settings, and not from the environment"
+# By provider, the variables in which SDKs take a base URL, and the path that it ends in.
+_VARIABLES = {
+    "anthropic": (("ANTHROPIC_BASE_URL", "ANTHROPIC_API_BASE"), ""),
+    "openai": (("OPENAI_BASE_URL", "OPENAI_API_BASE"), "/v1"),
+    "gemini": (("GOOGLE_GEMINI_BASE_URL",), ""),
+}
 
 
-def launch(settings: Settings, agent: list[str]) -> int:
+def launch(settings: Settings, command: list[str]) -> int:
     environment = dict(os.environ)
     os.environ["PYTHONSAFEPATH"] = "1"  # or the worker process would import from the agent's project
     sys.setswitchinterval(0.0005)  # streams wait this long, each time, for a thread that is reducing
-    return asyncio.run(_main(settings, agent, environment))
+    if command and (agent := agent_of(command[0])) and is_loopback(settings.host):  # nobody else may ask for a copy
+        settings = settings._replace(agent=agent.HOST)
+    return asyncio.run(_main(settings, command, environment))
 
 
-async def _main(settings: Settings, agent: list[str], environment: dict[str, str]) -> int:
+async def _main(settings: Settings, command: list[str], environment: dict[str, str]) -> int:
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
     metrics = Metrics(settings.observe)
     async with serving(settings, metrics) as port:
@@ -35,8 +50,12 @@ async def _main(settings: Settings, agent: list[str], environment: dict[str, str
                 raise UsageError("the upstream is the proxy itself")
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        status = await (_run(agent, pointed_at(url, settings, environment)) if agent else _serve(url, settings))
-    _say(metrics.summary())
+        status = await (_run(command, environment, url, settings) if command else _serve(url, settings))
+    if command and status not in (126, 127) and not metrics.fields()["requests"]:
+        cause = agent.BYPASS if (agent := agent_of(command[0])) else _BYPASS
+        _say(f"no request came from {command[0]}. If it called a model, it went round the proxy: {cause}")
+    else:
+        _say(metrics.summary())
     return status
 
 
@@ -50,42 +69,52 @@ async def _serve(url: str, settings: Settings) -> int:
     return 0
 
 
-async def _run(agent: list[str], environment: dict[str, str]) -> int:
-    def pass_on(number: int) -> None:
-        # A terminal sends Ctrl-C to the agent too, and many agents take it as "stop this turn" and carry on.
-        if number != signal.SIGINT or not any(map(os.isatty, range(3))):
-            with suppress(ProcessLookupError):
-                child.send_signal(number)
+async def _run(command: list[str], environment: dict[str, str], url: str, settings: Settings) -> int:
+    def via(provider: str, theirs: str | None, version: str) -> str | None:
+        """Each base URL gets a path of its own on the proxy, so that a key goes only where the agent would send it."""
+        base = settings.upstreams.get(provider)
+        if base and (base != PROVIDERS[provider] or not theirs):  # an option outranks the agent's own
+            theirs = target(provider, base, f"{version}/")[:-1] if version else base.removesuffix("/v1")
+        if not theirs:
+            return None
+        name, base = f"via/{len(settings.upstreams)}", checked_url(theirs)
+        ending = "/v1" * urlsplit(base).path.endswith("/v1")  # some clients look for it
+        settings.upstreams[name] = base.removesuffix(ending)
+        return f"{url}/{name}{ending}"
 
-    try:
-        child = await asyncio.create_subprocess_exec(*agent, env=environment)
-    except OSError as error:
-        _say(f"can't run {agent[0]}: {error.strerror}")
-        return 127 if isinstance(error, FileNotFoundError) else 126
-    for number in signal.SIGINT, signal.SIGTERM:
-        _on_signal(number, pass_on)
-    status = await child.wait()
-    return status if status >= 0 else 128 - status
+    with TemporaryDirectory(prefix="extractor-", ignore_cleanup_errors=True) as folder:
+        session = Session(list(command), _completed(environment, url, settings), Path(folder), via, settings.observe)
+        if not shutil.which(command[0]) and not os.path.exists(command[0]):
+            return child.not_started(command, FileNotFoundError(2, os.strerror(2)))
+        (agent.point if (agent := agent_of(command[0])) else _point_any)(session)
+        try:
+            process = subprocess.Popen(child.located(session.command), env=session.environment)
+        except OSError as error:
+            return child.not_started(command, error)
+        child.forward_signals(process.send_signal)
+        return child.status_of(await asyncio.to_thread(process.wait))
 
 
-def pointed_at(url: str, settings: Settings, environment: dict[str, str]) -> dict[str, str]:
-    """The agent's environment: its requests come here, and `extractor expand` in its shell finds the same store."""
-    changed = dict(environment)
-    if anthropic := settings.upstreams.get("anthropic"):
-        changed["ANTHROPIC_BASE_URL"] = changed["ANTHROPIC_API_BASE"] = url
-        if anthropic == PROVIDERS["anthropic"]:  # behind any custom URL, Claude Code would send every tool at once
-            changed.setdefault("ENABLE_TOOL_SEARCH", "true")
-    if openai := settings.upstreams.get("openai"):
-        theirs = [environment.get(name, "").rstrip("/") for name in ("OPENAI_BASE_URL", "OPENAI_API_BASE")]
-        version = "" if openai in theirs and not has_version(openai) else "/v1"
-        changed["OPENAI_BASE_URL"] = changed["OPENAI_API_BASE"] = url + version
+def _point_any(session: Session) -> None:
+    for provider, (names, version) in _VARIABLES.items():
+        theirs = next(filter(None, map(session.environment.get, names)), None)
+        if url := session.via(provider, theirs, version):
+            session.environment |= dict.fromkeys(names, url)
+            if provider == "anthropic" and not theirs:  # Claude's SDKs send every tool at once to a custom URL
+                session.environment.setdefault("ENABLE_TOOL_SEARCH", "true")
+
+
+def _completed(environment: dict[str, str], url: str, settings: Settings) -> dict[str, str]:
+    """The agent's environment, in which it reaches the proxy and `extractor expand` finds the same store."""
+    policy = {name: getattr(settings.policy, name) for name in ("include", "exclude", "budget")}
+    changed = environment | ({} if settings.observe else {POLICY: json.dumps(policy)})
     exempt = environment.get("no_proxy") or environment.get("NO_PROXY")
     if exempt != "*":
         changed["NO_PROXY"] = changed["no_proxy"] = ",".join(filter(None, [exempt, urlsplit(url).hostname]))
     if (store := environment.get("EXTRACTOR_STORE")) and "://" not in store:
         changed["EXTRACTOR_STORE"] = os.path.abspath(os.path.expanduser(store))  # the agent may change folder
     if not shutil.which("extractor"):
-        changed["PATH"] = environment.get("PATH", os.defpath) + os.pathsep + sysconfig.get_path("scripts")
+        changed["PATH"] = environment.get("PATH", os.defpath) + os.pathsep + installation.scripts()
     return changed
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from extractor.errors import StoreError
 from extractor.excerpt import Question
 from extractor.gateway import Gateway
+from extractor.integrations.copies import whole_copy
 from extractor.integrations.proxy.settings import Settings
 from extractor.integrations.proxy.splice import spliced
 from extractor.integrations.proxy.stores import LateLedger, Preview
@@ -33,7 +34,8 @@ class Rewriter:
     def __init__(self, settings: Settings) -> None:
         self._store, self._policy = open_store(settings.store), settings.policy
         self.ledger = LateLedger(self._store)
-        self._gateway = Gateway(Reducer(self.ledger, settings.model, spend_cap=settings.spend_cap))
+        host, reducer = settings.agent, Reducer(self.ledger, settings.model, spend_cap=settings.spend_cap)
+        self._gateway = Gateway(reducer, (lambda text, _call: whole_copy(host, text)) if host else None)
 
     def rewrite(self, job: Job) -> Rewrite:
         try:

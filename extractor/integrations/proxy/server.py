@@ -62,6 +62,7 @@ class _Endpoints:
         application.router.add_get("/stats", self.stats)
         application.router.add_get("/metrics", self.prometheus)
         application.router.add_get("/expand/{handle}", self.expand)
+        application.router.add_get("/via/{number}/expand/{handle}", self.expand)  # under an agent's base URL
         application.router.add_route("*", "/{path:(?s:.*)}", forwarder.forward)
         return application
 

@@ -1,6 +1,8 @@
 """The provider's side: a request goes out with the caller's own headers, and the response is relayed as it comes."""
 
+import socket
 from collections.abc import Mapping
+from functools import cache
 from io import BytesIO
 from urllib.request import getproxies, proxy_bypass
 
@@ -9,20 +11,20 @@ from aiohttp import web
 from multidict import CIMultiDict, CIMultiDictProxy
 from yarl import URL
 
-from extractor.integrations.proxy.callers import Refusal
+from extractor.integrations.proxy.callers import Refusal, credentials
 from extractor.integrations.proxy.meter import Meter
-from extractor.integrations.proxy.settings import is_loopback, provider_of, target
+from extractor.integrations.proxy.settings import is_loopback, is_misdirected, provider_of, target
 
 _HOP_BY_HOP = "connection keep-alive proxy-authenticate proxy-authorization proxy-connection te trailer upgrade"
 _PER_CONNECTION = frozenset([*_HOP_BY_HOP.split(), "transfer-encoding", "host", "expect"])
+_KEEP_ALIVE = 30  # guess: seconds between probes, below any common idle limit
 
 
 class Upstreams:
     def __init__(self, bases: Mapping[str, str]) -> None:
         self._bases = bases
-        self._proxies = {provider: _outgoing_proxy(URL(base)) for provider, base in bases.items()}
         self.session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
+            connector=aiohttp.TCPConnector(limit=0, socket_factory=kept_alive),
             timeout=aiohttp.ClientTimeout(sock_connect=30),  # how long a reply may take is up to the caller
             cookie_jar=aiohttp.DummyCookieJar(),  # one caller's cookies must not go out with another's request
             skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
@@ -31,9 +33,11 @@ class Upstreams:
         )
 
     def provider(self, request: web.Request) -> str:
-        provider = provider_of(request.path, request.headers, self._bases)
+        provider = provider_of(request.rel_url.raw_path_qs, request.headers, self._bases)
         if provider not in self._bases:
             raise Refusal(404, "not_found_error", f"it was started without --{provider}-url")
+        if is_misdirected(credentials(request), self._bases[provider]):
+            raise Refusal(403, "permission_error", f"another provider's key is not sent to {self._bases[provider]}")
         return provider
 
     async def send(self, request: web.Request, headers: CIMultiDict[str], body: bytes) -> aiohttp.ClientResponse:
@@ -43,7 +47,7 @@ class Upstreams:
         headers.popall("Content-Length", None)
         data = BytesIO(body) if len(body) > 2**20 else body or None  # a stream is written in pieces
         return await self.session.request(
-            request.method, url, headers=headers, data=data, allow_redirects=False, proxy=self._proxies[provider]
+            request.method, url, headers=headers, data=data, allow_redirects=False, proxy=_outgoing_proxy(url.origin())
         )
 
 
@@ -71,6 +75,17 @@ async def relay(
     return True
 
 
+def kept_alive(address: aiohttp.AddrInfoType) -> socket.socket:
+    """A socket with TCP keep-alive: a model may think for minutes, and routers drop a silent connection."""
+    made = socket.socket(*address[:3])
+    made.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
+    for name in "TCP_KEEPIDLE", "TCP_KEEPALIVE", "TCP_KEEPINTVL":  # macOS has the second in place of the first
+        if hasattr(socket, name):
+            made.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), _KEEP_ALIVE)
+    return made
+
+
+@cache
 def _outgoing_proxy(url: URL) -> str | None:
     """HTTPS_PROXY and NO_PROXY. aiohttp's trust_env would also add the credentials in ~/.netrc."""
     return None if is_loopback(url.host) or proxy_bypass(url.host or "") else getproxies().get(url.scheme)

@@ -42,6 +42,10 @@ def test_only_a_provider_with_an_upstream_is_redirected(provider):
     assert not {"ANTHROPIC_BASE_URL", "PYTHONSAFEPATH"} & (environment.keys() - os.environ.keys())
 
 
+def test_it_says_when_no_request_came(provider):
+    assert b"no request came from" in cli("proxy", *upstreams(provider.url), "--", *SHOW).stderr
+
+
 def test_a_missing_agent_is_127(provider, tmp_path):
     assert cli("proxy", *upstreams(provider.url), "--", tmp_path / "nothing").returncode == 127
 

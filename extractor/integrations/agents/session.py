@@ -1,0 +1,47 @@
+"""One run of an agent behind the proxy: what an agent's module may read and change."""
+
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from extractor.integrations import child
+
+
+@dataclass
+class Session:
+    command: list[str]
+    environment: dict[str, str]
+    folder: Path  # private, and removed when the agent ends
+    # From a provider, and the base URL that the agent has for it if any, to the one that it must use in its place.
+    # The third argument is the path that the agent expects a provider's own URL to end in. None: leave it alone.
+    via: Callable[[str, str | None, str], str | None]
+    only_observes: bool
+
+    def values(self, *options: str) -> list[str]:
+        """The values that the command gives to these options."""
+        return [value for _, value in self._found(options)]
+
+    def take(self, *options: str) -> list[str]:
+        """The same, and the command loses them."""
+        found = self._found(options)
+        for words, _ in reversed(found):
+            del self.command[words]
+        return [value for _, value in found]
+
+    def add(self, *words: str) -> None:
+        self.command[1:1] = words
+
+    def ask(self, *words: str, **variables: str) -> tuple[str, str]:
+        """What the agent prints on stdout and stderr for a subcommand that only reports. Raises OSError."""
+        command, environment = child.located([self.command[0], *words]), self.environment | variables
+        done = subprocess.run(command, env=environment, input="", capture_output=True, encoding="utf-8")
+        return done.stdout, done.stderr
+
+    def _found(self, options: tuple[str, ...]) -> list[tuple[slice, str]]:
+        found = []
+        for at, word in enumerate(self.command[: [*self.command, "--"].index("--")]):
+            name, equals, value = word.partition("=")
+            if name in options and (equals or at + 1 < len(self.command)):
+                found.append((slice(at, at + 1), value) if equals else (slice(at, at + 2), self.command[at + 1]))
+        return found

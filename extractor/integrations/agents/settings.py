@@ -1,0 +1,74 @@
+"""Reads and writes the text of agents' settings."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from extractor.agents.hosts import Host
+from extractor.errors import UsageError
+
+Json = dict[str, Any]
+
+
+def home_of(host: Host) -> Path:
+    variable, default = host.home
+    return Path(os.environ.get(variable) or default).expanduser().absolute()
+
+
+def text_of(path: Path) -> str:
+    """Empty if there is no such file."""
+    return path.read_bytes().decode("utf-8-sig", "surrogateescape") if path.is_file() else ""
+
+
+def parsed(text: str, origin: object) -> Json:
+    """An object from JSON that may have comments."""
+    try:
+        value = json.loads(re.sub(r'("(?:[^"\\]|\\.)*+")|//.*|/\*(?s:.*?)\*/', r"\1", text).strip() or "{}")
+    except ValueError as error:
+        raise UsageError(f"{origin} is not valid JSON: {error}") from None
+    if not isinstance(value, dict):
+        raise UsageError(f"{origin} does not hold a JSON object")
+    return value
+
+
+def read(path: Path) -> Json:
+    return parsed(text_of(path), path)
+
+
+def dumped(value: Json) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False) + "\n" if value else ""
+
+
+def found(value: Any, *keys: str) -> Any:
+    """What stands under these keys, one within another; or None."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def variable_in(text: str, name: str) -> str | None:
+    """Its last value in the text of a .env file."""
+    values = re.findall(rf"""(?m)^\s*(?:export )?{name} *= *(?:"(.*?)"|'(.*?)'|([^\s#]*))""", text)
+    return "".join(values[-1]) if values else None
+
+
+def filled(name: str, **values: str) -> str:
+    """One of the files beside this module, with a value for each @NAME@."""
+    return re.sub(r"@([A-Z]+)@", lambda hole: values[hole[1]], text_of(Path(__file__).parent / "files" / name))
+
+
+def write(path: Path, text: str) -> None:
+    """All or nothing, through a link, and with the mode that the file had. An empty text removes the file."""
+    if not text and not path.is_symlink():
+        path.unlink(missing_ok=True)
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft.touch(0o700 if text.startswith("#!") else 0o600)
+    draft.write_bytes((text or "{}\n" * (path.suffix == ".json")).encode(errors="surrogateescape"))
+    if path.exists():
+        draft.chmod(path.stat().st_mode)
+    draft.replace(path)

@@ -1,0 +1,87 @@
+"""Reduces a command's output from within an agent's shell, where no hook sees it whole.
+
+Behind the proxy, which does better with a conversation, only what the agent would truncate is reduced here.
+"""
+
+import json
+import os
+import shlex
+import stat
+import sys
+from collections.abc import Callable
+
+from extractor.agents import calls, hosts
+from extractor.core.options import Options
+from extractor.integrations import installation
+from extractor.reducer import Reducer
+
+POLICY = "EXTRACTOR_POLICY"  # the proxy gives its agent `include`, `exclude` and `budget` in it, as JSON
+_FAILED_ROOM = 10_000  # limit: the characters of a failing command's output that Claude Code passes on
+
+
+def after_failure(script: str) -> None:
+    """Reduces in place the file that is our stdout, to which Claude Code's script has written a command's output."""
+    from extractor.integrations import copies, hook
+
+    status, words = os.fstat(1), shlex.shlex(script.partition(" && eval ")[2], posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if not stat.S_ISREG(status.st_mode) or (POLICY in os.environ and status.st_size <= _FAILED_ROOM):
+        return
+    if not (text := copies.read(path := _path_of_stdout())):
+        return
+    reduced = hook.shortened(text, _options(words.get_token() or "", "Bash"), _FAILED_ROOM, Reducer())
+    if reduced != text and os.path.getsize(path) == status.st_size:  # or a daemon is still writing
+        os.ftruncate(1, 0)
+        os.lseek(1, 0, os.SEEK_SET)
+        sys.stdout.buffer.write(reduced.encode())
+
+
+def around(command: list[str]) -> Callable[[], int]:
+    """What runs a shell of Codex's with its output reduced. All that may fail is done before the command starts."""
+    from extractor.integrations import child
+    from extractor.integrations.live import Live
+
+    options, reducer = _options(command[-1], "exec"), Reducer(model="")  # its sandbox has no network
+    if (folder := _store_in_sandbox(reducer)) is not None:
+        options = options._replace(route=f"EXTRACTOR_STORE={shlex.quote(folder)} {options.route}")
+        reducer = Reducer(folder, "")
+
+    def show_whole(data: bytes) -> None:
+        try:
+            if data and (POLICY not in os.environ or len(data) > hosts.CODEX.room):
+                data = reducer.reduce_with(data, options).text
+        finally:
+            sys.stdout.buffer.write(data)
+            sys.stdout.buffer.flush()
+
+    return lambda: child.run(command, Live(reducer, options, show_whole, in_parts=True).show)
+
+
+def _options(command: str, tool: str) -> Options:
+    call, policy = calls.parse_command(command, tool), json.loads(os.environ.get(POLICY, "{}"))
+    if policy.get("include") or policy.get("exclude"):
+        from extractor.gateway.policy import Policy
+
+        call = call._replace(exempt=call.exempt or not Policy(**policy).covers(call))
+    return Options(call=call, budget=None if call.reads else policy.get("budget"), route=installation.route())
+
+
+def _store_in_sandbox(reducer: Reducer) -> str | None:
+    """A private folder among the temporary ones, if the sandbox lets us write there and not to the usual store."""
+    usual = getattr(reducer.store, "root", "/proc")  # a server can't be reached either
+    while not os.path.exists(usual):
+        usual = os.path.dirname(usual)
+    temporary = os.environ.get("TMPDIR") or "/tmp"
+    if os.access(usual, os.W_OK) or not os.access(temporary, os.W_OK):
+        return None
+    os.makedirs(folder := os.path.join(temporary, f"extractor-{os.getuid()}"), 0o700, exist_ok=True)
+    status = os.lstat(folder)
+    return folder if status.st_uid == os.getuid() and status.st_mode == stat.S_IFDIR | 0o700 else None
+
+
+def _path_of_stdout() -> str:
+    if sys.platform == "darwin":  # where /dev/fd/1 can only be written, as the descriptor can
+        import fcntl
+
+        return os.fsdecode(fcntl.fcntl(1, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0"))
+    return "/dev/fd/1"
