@@ -7,9 +7,13 @@ import json
 import math
 import re
 from collections import Counter
+from functools import cache
 from statistics import mean
+from typing import Any
 
-from benchmarks.corpus import Case, parser_for, read_cases, recall, scratch_store, that_fit, tokens
+from benchmarks.corpus import Case, comparable, parser_for, read_cases, recall, scratch_store, that_fit, tokens
+
+STEPS, RATE, RIDGE = 1000, 0.5, 0.02  # of the gradient ascent that fits the weights
 
 
 def extractor(case: Case, budget: int) -> str:
@@ -65,12 +69,61 @@ def score(cases: list[Case], name: str) -> dict[str, float]:
     return {"cases": len(cases), "recall": round(mean(recalls), 3), "tokens_kept": round(mean(shares), 3)}
 
 
+def fit(cases: list[Case]) -> Any:
+    """The weights under which the touched lines are likeliest among each file's lines."""
+    import numpy as np
+
+    files = [_rows(case["text"], case["goal"], json.dumps(case["evidence"])) for case in cases]
+    weights = np.zeros(files[0][0].shape[1])
+    for _ in range(STEPS):
+        slope = -RIDGE * weights
+        for features, touched in files:
+            odds = np.exp(features @ weights)
+            slope += (touched - odds / odds.sum()) @ features / len(files)
+        weights += RATE * slope
+    return weights.round(2)
+
+
+@cache
+def _rows(text: str, goal: str, evidence: str) -> tuple[Any, Any]:
+    """The features of a file's lines, and how the touched ones share a weight of 1."""
+    import numpy as np
+
+    from extractor.kinds import source
+    from extractor.kinds.document import numbering, ranking
+
+    lines = numbering.unnumbered(text.encode().split(b"\n"))
+    forms = {form for choices in json.loads(evidence) for form in choices}
+    touched = np.array([comparable(line.decode()) in forms for line in lines])
+    filled = np.array([bool(line.strip()) for line in lines])
+    return ranking.features(source.divide(lines), goal)[filled], touched[filled] / max(1, touched.sum())
+
+
+def cross_validate(cases: list[Case]) -> dict[str, float]:
+    """Each project's cases, scored with weights that were fitted to the other projects'."""
+    from extractor.kinds.document import ranking
+
+    total, shipped = 0.0, ranking.WEIGHTS
+    for project in sorted({case["id"].partition("__")[0] for case in cases}):
+        held = [case for case in cases if case["id"].startswith(project + "__")]
+        ranking.WEIGHTS = fit([case for case in cases if case not in held])
+        total += score(held, "extractor")["recall"] * len(held)
+    ranking.WEIGHTS = shipped
+    return {"cases": len(cases), "recall": round(total / len(cases), 3)}
+
+
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--method", nargs="+", default=["extractor"], choices=[*METHODS, "all"])
     parser.add_argument("--without", metavar="PREFIX", help="leave out the cases whose id starts so")
+    parser.add_argument("--fit", action="store_true", help="print weights for extractor/kinds/document/ranking.py")
+    parser.add_argument("--cross-validate", action="store_true", help="score each project with the others' weights")
     options = parser.parse_args()
     cases = [case for case in read_cases(options.data, "reads") if not case["id"].startswith(options.without or ())]
+    if options.fit:
+        print(json.dumps({"weights": fit(cases).tolist()}))
+    if options.cross_validate:
+        print(json.dumps({"method": "extractor, cross-validated", "reads": cross_validate(cases)}))
     for name in METHODS if "all" in options.method else options.method:
         print(json.dumps({"method": name, "reads": score(cases, name)}), flush=True)
 

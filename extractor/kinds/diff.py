@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,7 @@ _STRAYS, _STRAY_SHARE = 4, 0.1  # guess: lines of a wrapper, or of another comma
 _SMALL = 12  # guess: changed lines that are shown even of a generated file, or around a match
 _CONTEXT = 3  # guess: lines above a change. Those below go first, since cutting both sides takes two markers
 _MOST = 400  # limit: commits, files or hunks that are weighed; the rest are counted
-_TITLE_TOKENS = 60  # guess: a commit's hash and subject, with their markers
+_LEAST_TITLE, _TITLE_TOKENS = 20, 60  # guess: tokens that name a file or a commit, markers included
 _HEADER = 12  # limit: lines in which a file's facts or a commit's subject stand
 _FACTS = (b"new ", b"old ", b"deleted ", b"rename ", b"copy ", b"Binary ")
 _KNOWN = (*_FACTS, *b" |+|-|!|<|>|*** |****|@@|\\|similarity |diff |index |Index: |====|Only in ".split(b"|"))
@@ -71,7 +71,7 @@ def select(job: Job) -> Proposal:
     subjects = len(diff.commits) * _TITLE_TOKENS
     if job.limit.selected < subjects <= job.limit.tidied:  # every subject is worth as much room as every change
         job = job._replace(limit=job.limit._replace(selected=subjects))
-    return best_of(job, diff.overview(wanted(job), bool(job.options.budget)), diff.note, fold=False)
+    return best_of(job, diff.overview(job), diff.note, fold=False)
 
 
 def _for_review(job: Job) -> Job:
@@ -81,6 +81,7 @@ def _for_review(job: Job) -> Job:
 class _Diff:
     def __init__(self, output: Output) -> None:
         self.output, self.signs = output, _signs(output)
+        self._title = cache(self._find_title)
         self.commits, self.files, self.hunks, *self._changes = (np.flatnonzero(self.signs == s) for s in b"CF@+-!")
         self.changed = np.isin(self.signs, list(b"+-!"))
 
@@ -111,13 +112,17 @@ class _Diff:
                 yield from (self._hunk(hunk, True) for hunk in _within(self.hunks, extent)[:_MOST].tolist())
                 yield [*self._title(owner), *extent[:_MOST]]
 
-    def overview(self, lines: Sequence[int], fill: bool) -> Iterator[Sequence[int]]:
+    def overview(self, job: Job) -> Iterator[Sequence[int]]:
         """Groups of lines, each to be kept whole or not at all, the most wanted first."""
-        yield from self.around(lines[: _SMALL // 2])
+        yield from self.around(wanted(job)[: _SMALL // 2])
         yield from ([line] for line in np.flatnonzero(self.signs == ord("?"))[:_MOST].tolist())
-        yield from map(self._title, self.commits[:_MOST].tolist())
+        yield from map(self._title, self.commits[: job.limit.selected // _LEAST_TITLE].tolist())
+        if len(self.commits) * _LEAST_TITLE > job.limit.selected:
+            return
         files = sorted(self.files[:_MOST].tolist() or [0], key=self._rank)
         yield from map(self._title, files if len(self.hunks) else ())
+        if len(files) * _LEAST_TITLE > job.limit.selected and len(self.hunks):
+            return
         written = [file for file in files if not self._is_generated(file)]
         hunks = [hunk for file in written for hunk in _within(self.hunks, self._extent(file, _FILE))[:_MOST].tolist()][
             :_MOST
@@ -125,7 +130,10 @@ class _Diff:
         yield from (self._hunk(hunk, False) for hunk in hunks)
         yield from (self._hunk(hunk, False)[: _SMALL * 2] for hunk in hunks)
         # Of a history with no hunks, the newest messages.
-        yield from (self._extent(commit, _FILE)[:_MOST] for commit in self.commits[: _MOST if fill else 3].tolist())
+        yield from (
+            self._extent(commit, _FILE)[:_MOST]
+            for commit in self.commits[: _MOST if job.options.budget else _CONTEXT].tolist()
+        )
 
     def note(self, cut: range) -> str:
         commits, files, added, removed, altered = (
@@ -155,7 +163,7 @@ class _Diff:
         at = edges.searchsorted(line, "right")
         return int(edges.item(at - 1)) if at else 0
 
-    def _title(self, first: int) -> list[int]:
+    def _find_title(self, first: int) -> list[int]:
         """The lines that name a hunk, file or commit, with those that name what it lies in."""
         sign = self.signs.item(first)
         around = (_FILE, _COMMIT) if sign == _HUNK else (_COMMIT,)

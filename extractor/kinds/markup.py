@@ -39,7 +39,7 @@ def narrow(job: Job) -> Proposal | None:
     if _language(job.output) == "xml":
         lines = singled_out(_elements(job.output).output, job.options.goal)
         return _of_xml(job, lambda nesting: nesting.about(lines)) if lines else None
-    page = _Page(job.output)
+    page = _page(job.output)
     if singled_out(page.view, job.options.goal):
         return page.chosen(job, lambda inner: prose.narrow(inner) or prose.select(inner))
     return long.narrow(job)
@@ -52,7 +52,7 @@ def tidy(job: Job) -> Proposal | None:
         return everything
     if (
         _language(job.output) == "xml"
-        or not _LEAST_TEXT < len((page := _Page(job.output)).view.text) < 5 * job.limit.tidied
+        or not _LEAST_TEXT < len((page := _page(job.output)).view.text) < 5 * job.limit.tidied
     ):
         return None
     text = finished(job, Proposal(by_line(job.output, page.located([(0, len(page.view.text))]))), fold=False)
@@ -62,7 +62,7 @@ def tidy(job: Job) -> Proposal | None:
 def select(job: Job) -> Proposal:
     if _language(job.output) == "xml":
         return _of_xml(job, lambda nesting: nesting.overview(wanted(job._replace(output=nesting.output))))
-    page = _Page(job.output)
+    page = _page(job.output)
     if len(page.view.text) > _LEAST_TEXT:
         return page.chosen(job, prose.select)
     return long.select(job, page.located([(0, len(page.view.text))]))
@@ -148,3 +148,6 @@ class _Page:
 
     def chosen(self, job: Job, choose: Callable[[Job], Proposal]) -> Proposal:
         return fitted(job, self.view, lambda inner: Proposal(self.located(choose(inner).spans)))
+
+
+_page = per_output(_Page)

@@ -121,7 +121,7 @@ class Nesting:
         above = self.path(parent) if parent >= 0 else []
         if alike and self._size(span := range(family[0], self.extent(family[-1]).stop)) <= _RECORD * _FEW:
             yield [*above, *span]
-        extents = map(self.extent, family if len(family) <= _MOST else family[: _SHAPES * 2])
+        extents = map(self.extent, family[: _SHAPES * 2 if len(family) > _MOST and (alike or self.marks) else _MOST])
         titles = [lines if self._size(lines) <= _LEAF else self._title(lines[0])[-1:] for lines in extents]
         if alike or len(family) > _SHAPES * 2 or parent < 0:
             yield from ([*above, *title] for title in titles)
@@ -143,10 +143,8 @@ class Nesting:
     def _rare_states(self) -> list[int]:
         """The lines that give a key another value than most do, the rarest first."""
         values: dict[bytes, dict[bytes, int]] = defaultdict(dict)
-        for line, count in Counter(self.output.lines()).items():
-            key, colon, _ = line.partition(b">" if b"</" in line else b": ")
-            if colon:
-                values[key][line] = count
+        for line, count in Counter(filter(re.compile(rb": |</").search, self.output.lines())).items():
+            values[line.partition(b">" if b"</" in line else b": ")[0]][line] = count
         rare: dict[bytes, float] = {}
         for counts in values.values():
             total = sum(counts.values())

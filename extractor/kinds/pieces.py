@@ -14,6 +14,7 @@ from extractor.kinds.selection import windows
 from extractor_verify import merged
 
 _TRIES = 4  # guess
+_TEXT_SHARE = 0.7  # guess: of the room, what the markers between a page's words leave for them
 
 
 class Pieces(Output):
@@ -27,7 +28,7 @@ class Pieces(Output):
 
 def fitted(job: Job, view: Output, choose: Callable[[Job], Proposal], note: Note | None = None) -> Proposal:
     """What `choose` keeps of a view of the output, given less room until its real markers fit too."""
-    room = job.limit.selected
+    room = int(job.limit.selected * (1 if view.text is job.output.text else _TEXT_SHARE))
     for _ in range(_TRIES):
         chosen = choose(job._replace(output=view, pinned=(), pinned_spans=(), limit=job.limit._replace(selected=room)))
         spans = by_line(job.output, [*chosen.spans, *job.pinned_spans])

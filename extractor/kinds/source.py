@@ -42,7 +42,7 @@ def recognise(output: Output, call: Call) -> bool:
 
 
 def narrow(job: Job) -> Proposal | None:
-    proposal = packing.narrow(job, _divide)
+    proposal = packing.narrow(job, divide)
     return proposal and (without_repeated_blame(job.output, proposal.spans) or proposal)
 
 
@@ -57,10 +57,11 @@ def select(job: Job) -> Proposal:
     """Data has no definitions to show, so it is outlined as a tree."""
     if tree.form_of(job.output) and not job.options.goal:
         return tree.select(job)
-    return packing.select(job, _divide)
+    return packing.select(job, divide)
 
 
-def _divide(lines: list[bytes]) -> Outline:
+def divide(lines: list[bytes]) -> Outline:
+    """The definitions in these lines, or the tables of a configuration file."""
     texts, asides = [line.strip() for line in lines], _asides(lines)
     if len(sections := _sections(lines)) > 1:
         return Outline(lines, sections, asides)

@@ -23,14 +23,14 @@ NAME = "tree"
 _FORMS = {  # how a line of each form starts, and the share of lines that start so (guess)
     "drawn": (rb"\n(?:\[\w+\] )?(?:[ |]|\xe2\x94\x82|\xc2\xa0)*+(?:\xe2\x94[\x9c\x94]|(?:[`+\\]|(?<=\|))-+ )", 0.5),
     "plan": (rb"\n *+(?:[-+~]|-/\+|\+/-) [^\n=:{]++(?:= |\{\n)", 0.08),
-    "keyed": (rb"\n[ \t]*+(?:- \S|[\w.\"/-]++(?: [\w-]++){0,3}:(?: |(?=\n)))", 0.6),
+    "keyed": (rb"\n[ \t]*+(?:- \S|[\w.\"/-]++(?: [A-Z][\w-]*+){0,3}:(?: |(?=\n)))", 0.6),
 }
 _PRINTED = rb"(?m)^[A-Z][\w -]*:   +\S|\[ref=\w+\]"  # nobody aligns values or numbers elements in a file
 _PROGRESS = rb"(?m)^\S+: (?:[A-Z]\w+ing\b[\w ]*\.\.\.|\w+ complete after ).*$"
 _REMOVAL = rb"\b(?:destroy|replace|delete)(?:e?d|ment)?\b"
 # A word of failure that starts a setting's name, or has no value, reports none.
 _NONE = rb"""[a-z]+[A-Z]\w*[:=]|\w*["']?(?:>|\s*[:=])\s*["']?(?:0\b|null|false|\{\}|\[\])"""
-_LEAST_LINES = 10  # guess
+_LEAST_LINES, _NEARLY_ALL = 10, 0.9  # guess
 _LEAST_COPY, _MOST_COPIES = 4, 10  # guess: lines worth a marker; how many times smaller that can make an output
 
 
@@ -79,12 +79,11 @@ def form_of(output: Output) -> Literal["drawn", "plan", "keyed"] | None:
     form: Literal["drawn", "plan", "keyed"]
     for form, cued in (("drawn", drawn), ("plan", planned), ("keyed", nested)):
         pattern, share = _FORMS[form]
-        if cued and len(re.findall(pattern, text)) >= max(_LEAST_LINES, share * len(lines)):
+        if cued and (count := len(re.findall(pattern, text))) >= max(_LEAST_LINES, share * len(lines)):
             closes = form != "plan" or re.search(rb"\d to (?:add|create|change|update|destroy|delete)\b", text)
             strays = [line.removeprefix(b"[INFO] ") for line in lines if not line.startswith((b" ", b"[INFO] BUILD S"))]
-            return (
-                form if closes and not shows_run(strays, len(lines) // _LEAST_LINES if form == "drawn" else 1) else None
-            )
+            complains = form == "drawn" and count > _NEARLY_ALL * len(lines)  # as of a missing package, at its end
+            return form if closes and (complains or not shows_run(strays, 1)) else None
     return None
 
 

@@ -20,7 +20,7 @@ Divide = Callable[[list[bytes]], Outline]  # it is given the lines without their
 
 _MOST_LINES, _MOST_FOR_A_GOAL, _STRETCH = 20_000, 2000, 200  # limit: lines that are read, and in what stretches
 _MOST_RECORDS = 400  # limit
-_NEAR_BEST = 0.25  # guess: how likely a passage must be, beside the best, to be what the goal is about
+_NEAR_BEST = 0.35  # guess: how likely a passage must be, beside the best, to be what the goal is about
 _WHOLE = 0.6  # guess: the share of the room that one part may take to be whole
 _WIDTH = 4000  # guess: bytes; a paragraph is often one line
 

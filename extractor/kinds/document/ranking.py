@@ -14,7 +14,7 @@ from extractor.kinds.goal import lines_with, name_parts, stem, terms
 Scores = NDArray[np.float64]
 
 # Fitted by `python -m benchmarks.score_reads --fit`, one for each column of `features`.
-WEIGHTS = np.array([2.0, 1.0, 1.0, 1.0, 0.5, 1.0, -1.5, -0.5, -0.3])
+WEIGHTS = np.array([0.8, 0.5, 0.62, 1.09, 1.31, 1.87, -0.87, -0.07, -0.5])
 _SATURATION, _BY_LENGTH = 0.9, 0.85  # guess: BM25's k1 and b
 _ASIDE = 0.5  # guess: what a word in a comment is worth
 _REACH = 12  # guess: lines over which a match speaks for its neighbours
