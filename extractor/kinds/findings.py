@@ -14,13 +14,14 @@ from extractor.core.proposal import Proposal
 from extractor.kinds import goal, log
 from extractor.kinds.diagnostics import Diagnostic, Report, parse
 from extractor.kinds.keep import Note, all_of, best_of, cost, counted
-from extractor.kinds.routine import routine_lines
+from extractor.kinds.routine import FRAMES, routine_lines, sorts_of
 from extractor.kinds.sample import sample_of
 
 NAME = "findings"
 
 _LEAST_SHARE = 0.6  # guess: of the bytes, which diagnostics must make up
 _LEAST_DIAGNOSTICS = 3  # guess
+_LEAST_TOKENS = 5  # guess: of a folded diagnostic
 _MOST_RECORDS = 2000  # guess: more than any limit has room for
 _FEW_OTHERS = 40  # guess: lines between the diagnostics that are all kept, such as summaries
 _CLOSING_LINES = 5  # guess: of more than that, the last ones stay
@@ -53,9 +54,9 @@ def narrow(job: Job) -> Proposal | None:
 
 def tidy(job: Job) -> Proposal | None:
     """Every place and message, with as much of the rest as is worth its size."""
-    output, report, note = job.output, _report(job.output), _note(job.output)
+    output, note = job.output, _note(job.output)
     distinct = _distinct(output)
-    if len(distinct) > job.limit.tidied:
+    if len(distinct) * _LEAST_TOKENS > job.limit.tidied:
         return None
     others = _others(output)
     framed = all_of(job, [*others, *(index for diagnostic in distinct for index in diagnostic.lines)], note)
@@ -64,14 +65,14 @@ def tidy(job: Job) -> Proposal | None:
     own = [diagnostic for diagnostic in distinct if not _is_library_note(output, diagnostic)]
     others = [index for index in others if not _is_library_context(output, index)]
     advice = set[bytes]()
-    worded = [index for diagnostic in own for index in _words(output, report, diagnostic, advice)]
-    brief = [index for diagnostic in own for index in _brief(report, diagnostic)]
+    worded = [index for diagnostic in own for index in _words(output, diagnostic, advice)]
+    brief = [index for diagnostic in own for index in _brief(output, diagnostic)]
     return all_of(job, [*others, *worded], note) or all_of(job, [*others, *brief], note)
 
 
 def select(job: Job) -> Proposal:
     """The summary, each rule once, then errors before warnings. The markers count the rest by rule."""
-    output, report = job.output, _report(job.output)
+    output = job.output
     found = [diagnostic for diagnostic in _distinct(output) if diagnostic.severity not in _ASIDES]
     found.sort(key=lambda diagnostic: diagnostic.severity != "error")
     firsts = {(diagnostic.severity, diagnostic.rule): diagnostic for diagnostic in reversed(found)}
@@ -81,7 +82,7 @@ def select(job: Job) -> Proposal:
     first_errors = [first for first in reversed(firsts.values()) if first.severity == "error"]
     asked = _holding(job, job.options.goal or job.options.context)
     order = chain(first_errors, asked[:_FEW_OTHERS], reversed(firsts.values()), rest)
-    records = (_brief(report, diagnostic) for diagnostic in islice(order, _MOST_RECORDS))
+    records = (_brief(output, diagnostic) for diagnostic in islice(order, _MOST_RECORDS))
     return best_of(job, chain(_around(output), records), _note(output))
 
 
@@ -130,25 +131,29 @@ def _around(output: Output) -> Iterator[Sequence[int]]:
     yield from islice(([index] for index in causes if not _is_library_context(output, index)), _FEW_OTHERS)
 
 
-def _brief(report: Report, diagnostic: Diagnostic) -> list[int]:
-    """The message and the place. A label says what the message leaves out, so the first stays with its source."""
-    label = next((index for index in diagnostic.lines if report.roles[index] == "label"), None)
-    below = diagnostic.heads[-1] + 1
-    if label is None:
-        worded = (index for index in diagnostic.lines if report.roles[index] == "remark")
-        return [*diagnostic.heads, *(index for index in islice(worded, 1) if index <= below + 1)]
-    return [*diagnostic.heads, *range(max(below, label - 2), label + 1)]
+def _brief(output: Output, diagnostic: Diagnostic) -> list[int]:
+    """The message, the place and what they leave out: the main label with its source, or else the first remark."""
+    roles, below = _report(output).roles, diagnostic.heads[-1] + 1
+    labels = (index for index in diagnostic.lines if roles[index] == "label" and b"^" in output.line(index))
+    if (label := next(labels, None)) is not None:
+        return [*diagnostic.heads, *range(max(below, label - 1), label + 1)]
+    remarks = (index for index in diagnostic.lines if roles[index] == "remark")
+    return [*diagnostic.heads, *(index for index in islice(remarks, 1) if index <= below + 1)]
 
 
-def _words(output: Output, report: Report, diagnostic: Diagnostic, advice: set[bytes]) -> list[int]:
-    """All but code frames, links, and the `advice` given above. A label stays with the source that it points at."""
+def _words(output: Output, diagnostic: Diagnostic, advice: set[bytes]) -> list[int]:
+    """All but frames, links, and the `advice` given above. A label stays with the source that it points at."""
     lines, source = list(diagnostic.heads), diagnostic.lines.start
     for index in diagnostic.lines:
-        role = report.roles[index]
+        role = _report(output).roles[index]
         source = index if role == "source" else source
         if role == "label":
             lines += range(source, index + 1)
-        elif role in ("remark", "arrow") and (text := output.line(index).strip()) not in advice:
+        elif (
+            role in ("remark", "arrow")
+            and sorts_of(output)[index] != FRAMES
+            and (text := output.line(index).strip()) not in advice
+        ):
             lines += [] if re.match(_LINK, text) else [index]
             advice.update([text] if re.match(_ADVICE, text) else [])
     return lines
