@@ -56,8 +56,8 @@ def marked_document(kept: bytes, cuts: list[Cut], closing: str, note: Note, orig
             text = f'"…":"{words}"' if words else f'"…":"{cut.size} cut"'
         else:
             text = f'"{marker}":"…"'
-        parts += kept[position : cut.at], ("," * cut.after_value + text + "," * cut.before_value).encode()
-        position, closing = cut.at, ""
+        parts += kept[position : cut.gap[0]], ("," * cut.after_value + text + "," * cut.before_value).encode()
+        position, closing = cut.gap[0], ""
     return b"".join([*parts, kept[position:]])
 
 
@@ -67,7 +67,7 @@ def _one_for_each_object(cuts: list[Cut], note: Note, origin: int) -> list[tuple
     for number, cut in enumerate(cuts):
         key, words = (
             cut.container if cut.unit == "member" else -1 - number,
-            note((origin + cut.span[0], origin + cut.span[1])),
+            note((origin + cut.gap[1], origin + cut.gap[2])),
         )
         first, earlier = found.get(key, (cut._replace(size=0), ""))
         found[key] = first._replace(size=first.size + cut.size), earlier or words

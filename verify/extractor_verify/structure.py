@@ -16,13 +16,11 @@ _STRING_ESCAPE = re.compile(rb"\\(u[0-9a-fA-F]{4}|.)")
 _OTHER = "\u00a0"  # stands for an escape that is no letter, in as many bytes as `\t`
 _BLOCK = 1 << 18
 _SKIMMER = json.JSONDecoder(object_pairs_hook=len, parse_int=len, parse_float=len)
-
 Gap = tuple[int, int, int]  # where it is in the kept text, and its span of the original
 
 
 class Cut(NamedTuple):
-    at: int  # offset in the kept text
-    span: Span  # in the original
+    gap: Gap
     size: int
     unit: str  # item, member, line or byte
     container: int = -1  # where the array or object that it is cut from opens in the kept text
@@ -63,7 +61,7 @@ def check_json(original: bytes, spans: Sequence[Span]) -> list[Cut]:
 
 def _between(original: bytes, gap: Gap, within: tuple[bytes, int], previous: bytes, following: bytes) -> list[Cut]:
     """Put the cut text between stand-ins for its neighbours: that parses only if it is whole items."""
-    (at, start, end), (opener, container) = gap, within
+    (_, start, end), (opener, container) = gap, within
     if _SPACE.fullmatch(original, start, end):
         return []
     stand_in, closer, unit = (b" 0 ", b"]", "item") if opener == b"[" else (b' "":0 ', b"}", "member")
@@ -73,7 +71,7 @@ def _between(original: bytes, gap: Gap, within: tuple[bytes, int], previous: byt
     count = _count(b"".join((opener, left, memoryview(original)[start:end], right, closer))) if opener else None
     if count is None or b":" in (previous, following):
         raise Rejected.at(original, start, "the cut is not whole items or members")
-    return [Cut(at, (start, end), count - bool(left) - bool(right), unit, container, after_value, before_value)]
+    return [Cut(gap, count - bool(left) - bool(right), unit, container, after_value, before_value)]
 
 
 def _count(container: bytes) -> int | None:
@@ -97,7 +95,7 @@ def _within(original: bytes, gaps: list[Gap], start: int, end: int) -> list[Cut]
     for at, low, high in gaps:
         lines = view.count(b"\n", low - first, high - first) + (high == last and not view.endswith(b"\n"))
         whole = (low == first or view[low - first - 1] == 10) and (view[high - first - 1] == 10 or high == last)
-        found.append(Cut(at, (low, high), *((lines, "line") if whole and b"\n" in view else (high - low, "byte"))))
+        found.append(Cut((at, low, high), *((lines, "line") if whole and b"\n" in view else (high - low, "byte"))))
     return found
 
 
