@@ -14,7 +14,8 @@ try:
 except ModuleNotFoundError:
     raise UsageError("this callback runs inside a LiteLLM proxy: pip install 'litellm[proxy]'") from None
 
-_CONVERSATIONS = ("completion", "acompletion", "anthropic_messages", "responses", "aresponses")
+_CONVERSATIONS = {"completion", "acompletion", "anthropic_messages", "responses", "aresponses"}
+_CONVERSATIONS |= {"acompact_responses", "pass_through_endpoint"}
 
 
 class Callback(CustomLogger):  # type: ignore[misc,unused-ignore]

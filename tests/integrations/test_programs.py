@@ -47,7 +47,7 @@ def is_up(url):
         return True
 
 
-def test_a_litellm_proxy_reduces_all_three_apis(provider, environment, tmp_path):
+def test_a_litellm_proxy_reduces_every_kind_of_request(provider, environment, tmp_path):
     models = [
         {"model_name": name, "litellm_params": {"model": f"{name}/m", "api_base": provider.url, "api_key": "dummy"}}
         for name in ("openai", "anthropic")
@@ -55,7 +55,10 @@ def test_a_litellm_proxy_reduces_all_three_apis(provider, environment, tmp_path)
     config = {
         "model_list": models,
         "litellm_settings": {"callbacks": "extractor.integrations.litellm.callback"},
-        "general_settings": {"master_key": "sk-dummy-master"},
+        "general_settings": {
+            "master_key": "sk-dummy-master",
+            "pass_through_endpoints": [{"path": "/v1/through", "target": f"{provider.url}/v1/messages"}],
+        },
     }
     (tmp_path / "config.yaml").write_text(json.dumps(config))
     port = free_port()
@@ -64,6 +67,7 @@ def test_a_litellm_proxy_reduces_all_three_apis(provider, environment, tmp_path)
         "chat/completions": scripted.chat_request(failed_run()) | {"model": "openai"},
         "responses": scripted.responses_request(failed_run()) | {"model": "openai"},
         "messages": scripted.anthropic_request(failed_run()) | {"model": "anthropic"},
+        "through": scripted.anthropic_request(failed_run()),
     }
     with subprocess.Popen(command, env=environment, cwd=tmp_path) as litellm:
         try:
@@ -73,9 +77,12 @@ def test_a_litellm_proxy_reduces_all_three_apis(provider, environment, tmp_path)
                     assert b"hello" in post(f"http://127.0.0.1:{port}/v1/{path}", request | {"stream": stream})
                     assert scripted.is_reduced_run(sent := provider.seen[-1].body.decode())
                     assert expand(scripted.handle_in(sent)) == failed_run()
+            provider.script = lambda exchange: exchange.answer({"id": "r", "created_at": 1, "output": []})
+            post(f"http://127.0.0.1:{port}/v1/responses/compact", requests["responses"])
+            assert scripted.is_reduced_run(provider.seen[-1].body.decode())
         finally:
             litellm.kill()
-    assert [seen.method for seen in provider.seen].count("POST") == 6
+    assert [seen.method for seen in provider.seen].count("POST") == 9
 
 
 @pytest.mark.parametrize("options", [[], ["-c", "mini.yaml", "-c", f"model.observation_template={TAGS}"]])
