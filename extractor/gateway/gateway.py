@@ -41,6 +41,7 @@ class Gateway:
         # These two only save time: the lines of earlier texts, and each conversation as it last stood.
         self.views: Memory[View] = Memory(64 << 20)
         self.histories: Memory[History] = Memory(64 << 20)
+        self._unsummarised: Memory[object] = Memory(10_000)  # when the model failed, so that not every request waits
         self._said: set[str] = set()
 
     def reduce(
@@ -71,7 +72,11 @@ class Gateway:
         limit, model = decider.policy.context_limit or 0, self.reducer.filters(decider.namespace).model
         if not model or decider.decisions.failure or decider.size(results) <= limit:
             return False
-        return summaries.add(results, limit, model.text)
+        if self._unsummarised.get(summaries.name) == decider.decisions.epoch:
+            return False
+        if not (is_added := summaries.add(results, limit, model.text)) and summaries.has_asked:
+            self._unsummarised.put(summaries.name, decider.decisions.epoch, 1)
+        return is_added
 
     def _prune(self, decider: Decider, history: History) -> list[int]:
         """Make a batch if one is due. Returns the messages before which the cache should have an entry."""

@@ -142,7 +142,7 @@ class Pruner:
         return found
 
     def _batch(self, choices: list[_Choice], starts: Starts) -> Batch:
-        """The stubs. What turns out not to shrink is in it as it was, so that it is not tried again."""
+        """The stubs. What can never shrink is in it as it was, so that it is not tried again."""
         if not choices:
             return []
         rooms, held, new = {it.entry.decision.key: it.room for it in choices}, _Held(), dict[str, Draft]()
@@ -153,13 +153,15 @@ class Pruner:
                 draft = stubs.of_old(entry, held.of(entry), rooms[decision.key], route, listed)
                 if draft.result.writer and (draft.decision.tokens < decision.tokens or decision.pointers):
                     route = route and ""  # it is enough that one stub of a batch names it
-                else:
-                    draft = Draft(decision, unchanged(b"", ""))
-                new[decision.key], decision = draft, draft.decision
+                    new[decision.key], decision = draft, draft.decision
+                elif not held.of(entry):
+                    new[decision.key] = Draft(decision, unchanged(b"", ""))
             held.add(decision)
         start = _start_for(choices[-1].entry.text, starts)
         anchors = start, self._next_start(new, start)
-        pairs = ((choice.entry, new[choice.entry.decision.key]) for choice in choices)
+        pairs = (
+            (choice.entry, new[choice.entry.decision.key]) for choice in choices if choice.entry.decision.key in new
+        )
         return [(old, it._replace(decision=it.decision._replace(pruned=True, anchors=anchors))) for old, it in pairs]
 
     def _next_start(self, new: dict[str, Draft], first: int) -> int:

@@ -6,11 +6,12 @@ from extractor.agents.apis.conversation import Conversation, Text
 from extractor.gateway.history import History
 
 # In turns; all fitted to half of the recorded conversations.
-_RUN_WAIT = 2  # for a command's output, a script, and what was written to a file that has been written again
+_RUN_WAIT = 2  # for a command's output, a script, and an edit
 _DATA_WAIT = 6  # for any other tool's output, which often holds ids or instructions for later calls
-_WRITTEN_WAIT = 6  # for what was last written to a file
-_READ_WAIT = 6  # for a file's text. That of its last read starts again whenever a call names the file
-_EDITED_WAIT = 8  # the same, for a file that the agent has changed
+_WRITTEN_WAIT = 4  # for the last whole text that was written to a file, from the last change to that file
+_READ_WAIT = 3  # for a file's text. That of its last read starts again whenever a call names the file
+_EDITED_WAIT = 2  # more, for a file that the agent has changed
+_A_TURN, _LARGE_WAIT = 2000, 5  # and up to this many more, one for so many characters: a long text is used for longer
 
 
 class Staleness:
@@ -18,24 +19,32 @@ class Staleness:
         self._turns = conversation.turns
         self._named: dict[str, Text] = {}  # by file, the last text whose call names it
         self._latest: dict[tuple[str, str], Text] = {}  # by file and role, the last text read from it or written to it
-        self._edited: set[str] = set()
+        self._edited: dict[str, Text] = {}  # and the last whose call changes it
         for text, _ in history.entries:
             for name in text.call.files:
                 self._named[name] = text
-                if text.role == "argument" or text.call.parsed.reads:
-                    self._latest[name, text.role] = text
                 if text.call.parsed.writes:
-                    self._edited.add(name)
+                    self._edited[name] = text
+                if text.role == "result" and text.call.parsed.reads:
+                    self._latest[name, text.role] = text
+                elif text.role == "argument" and 2 * len(text.text) >= len(
+                    self._latest.get((name, text.role), text).text
+                ):
+                    self._latest[name, text.role] = text  # a much shorter text is an edit, and replaces little
 
     def of(self, text: Text) -> int:
         """For how many turns it has been stale; 0 or less if it is not."""
         files, turn = text.call.files, self.turn(text)
         latest = [name for name in files if self._latest.get((name, text.role), text).call is text.call]
         if text.role == "argument":
-            stale_at = turn + (_WRITTEN_WAIT if latest else _RUN_WAIT)
+            changes = (self.turn(self._edited.get(name, text)) + _WRITTEN_WAIT for name in latest)
+            stale_at = max(changes, default=turn + _RUN_WAIT)
         elif text.call.parsed.reads:
             last_use = max((self.turn(self._named[name]) for name in latest), default=turn)
-            stale_at = last_use + (_EDITED_WAIT if files & self._edited else _READ_WAIT)
+            more = _EDITED_WAIT * any(name in self._edited for name in files) + min(
+                _LARGE_WAIT, len(text.text) // _A_TURN
+            )
+            stale_at = last_use + _READ_WAIT + more
         else:
             stale_at = turn + (_DATA_WAIT if is_data(text) else _RUN_WAIT)
         return len(self._turns) - stale_at + 1

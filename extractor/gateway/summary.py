@@ -33,10 +33,11 @@ class Summaries:
         self._decider, self._body, self._conversation = decider, decider.body, decider.conversation
         self._messages: list[Any] = self._body[self._conversation.api.FIELD]
         self._opening = self._conversation.turns[0]
-        self._name = digest(_transcript(self._messages[: self._opening + 1]))
+        self.name = digest(_transcript(self._messages[: self._opening + 1]))
         self._stored: list[Decision] = []
+        self.has_asked = False
         for number in count():
-            if not (found := decider.decisions.get(f"summary:{self._name}:{number}")):
+            if not (found := decider.decisions.get(f"summary:{self.name}:{number}")):
                 break
             self._stored += found
         self._latest = next(filter(self._holds, reversed(self._stored)), None)
@@ -65,13 +66,14 @@ class Summaries:
         handle = handle_of(original := self._original(stop))
         if route is None or replaced < recent or not decider.recorder.keep(handle, lambda: original):
             return False
+        self.has_asked = True
         words = ask(_PROMPT + _transcript(sent[: stop - skipped]))
         if isinstance(words, Declined) or not 0 < blocks.tokens(words.strip()) < replaced:
             return False
         way = route.replace("--lines A-B", "--grep RE").replace("{handle}", handle) or f"stored as {handle}"
         text = f"[unproved: a model's summary of the next {stop - self._opening} messages; original: {way}]\n{words}"
-        summary = Decision(self._name, handle, blocks.tokens(text), text, shown=[(self._opening, stop)])
-        decider.decisions.settle(f"summary:{self._name}:{len(self._stored)}", [summary])
+        summary = Decision(self.name, handle, blocks.tokens(text), text, shown=[(self._opening, stop)])
+        decider.decisions.settle(f"summary:{self.name}:{len(self._stored)}", [summary])
         return True
 
     def _holds(self, summary: Decision) -> bool:

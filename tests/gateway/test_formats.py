@@ -100,6 +100,15 @@ def test_a_result_that_is_a_json_value_stays_one():
         assert json.loads(expand(handle_in(str(value)))) == rows
 
 
+def test_a_json_value_that_is_reduced_as_text_is_still_an_object():
+    value = {"log": LOG * 3}
+    for _ in range(300):
+        value = {"in": value}
+    body = request([Turn("query", {}, "")], "gemini")
+    body["contents"][2]["parts"][0]["functionResponse"]["response"] = value
+    assert "[kept " in outputs(reduce_request(body))[0]
+
+
 def test_what_a_program_or_a_hosted_shell_received_stays():
     body = request([bash("pytest", LOG)])
     body["messages"][1]["content"][0]["caller"] = {"type": "code_execution_20250825", "tool_id": "srv_1"}

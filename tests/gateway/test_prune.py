@@ -73,6 +73,14 @@ def test_a_file_written_long_ago_shrinks_in_its_call(format):
     assert json.dumps(Reducer().reduce_request(body)) == sent
 
 
+def test_a_written_file_stays_while_the_agent_edits_it():
+    write = Turn("Write", {"file_path": "cart.py", "content": source(200)}, "ok")
+    edit = Turn("Edit", {"file_path": "cart.py", "old_string": "a\n", "new_string": "b\n"}, "ok")
+    body = request([write, *(turn for other in READS[:12] for turn in (other, edit))])
+    sent = reduce_request(body, "prune")
+    assert sent["messages"][1] == body["messages"][1] and outputs(sent)[1] != READS[0].output
+
+
 def test_pruned_json_parses_and_keeps_names():
     tools = [{"about": "Does a thing with a file. " * 6, "name": f"tool_{n}x"} for n in range(12)]
     text = replay([Turn("route", {}, json.dumps(tools)), *READS[:20]])[-1][0]

@@ -62,5 +62,9 @@ def test_a_short_conversation_or_one_with_signed_thinking_is_never_summarised(se
 @pytest.mark.parametrize("reply", [Reply(status=401), Reply("No.", "refusal"), Reply("The fir", "length"), Reply("")])
 def test_a_failure_falls_back_to_pruning(server, reply):
     server.replies = [reply]
-    body = send(TURNS[:14])
+    reducer = Reducer(model="anthropic:small")
+    body = reducer.reduce_request(request(TURNS[:14]), "summarize", context_limit=LIMIT)
     assert server.requests and len(outputs(body)) == 14 and blocks.tokens(body["messages"]) < LIMIT
+    server.requests.clear()
+    reducer.reduce_request(request(TURNS), "summarize", context_limit=LIMIT)
+    assert not server.requests

@@ -84,7 +84,10 @@ def _value_of(text: str) -> Any:
             found[key] = value
         return found
 
-    return json.loads(text, object_pairs_hook=members)
+    try:
+        return json.loads(text, object_pairs_hook=members)
+    except (ValueError, RecursionError):  # it was nested so deeply that it was reduced as text
+        return {"output": text}
 
 
 def _members(value: Any) -> Any:
