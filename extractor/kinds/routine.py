@@ -50,7 +50,8 @@ class _Block:
     """Some lines and their sorts. Each private method marks one thing that is known only by its neighbours."""
 
     def __init__(self, lines: list[bytes], tests_failed: bool) -> None:
-        self.lines, self.rules, self.tests_failed = lines, list(map(rule_of, lines)), tests_failed
+        known = {line: rule_of(line) for line in set(lines)}
+        self.lines, self.rules, self.tests_failed = lines, [known[line] for line in lines], tests_failed
         self.meeting: dict[str, list[int]] = {}
         for index, rule in enumerate(self.rules):
             self.meeting.setdefault(rule, []).append(index)
@@ -112,7 +113,8 @@ class _Block:
     def _deep_frames(self) -> None:
         """The middle of a long trace."""
         trace: list[range] = []
-        for index in [*(at for at, line in enumerate(self.lines) if compiled(_CALL).match(line)), len(self.lines) + 1]:
+        is_call = compiled(_CALL).match
+        for index in [*(at for at, line in enumerate(self.lines) if is_call(line)), len(self.lines) + 1]:
             if trace and index > trace[-1].stop:
                 for frame in [frame for frame in trace if not self.sorts[frame.start]][_OUTER:-_OUTER]:
                     self._mark(frame.start, frame.stop, FILLER)

@@ -14,7 +14,7 @@ from extractor.core.output import Output
 from extractor.core.proposal import Proposal, Span
 from extractor.core.tokens import estimate, estimate_spans
 from extractor.kinds import goal
-from extractor.kinds.keep import all_of, best_of, cost, finished
+from extractor.kinds.keep import all_of, best_of, cost
 from extractor.kinds.log import news, policy, records
 from extractor.kinds.log.packing import Shelf, pack
 from extractor.kinds.log.reading import Reading, read
@@ -101,7 +101,7 @@ def _noted(job: Job, plain: Proposal) -> Proposal:
         note = news.note_of_failures(output)
     else:
         return plain
-    noted = finished(job, plain._replace(note=note), fold=False)
+    noted = plain._replace(note=note)
     return noted if not job.options.budget or cost(output, noted) <= job.limit.selected else plain
 
 

@@ -54,7 +54,7 @@ def _usual(output: Output) -> Reading:
 def _read(output: Output, count: int, favour: Floats | None) -> Reading:
     end, nothing = outcome_of(output), np.zeros(len(output), np.float32)
     asides = steps.asides(output)
-    routine = routine_lines(output) if news.is_read_whole(output) else None
+    routine = routine_lines(output).astype(np.float32) if news.is_read_whole(output) else None
     is_script = end.summary is None and len(output.text) <= news.SHORT
     numbers = series.notable(output) if not end.failed or is_script else None
     ranks = np.zeros(len(output), np.float32)  # zeros that are never written take no memory

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from extractor.core.outcome import FAILED_TEST_OPENS, REPORT_OPENS
 from extractor.core.output import Output
+from extractor.kinds.log.news import is_read_whole
 from extractor.kinds.routine import sorts_of
 from extractor.kinds.routine_rules import WIDTH, compiled, rule_of
 
@@ -32,7 +33,9 @@ def report_under(output: Output, heading: int) -> list[int]:
     start = output.starts.item(heading)
     border = compiled(_BORDER).search(output.text, start, start + _LONGEST)
     text = output.text[start : border.start() + 1 if border else start + _LONGEST]
-    return [heading + at for at, sort in enumerate(sorts_of(Output(text))) if not sort]
+    report = Output(text)
+    sorts = sorts_of(output)[heading : heading + len(report)] if is_read_whole(output) else sorts_of(report)
+    return [heading + at for at, sort in enumerate(sorts) if not sort]
 
 
 def record_of(output: Output, index: int) -> list[int]:
