@@ -29,7 +29,11 @@ _HEADER = 12  # limit: lines in which a file's facts or a commit's subject stand
 _FACTS = (b"new ", b"old ", b"deleted ", b"rename ", b"copy ", b"Binary ")
 _KNOWN = (*_FACTS, *b" |+|-|!|<|>|*** |****|@@|\\|similarity |diff |index |Index: |====|Only in ".split(b"|"))
 _KNOWN += (b"commit ", b"Author", b"Date:", b"Merge:", b"Commit", b"Notes:")
-_START = rb"(?m)^(?:@@+ -\d|\*{15}.*\n\*\*\* \d|[\d,]+[acd][\d,]+\n[<>]|commit [0-9a-f]{7}.*\n(?:Merge: .*\n)?Author: )"
+_START = (
+    rb"(?m)^(?:@@+ -\d|\*{15}.*\n\*\*\* \d|[\d,]+[acd][\d,]+\n[<>]"
+    rb"|(?:\* +)?commit [0-9a-f]{7}.*\n(?:.*Merge: .*\n)?[| ]*Author: )"
+)
+_SUBJECT = rb"Subject: |[| ]*    (?!Author|Date:|Merge:)[^|\s]"
 _GENERATED = (
     rb"(?:[-.]lock(?:\.json|\.yaml|b|file)?|go\.sum|shrinkwrap\.json|\.min\.\w+|\.map|\.snap|\.svg|_pb2\w*\.pyi?|\.pb\.\w+"
     rb"|[._]gen(?:erated)?\.\w+)(?:\s|\"|$)|/(?:dist|vendor|node_modules|_*generated_*)/"
@@ -40,7 +44,7 @@ _COMMIT, _FILE, _HUNK, _DIVIDER = b"CF@="  # signs, beside the + - ! and space t
 
 def recognise(output: Output, call: Call) -> bool:
     opening = output.text[:_OPENING]
-    cued = any(cue in opening for cue in (b"\n@@", b"\nAuthor: ", b"\n*** ", b"\n< ", b"\n> "))
+    cued = any(cue in opening for cue in (b"\n@@", b"Author: ", b"\n*** ", b"\n< ", b"\n> "))
     if not cued or not (first := re.search(_START, opening)) or b"\n```" in opening[: first.start()]:
         return False
     lines, before = [line for line in sample_of(output) if line], opening[: first.start()].split(b"\n")
@@ -49,6 +53,8 @@ def recognise(output: Output, call: Call) -> bool:
     ]
     if re.match(rb"From [\da-f]{40} ", opening):  # a mailed patch, whose messages come unindented
         return True
+    if b"commit " in first[0] and len(before) <= _STRAYS:  # a history may list its files in any way
+        return not shows_run(strays) and not (first[0].startswith(b"*") and b" @@ " in opening)
     # A test run may print a diff, but goes on in its own way.
     return len(strays) <= _STRAYS + len(before) + len(lines) * _STRAY_SHARE and not shows_run(strays)
 
@@ -173,7 +179,7 @@ class _Diff:
             return title
         header = {line: self.output.line(line) for line in self._extent(first, _HUNK)[1:_HEADER]}
         if sign == _COMMIT:
-            return title + [line for line, text in header.items() if text.startswith((b"    ", b"Subject: "))][:1]
+            return title + [line for line, text in header.items() if re.match(_SUBJECT, text)][:1]
         return title + [
             line for line, text in header.items() if text.startswith(_FACTS) or self.signs[line] == _DIVIDER
         ]
@@ -209,6 +215,10 @@ def _signs(output: Output) -> NDArray[np.uint8]:
     signs, words = starts[:, 0].copy(), starts.view("S4").ravel()
     first = re.search(_START, output.text[:_OPENING])
     style = first[0][:1] if first else b"@"
+    if first and first[0].startswith(b"* "):  # a history beside its graph
+        commits = [output.line_at(match.end()) for match in re.finditer(rb"\*[| ]+commit [0-9a-f]{7}", output.text)]
+        signs[:], signs[commits] = ord("M"), _COMMIT
+        return signs
     if style.isdigit():
         signs = np.frombuffer(
             signs.tobytes().translate(bytes.maketrans(b"<>-0123456789", b"-+=@@@@@@@@@@")), "u1"

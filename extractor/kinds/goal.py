@@ -48,7 +48,7 @@ _BROAD = """
     summarize summary top total trend whole worst"""
 _IDENTIFIER = r"\b\w*(?:\d|_|[a-z][A-Z]|[A-Z]{2}|\w[-./:]\w)[\w./:-]*|(?<=[\w,] )[A-Z]\w+"
 _RARE = 0.25  # guess: a term in a larger share of the lines singles out none of them
-_FEW = 20  # guess: a plain word in no more lines than this counts as a name does
+_FEW = 20  # guess: in no more lines than this, a plain word counts as a name does, and a name brings all
 _FOUND = 0.5  # guess: the share of a goal's plain words that an output must hold to be about them
 _NEAR_BEST = 0.6  # guess: the share of the best line's score that another needs
 _LOWER, _UPPER, _DIGIT = 1, 2, 3
@@ -84,7 +84,7 @@ def singled_out(output: Output, goal: str, strict: bool = True, every: bool = Fa
     leads = [lines for term, lines in rare.items() if term in names or (len(lines) <= _FEW and "\n" not in goal)]
     groups = [np.concatenate(list(rare.values())), *leads]
     best = [lines[scores[lines] >= _NEAR_BEST * (not every) * scores[lines].max()] for lines in groups]
-    chosen = np.unique(np.concatenate(best))
+    chosen = np.unique(np.concatenate([*best, *(rare[name] for name in names if len(rare[name]) <= _FEW)]))
     return list(chosen[np.argsort(-scores[chosen], kind="stable")].tolist())
 
 
@@ -204,6 +204,9 @@ def _hits(searcher: BytesAhoCorasick, text: bytes, start: int) -> list[tuple[int
     # A long word may go on, into another of its forms. A short one or a number may not, but for a plural.
     closes = (after != last) & ((last != _UPPER) | (after != _LOWER)) | (last == 0)
     closes |= (last != _DIGIT) & ((ends - starts > 3) | (view[ends] == ord("s")))
+    # A library's name follows "lib", and a number does not start after a decimal point.
+    opens |= (view.take(starts[:, None] - [3, 2, 1], mode="clip") == list(b"lib")).all(1)
+    opens &= (first != _DIGIT) | (view[starts - 1] != ord(".")) | (_CLASS[view[starts - 2]] != _DIGIT)
     good = opens & closes & (starts > 0) & (starts <= _BLOCK)
     numbers, offsets = numbers[good], starts[good] + np.int32(start - 1)
     order = numbers.argsort(kind="stable")

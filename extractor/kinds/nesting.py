@@ -21,7 +21,7 @@ _SHAPES = 12  # guess: different failures or rare states that come before the ou
 _ENDS = 3, 12  # guess: lines kept from the start and the end of a large record
 _MOST = 300  # limit: lines of one sort that are weighed; the rest are counted
 _RARE = 0.1  # guess: the share of a key's lines that have a rare value
-_NAME = rb"(?im)^[ \t-]*(?:name|title|id|key|host)\b *[:=] *\S|<(?:name|title|id|key|loc)>"
+_NAME = rb"(?im)^[ \t-]*(?:name|title|subject|id|key|host)\b *[:=] *\S|<(?:name|title|id|key|loc)>"
 _DIGITS = b"0123456789"
 
 
@@ -59,7 +59,9 @@ class Nesting:
         yield from map(self.path, urgent[:_MOST])
         yield from self.around(wanted[:_FEW])
         top = self._children(range(len(self.output)))
-        yield from ([line] for line in (top if len(top) <= _MOST // 2 else [*top[:_FEW], *top[-_FEW:]]))
+        yield from map(
+            self._title, [*top[:_FEW], *top[-_FEW:]] if len(top) > _MOST // 2 or self._are_alike(top) else top
+        )
         marks, rare = [*islice(self.marks, _MOST * _FEW)], self._rare_states()
         distinct = [*{self._shape(line): line for line in reversed(marks)}.values()]
         distinct = sorted(distinct, key=marks.index)[:_SHAPES]
@@ -98,9 +100,7 @@ class Nesting:
         for _ in self._levels:
             opened: list[int] = []
             for family in sorted(families, key=len):
-                alike = len(family) > _FEW and len({self._shape(line) for line in family[:_MOST]}) * 2 < len(
-                    family[:_MOST]
-                )
+                alike = self._are_alike(family)
                 batch += self._listed(family, alike)
                 opened += [
                     line
@@ -131,7 +131,8 @@ class Nesting:
     def _title(self, line: int) -> list[int]:
         """An entry's first line and, if that does not say which it is, the line under it that does."""
         extent, text = self.extent(line), self.output.line(line)[:_RECORD].strip()
-        if len(extent) == 1 or b'"' in text or not text.startswith((b"- ", b"<")) or re.search(_NAME, text):
+        is_record = text.startswith((b"- ", b"<")) or (text.istitle() and text.endswith(b":") and not self.depths[line])
+        if len(extent) == 1 or b'"' in text or not is_record or re.search(_NAME, text):
             return [line]
         start = self.output.starts.item(line + 1)
         body = self.output.text[start : min(start + _RECORD * 2, self.output.starts.item(extent.stop))]
@@ -152,6 +153,9 @@ class Nesting:
                 rare |= {line: count / total for line, count in counts.items() if count <= _RARE * total}
         found = [(rare[line], index) for index, line in enumerate(self.output.lines()) if line in rare] if rare else []
         return [index for _, index in sorted(found)[:_MOST]]
+
+    def _are_alike(self, family: list[int]) -> bool:
+        return len(family) > _FEW and len(set(map(self._shape, family[:_MOST]))) * 2 < len(family[:_MOST])
 
     def _parent(self, line: int) -> int:
         parent = -1

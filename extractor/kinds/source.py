@@ -55,7 +55,7 @@ def tidy(job: Job) -> Proposal | None:
 
 def select(job: Job) -> Proposal:
     """Data has no definitions to show, so it is outlined as a tree."""
-    if tree.form_of(job.output) and not job.options.goal:
+    if tree.form_of(job.output) not in (None, "labelled") and not job.options.goal:
         return tree.select(job)
     return packing.select(job, divide)
 

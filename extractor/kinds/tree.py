@@ -2,14 +2,13 @@
 
 import re
 from functools import cache
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from extractor.core.call import Call
 from extractor.core.job import Job
-from extractor.core.outcome import failure_words
+from extractor.core.outcome import failure_words, says_failure
 from extractor.core.output import Output, per_output
 from extractor.core.proposal import Proposal
 from extractor.kinds.goal import singled_out, wanted
@@ -24,19 +23,20 @@ _FORMS = {  # how a line of each form starts, and the share of lines that start 
     "drawn": (rb"\n(?:\[\w+\] )?(?:[ |]|\xe2\x94\x82|\xc2\xa0)*+(?:\xe2\x94[\x9c\x94]|(?:[`+\\]|(?<=\|))-+ )", 0.5),
     "plan": (rb"\n *+(?:[-+~]|-/\+|\+/-) [^\n=:{]++(?:= |\{\n)", 0.08),
     "keyed": (rb"\n[ \t]*+(?:- \S|[\w.\"/-]++(?: [A-Z][\w-]*+){0,3}:(?: |(?=\n)))", 0.6),
+    "labelled": (rb"\n[ \t]++[A-Z][\w -]{1,40}:(?: .*+)?(?<![,;{])(?=\n)", 0.25),
 }
 _PRINTED = rb"(?m)^[A-Z][\w -]*:   +\S|\[ref=\w+\]"  # nobody aligns values or numbers elements in a file
 _PROGRESS = rb"(?m)^\S+: (?:[A-Z]\w+ing\b[\w ]*\.\.\.|\w+ complete after ).*$"
 _REMOVAL = rb"\b(?:destroy|replace|delete)(?:e?d|ment)?\b"
 # A word of failure that starts a setting's name, or has no value, reports none.
 _NONE = rb"""[a-z]+[A-Z]\w*[:=]|\w*["']?(?:>|\s*[:=])\s*["']?(?:0\b|null|false|\{\}|\[\])"""
-_LEAST_LINES, _NEARLY_ALL = 10, 0.9  # guess
+_LEAST_LINES, _CLOSING_LINES, _NEARLY_ALL = 10, 30, 0.9  # guess
 _LEAST_COPY, _MOST_COPIES = 4, 10  # guess: lines worth a marker; how many times smaller that can make an output
 
 
 def recognise(output: Output, call: Call) -> bool:
     form = form_of(output)
-    if form != "keyed":
+    if form not in ("keyed", "labelled"):
         return form is not None and not call.reads
     text = b"\n".join(sample_of(output))
     is_output = bool(call.tool or call.command) and not re.search(rb"(?m)^ *# ", text)
@@ -69,21 +69,23 @@ def select(job: Job) -> Proposal:
 
 
 @per_output
-def form_of(output: Output) -> Literal["drawn", "plan", "keyed"] | None:
-    """How the output nests, if it does."""
+def form_of(output: Output) -> str | None:
+    """How the output nests, if it does: a key of `_FORMS`."""
     lines = [line for line in sample_of(output) if line]
     text = b"\n".join([b"", *lines, b""])
     drawn = sum(map(text.count, (b"\xe2\x94", b"-- ", b"+- ", b"\\- "))) * 2 > len(lines)
     planned = b" = " in text and b" to " in text and (b"  + " in text or b"  ~ " in text or b"  - " in text)
     nested = text.count(b":\n  ") + text.count(b":\n- ") + text.count(b":\n\t") > len(lines) / 40
-    form: Literal["drawn", "plan", "keyed"]
-    for form, cued in (("drawn", drawn), ("plan", planned), ("keyed", nested)):
+    indented = text.count(b"\n ") + text.count(b"\n\t") > len(lines) * _FORMS["keyed"][1]
+    for form, cued in (("drawn", drawn), ("plan", planned), ("keyed", nested), ("labelled", indented)):
         pattern, share = _FORMS[form]
         if cued and (count := len(re.findall(pattern, text))) >= max(_LEAST_LINES, share * len(lines)):
             closes = form != "plan" or re.search(rb"\d to (?:add|create|change|update|destroy|delete)\b", text)
             strays = [line.removeprefix(b"[INFO] ") for line in lines if not line.startswith((b" ", b"[INFO] BUILD S"))]
             complains = form == "drawn" and count > _NEARLY_ALL * len(lines)  # as of a missing package, at its end
-            return form if closes and (complains or not shows_run(strays, 1)) else None
+            ends_badly = form in ("drawn", "labelled") and says_failure(b"\n".join(lines[-_CLOSING_LINES:]))
+            is_run = ends_badly or shows_run(lines if form == "labelled" else strays, 1)
+            return form if closes and (complains or not is_run) else None
     return None
 
 

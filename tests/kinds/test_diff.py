@@ -94,3 +94,20 @@ def test_a_goal_keeps_the_file_that_it_names_and_counts_the_others():
     text = reduce(data, goal="What changed in part42.py?").text
     assert "-a = 42\n+a = 0\n" in text and text.count("diff --git") == 1
     assert "42 files, +42 -42]" in text
+
+
+@pytest.mark.parametrize(("first", "other"), [("", ""), ("* ", "| ")])
+def test_a_history_may_list_names_and_draw_its_graph(first, other):
+    def commit(n):
+        rest = [
+            "Author: A <a@b.test>",
+            "Date:   Mon",
+            "",
+            f"    Add step {n}",
+            "",
+            *(f"M\tsrc/part{k}.py" for k in range(20)),
+        ]
+        return f"{first}commit {7**40 + n:040x}\n" + "".join(f"{other}{line}\n" for line in rest)
+
+    result = reduce("".join(map(commit, range(50))), command="git log --name-status")
+    assert result.handle and all(f"    Add step {n}\n" in result.text for n in range(50))

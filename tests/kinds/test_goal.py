@@ -63,3 +63,7 @@ def test_a_question_about_two_things_gets_both():
 
 def test_a_count_is_no_name():
     assert singled_out(ROWS, "List the 150 largest") == []
+
+
+def test_a_number_is_not_found_among_decimals():
+    assert singled_out(Output(b"loss 1.19\n" * 50 + b"epoch 19 done\n"), "epoch 19") == [50]
