@@ -51,7 +51,7 @@ def excerpt(data: bytes, question: Question) -> bytes:
     """The answer; empty if nothing matches. Raises UsageError with what to change."""
     question.validate()
     lines, grep, context, goal, code, rewrite, budget = question
-    wants_records = grep is not None and lines is context is None and re.search(rb"\A\W{0,99}[\[{]", data)
+    wants_records = grep is not None and lines is context is None and _may_be_json(data)
     if goal or code is not None or wants_records or (budget and lines is grep is None):
         from extractor import answers  # slow to import
 
@@ -64,6 +64,11 @@ def excerpt(data: bytes, question: Question) -> bytes:
     if grep is not None:
         return _within(b"".join(line for part in parts for line in _matches(*part, grep, context or 0)), budget)
     return _within(b"".join(_marked(parts)), budget)
+
+
+def _may_be_json(data: bytes) -> bool:
+    """Colours and a BOM may stand around it."""
+    return bool(re.search(rb"[\[{]", data[:_AROUND]) and re.search(rb"[\]}](?:\s|\x1b\[[\d;]*m)*\Z", data[-_AROUND:]))
 
 
 def _stretches(data: bytes, lines: Lines) -> list[tuple[range, bytes]]:

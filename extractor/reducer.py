@@ -1,8 +1,7 @@
-"""The one path: an output comes in, the store is asked, a writer proposes, and the proved result is kept."""
+"""The public calls. They put the store around `pipeline.reduce`, so that an output gets one result and is not lost."""
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 from collections.abc import Callable, Coroutine, Sequence
@@ -16,13 +15,13 @@ from extractor.core.result import Result, pack, unchanged, unpack
 from extractor.core.tokens import estimate
 from extractor.core.trigger import why_small_enough, why_untouchable
 from extractor.errors import StoreError, UsageError
-from extractor.excerpt import Lines, Question, excerpt
 from extractor.filters import CHANGED
 from extractor.store import NoStore, Place, ledger, open_store, originals
 from extractor.version import __version__
 
 if TYPE_CHECKING:
     from extractor.core.job import Job
+    from extractor.excerpt import Lines
     from extractor.filters.writer import Filters
     from extractor.gateway import Gateway
 
@@ -84,50 +83,50 @@ class Reducer:
         call = calls.parse_command(command or "")
         return self.reduce_with(output, Options(goal or "", call, budget, pins, program, markers, rewrite, route))
 
-    def reduce_with(self, output: str | bytes, ask: Options) -> Result[Any]:
+    def reduce_with(self, output: str | bytes, options: Options) -> Result[Any]:
         """The same as `reduce`, for a caller that has parsed the call itself."""
-        ask.validate(self.model)
+        options.validate(self.model)
         data = _encoded(output)
         if os.environ.get("EXTRACTOR_OFF") == "1":
             result = unchanged(data, "EXTRACTOR_OFF is set")
-        elif reason := why_untouchable(data, ask) or why_small_enough(data, ask):
+        elif reason := why_untouchable(data, options) or why_small_enough(data, options):
             result = unchanged(data, reason, estimate(data))
-            ledger.record(self.store, ledger.event_of(result, ask.call, ""))
+            ledger.record(self.store, ledger.event_of(result, options.call, ""))
         else:
             try:
-                result = self._through_store(data, ask, as_text=isinstance(output, str))
+                result = self._through_store(data, options, as_text=isinstance(output, str))
             except StoreError as error:
                 result = unchanged(data, str(error))
         fields: Result[Any] = result
         return fields._replace(text=result.text.decode(errors="surrogatepass")) if isinstance(output, str) else result
 
-    def _through_store(self, data: bytes, ask: Options, as_text: bool) -> Result[bytes]:
+    def _through_store(self, data: bytes, options: Options, as_text: bool) -> Result[bytes]:
         handle = originals.handle_of(data)
         filters = self.programs and self.filters(self.namespace).edition, repr(self.store.get(CHANGED))
-        settings = json.dumps([__version__, ask, self.model, self.namespace, filters]).encode()
-        key = f"result:{handle}:{hashlib.sha256(settings).hexdigest()[:32]}"
+        settings = json.dumps([__version__, options, self.model, self.namespace, filters]).encode()
+        key = f"result:{handle}:{originals.handle_of(settings)}"
         if not (entry := self.store.get(key)):
-            result, is_final = self._write(data, ask, None if isinstance(self.store, NoStore) else handle)
+            result, is_final = self._write(data, options, None if isinstance(self.store, NoStore) else handle)
             key += "" if is_final else f":{os.urandom(4).hex()}"  # kept for the report, and never looked up
             beside = originals.entries(self.store, data, self.namespace, handle, as_text) if result.handle else []
-            beside.append(ledger.entry(ledger.event_of(result, ask.call, key)))
+            beside.append(ledger.entry(ledger.event_of(result, options.call, key)))
             if (entry := self.store.add(key, mine := pack(result), beside=beside)) is mine:
                 return result
         result = unpack(entry, data)
         if result.handle:
             originals.keep(self.store, data, self.namespace, handle, as_text)
-        ledger.record(self.store, ledger.event_of(result, ask.call, key))
+        ledger.record(self.store, ledger.event_of(result, options.call, key))
         return result
 
-    def _write(self, data: bytes, ask: Options, handle: str | None) -> tuple[Result[bytes], bool]:
+    def _write(self, data: bytes, options: Options, handle: str | None) -> tuple[Result[bytes], bool]:
         """The result, and whether it is final: not if an outage had a part in it."""
         from extractor.filters import shipped
 
-        shipped.prepare(data, ask, self.store)  # before the slow imports
+        shipped.prepare(data, options, self.store)  # before the slow imports
         from extractor import pipeline
         from extractor.core.proposal import Declined, Proposal
 
-        if ask.program is None:
+        if options.program is None:
             writer = self.filters(self.namespace).writer("now")
         else:
             from extractor.filters.program import write as writer
@@ -138,7 +137,7 @@ class Reducer:
             outages.append(isinstance(answer, Declined) and answer.may_pass)
             return answer
 
-        return pipeline.reduce(data, ask, handle, watched), not any(outages)
+        return pipeline.reduce(data, options, handle, watched), not any(outages)
 
     def expand(
         self,
@@ -153,6 +152,8 @@ class Reducer:
         budget: int | None = None,
     ) -> Any:
         """The original or the part of it that is asked for: a str if it was ever given as one, or else bytes."""
+        from extractor.excerpt import Question, excerpt
+
         data, as_text = originals.read(self.store, str(handle), self.namespace)
         if part := excerpt(data, Question(lines, grep, context, goal, filter, rewrite, budget)):
             ledger.record(self.store, ledger.Event("expanded", after=estimate(part), handle=handle))

@@ -35,7 +35,7 @@ def add_reduction(parser: ArgumentParser) -> None:
     parser.add_argument("--exact", action="store_true", help="report exact token counts (downloads a vocabulary once)")
 
 
-def ask_from(arguments: Namespace) -> Options:
+def options_of(arguments: Namespace) -> Options:
     return Options(
         arguments.goal or "", calls.parse_command(arguments.command or ""), arguments.budget, rewrite=arguments.rewrite
     )
@@ -78,24 +78,15 @@ class Reduction:
 
     def __init__(self, arguments: Namespace) -> None:
         program = read(arguments.program).decode("utf-8-sig", "replace") if arguments.program else None
-        self.ask = ask_from(arguments)._replace(keep=tuple(arguments.keep), program=program)
+        keep, markers = tuple(arguments.keep), not arguments.no_markers
+        self.options = options_of(arguments)._replace(keep=keep, program=program, markers=markers)
         self.arguments = arguments
         self.reducer = Reducer(False if arguments.no_store else None, "" if program else arguments.model)
-        self.ask.validate(self.reducer.model)
+        self.options.validate(self.reducer.model)
 
     def reduce(self, data: bytes) -> Result[bytes]:
-        ask, markers = self.ask, not self.arguments.no_markers
         with _progress(self.reducer.model):
-            result = self.reducer.reduce(
-                data,
-                ask.goal,
-                ask.call.command,
-                ask.budget,
-                keep=ask.keep,
-                program=ask.program,
-                markers=markers,
-                rewrite=ask.rewrite,
-            )
+            result = self.reducer.reduce_with(data, self.options)
         if not self.arguments.exact:
             return result
         from extractor.core.tokens import exact

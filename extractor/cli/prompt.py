@@ -14,7 +14,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    ask = options.ask_from(arguments)
+    ask = options.options_of(arguments)
     ask.validate(model="any")
     data = options.read(arguments.file)
     if len(data) > LARGEST_OUTPUT:

@@ -32,4 +32,4 @@ def run(arguments: Namespace) -> int:
 
     about_the_whole = "goal", "budget", "program", "model", "json", "no_markers"
     in_parts = not any(getattr(arguments, option) for option in about_the_whole)
-    return child.run(command, Live(reduction.reducer, reduction.ask, show_whole, in_parts).show)
+    return child.run(command, Live(reduction.reducer, reduction.options, show_whole, in_parts).show)

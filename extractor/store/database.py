@@ -7,6 +7,7 @@ A lasting entry has no expiry time. Its tag says when it was written, and it is 
 
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -19,6 +20,7 @@ from extractor.store import files
 from extractor.store.entry import EVENTS, RECENT_SHARE, Entry, sealed, unsealed
 
 FAILURES = OSError, sqlite3.Error, diskcache.Timeout
+_CREATING = threading.Lock()
 _CLOCK = "clock"  # our own key; those of callers have a colon
 _ZERO, _BYTES_A_SECOND = 2.0**34, 1000  # where that clock starts, and its pace, as expiry times
 _WAIT = 5  # limit, in seconds, for another process's write
@@ -61,7 +63,7 @@ class _BytesDisk(diskcache.Disk):  # type: ignore[misc]
 class Database:
     def __init__(self, folder: str, cap: int, journal: int) -> None:
         # SQLite gives its journal the mode of the database. Never open an existing one: closing drops its locks.
-        with suppress(FileExistsError):
+        with _CREATING, suppress(FileExistsError):
             os.close(files.private(os.path.join(folder, files.DATABASE), os.O_CREAT | os.O_EXCL))
         bounds = {"sqlite_wal_autocheckpoint": journal // _PAGE, "sqlite_journal_size_limit": journal}
         self.cache = diskcache.Cache(folder, _WAIT, _BytesDisk, eviction_policy="none", cull_limit=0, **bounds)

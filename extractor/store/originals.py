@@ -1,6 +1,5 @@
 """Originals under their handles, and which namespaces may read each."""
 
-import hashlib
 from contextlib import suppress
 
 from extractor.errors import StoreError, UnknownHandle
@@ -9,6 +8,8 @@ from extractor.store import Entry, Store
 
 def handle_of(data: bytes) -> str:
     """Decimal, because a tokenizer takes three digits at a time; the letter keeps it from being read as a number."""
+    import hashlib  # which a small output never needs
+
     return f"x{int.from_bytes(hashlib.sha256(data).digest()) % 10**18:018}"
 
 
