@@ -35,7 +35,7 @@ _CUES = (
     b" passed| failed| passing| failing| failure| error|Failures: |Assertions: |FAIL|\nOK|ok  \t|result: ok|SUCCESS"
     b"|Ran |Result: |Error: |Exception: |xit code|xit status|xited with|*** |error: |error[|fatal: |panic|# fail "
     b"|# pass |[ERROR] F|!  - Failed|Segmentation|CONFLICT|d not found|No such|n denied| not met| not reached"
-    b"|session starts|\nrunning |TAP v|Scanning for"
+    b"|session starts|\nrunning |npm ERR!|TAP v|Scanning for"
 )
 # Each group is a sort of verdict, of which the last counts. A timestamp or a container's name may come first.
 _VERDICT = rb"""
@@ -71,7 +71,7 @@ _VERDICT = rb"""
     | (?P<error>
           (?:[\w./\\-]++ (?::\d+|:\d+:\d+|\([\d,]+\)):\ )?
           (?:fatal\ error | error(?:\[\w+\]|\ [A-Z]+\d+)? | fatal | panic):\ \S
-        | thread\ '.*panicked\ at )
+        | thread\ '.*panicked\ at | npm\ (?:ERR!|error)\  )
     | (?P<goal>\[ERROR\]\ Failed\ to\ execute\ goal)
     | (?P<opening>=+\ test\ session\ starts | running\ \d+\ tests?$ | TAP\ version | \[INFO\]\ Scanning\ for) )
 """

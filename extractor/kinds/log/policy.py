@@ -12,12 +12,13 @@ from extractor.kinds.log.reading import Reading
 from extractor.kinds.log.survey import Floats
 from extractor.kinds.selection import MARKER_TOKENS
 
-_SMALL, _LARGE = 15_000, 100_000  # guess: bytes; each pair below is for these two sizes
+_SMALL, _LARGE = 15_000, 60_000  # guess: bytes; each pair below is for these two sizes
 _PRICE = 3e-4, 4e-6  # fitted: the more is saved anyway, the more context is affordable
 _HEADLINES = (
     0.7,
     0.22,
 )  # fitted: in a short run every alarm is news; a long build is full of alarms that stopped nothing
+_TRUST = 0.01, 0.5  # guess: in the network, for a run that has not failed: with no alarming word, and with one
 _BIAS = 0.08, 0.45  # fitted
 _ODDNESS = 0.04, 0.003  # fitted
 _ROUTINE = 9e-6  # fitted: what a routine line must be worth a token
@@ -56,7 +57,9 @@ def values(job: Job, reading: Reading, tokens: Floats, wanted: list[int]) -> Flo
     total[(reading.notable < 0) & ~roles.alarming] = 0
     written = np.flatnonzero(tokens > 1.5)
     total[written[-1:]] += _TRUE_END
-    in_prices = _NOTABLE * np.maximum(reading.notable, 0) * (sparing or not end.failed)
+    in_prices = (
+        _NOTABLE * np.maximum(reading.notable, 0) * (1 if sparing or not _is_troubled(output, reading) else 1 / _COMMON)
+    )
     if wanted:
         rows = reading.candidates.lines.searchsorted(wanted).clip(max=len(total) - 1)
         in_prices[rows] += (_ASKED if job.options.goal else _SAID) / np.sqrt(np.arange(len(wanted)) + 1)
@@ -74,7 +77,8 @@ def favour(output: Output, wanted: list[int]) -> Floats | None:
 
 
 def evidence(output: Output, reading: Reading, folded: bool) -> Floats:
-    trust = 1 if _is_troubled(output, reading) else 0.01  # the network points somewhere even if nothing failed
+    # The network points somewhere even if nothing failed.
+    trust = 1 if _is_troubled(output, reading) else _TRUST[bool(reading.candidates.alarm.any())]
     detail = trust * worth.of_failure(reading) + _by_size(output, *_ODDNESS) * worth.of_oddness(reading)
     weight = _by_size(output, _HEADLINES[0] * max(1, len(reading.headlines) / 5), _HEADLINES[1])
     headlines = weight * worth.of_headlines(reading, _by_size(output, *_BIAS))

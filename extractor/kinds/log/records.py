@@ -67,7 +67,7 @@ def mended(output: Output, lines: list[int], alarms: Set[int], in_full: bool) ->
             scraps |= part
             continue
         needed.add(heading)
-        scraps |= part - report
+        scraps.update(at for island in _islands(sorted(part)) if report.isdisjoint(island) for at in island)
         error = output.line(max(errors, default=heading))
         if in_full and len(report) <= _SHORT and len(completed) < _WHOLE and error not in completed:
             completed.add(error)
