@@ -47,6 +47,7 @@ _BROAD = """
     list longest lowest many most newest oldest outline overall overview slowest smallest structure summarise
     summarize summary top total trend whole worst"""
 _IDENTIFIER = r"\b\w*(?:\d|_|[a-z][A-Z]|[A-Z]{2}|\w[-./:]\w)[\w./:-]*|(?<=[\w,] )[A-Z]\w+"
+_SUBJECT = r"[A-Z]{3,}|(?<= of )\w+(?=\?$)|(?<= for )\w+(?=\?$)"  # the SSL in OpenSSL; what a question ends with
 _RARE = 0.25  # guess: a term in a larger share of the lines singles out none of them
 _FEW = 20  # guess: in no more lines than this, a plain word counts as a name does, and a name brings all
 _FOUND = 0.5  # guess: the share of a goal's plain words that an output must hold to be about them
@@ -147,7 +148,7 @@ def _task_words() -> frozenset[str]:
 
 def _names(goal: str) -> set[str]:
     """The terms that the goal quotes, or writes as identifiers, numbers or proper names."""
-    names = [name.lower().rstrip("./:-") for name in re.findall(_IDENTIFIER, goal)]
+    names = [name.lower().rstrip("./:-") for pattern in (_IDENTIFIER, _SUBJECT) for name in re.findall(pattern, goal)]
     return {*names, *map(stem, names), *("".join(groups).lower().strip() for groups in re.findall(_QUOTED, goal))}
 
 
@@ -205,7 +206,7 @@ def _hits(searcher: BytesAhoCorasick, text: bytes, start: int) -> list[tuple[int
     closes = (after != last) & ((last != _UPPER) | (after != _LOWER)) | (last == 0)
     closes |= (last != _DIGIT) & ((ends - starts > 3) | (view[ends] == ord("s")))
     # A library's name follows "lib", and a number does not start after a decimal point.
-    opens |= (view.take(starts[:, None] - [3, 2, 1], mode="clip") == list(b"lib")).all(1)
+    opens |= (view.take(np.add.outer(starts, np.arange(-3, 0)), mode="clip") == list(b"lib")).all(1)
     opens &= (first != _DIGIT) | (view[starts - 1] != ord(".")) | (_CLASS[view[starts - 2]] != _DIGIT)
     good = opens & closes & (starts > 0) & (starts <= _BLOCK)
     numbers, offsets = numbers[good], starts[good] + np.int32(start - 1)
