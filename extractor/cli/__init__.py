@@ -1,6 +1,7 @@
 """The command line. Each command is a module with `configure` and `run`, loaded only when it is called."""
 
-import argparse
+from __future__ import annotations
+
 import gc
 import os
 import sys
@@ -8,6 +9,11 @@ from importlib import import_module
 
 from extractor import __version__
 from extractor.errors import ExtractorError, UsageError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser
+    from typing import Any
 
 COMMANDS = {
     "reduce": "reduce a file or standard input",
@@ -35,7 +41,7 @@ def main() -> int:
         # Our matrices are small, and numpy loads much sooner when it need not start a thread for each core.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        arguments = parser(sys.argv[1:2]).parse_args()
+        arguments = _plain(sys.argv[1:]) or parser(sys.argv[1:2]).parse_args()
         status: int = import_module(f"{__name__}.{arguments.subcommand}").run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # `| head`: the reader has what it wanted
@@ -51,9 +57,30 @@ def main() -> int:
     return status
 
 
-def parser(first: list[str]) -> argparse.ArgumentParser:
+class _Given:
+    """Arguments with no parser: those that are not given are None."""
+
+    def __init__(self, **given: object) -> None:
+        self.__dict__.update(given)
+
+    def __getattr__(self, name: str) -> None: ...
+
+
+def _plain(words: list[str]) -> Any:
+    """The arguments of the forms that stand before every command of an agent. argparse would be a sixth of those."""
+    match words:
+        case ["run", "--", *_]:
+            return _Given(subcommand="run", child=words[1:], keep=[])
+        case ["hook"] | ["hook", "--failed", _]:
+            return _Given(subcommand="hook", failed="".join(words[2:]))
+    return None
+
+
+def parser(first: list[str]) -> ArgumentParser:
     """Knows only the command in `first`, if that is one, since building all of them slows every start."""
-    root = argparse.ArgumentParser(prog="extractor", description="Shrink tool output, keep the evidence, lose nothing.")
+    from argparse import ArgumentParser
+
+    root = ArgumentParser(prog="extractor", description="Shrink tool output, keep the evidence, lose nothing.")
     root.add_argument("--version", action="version", version=f"extractor {__version__}")
     commands = root.add_subparsers(dest="subcommand", required=True, metavar="COMMAND")
     for name in [name for name in first if name in COMMANDS] or COMMANDS:

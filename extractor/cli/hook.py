@@ -1,16 +1,21 @@
 """`extractor hook`: reads an agent's event on standard input."""
 
+from __future__ import annotations
+
 import json
 import sys
-from argparse import SUPPRESS, ArgumentParser, Namespace
+from typing import TYPE_CHECKING
 
 from extractor.integrations.hook import reply
 from extractor.reducer import Reducer
 
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
 
 def configure(parser: ArgumentParser) -> None:
     parser.epilog = "`extractor setup` registers it. It reads the event on standard input, and prints only a change."
-    parser.add_argument("--failed", help=SUPPRESS)  # from Claude Code's shell prefix, with the script that failed
+    parser.add_argument("--failed", metavar="SCRIPT", help="for Claude Code's shell prefix: reduce what this wrote")
 
 
 def run(arguments: Namespace) -> int:

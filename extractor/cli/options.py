@@ -1,11 +1,13 @@
 """What `reduce`, `run` and `prompt` share: their options, reading files, and showing a result."""
 
+from __future__ import annotations
+
 import json
 import os
 import sys
-from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from extractor.agents import calls
 from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE
@@ -13,6 +15,9 @@ from extractor.core.options import Options
 from extractor.core.result import Result
 from extractor.errors import UsageError
 from extractor.reducer import Reducer
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
 
 _ORDINARY = ("under the trigger", "within the budget", "already reduced", "EXTRACTOR_OFF")
 

@@ -1,7 +1,9 @@
 """`extractor run`: a command, with its output reduced."""
 
+from __future__ import annotations
+
 import shlex
-from argparse import REMAINDER, ArgumentParser, Namespace
+from typing import TYPE_CHECKING
 
 from extractor.cli import options
 from extractor.core.result import unchanged
@@ -9,15 +11,20 @@ from extractor.errors import UsageError
 from extractor.integrations import child
 from extractor.integrations.live import Live
 
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
 
 def configure(parser: ArgumentParser) -> None:
+    from argparse import REMAINDER
+
     options.add_reduction(parser)
     parser.add_argument("child", metavar="-- COMMAND...", nargs=REMAINDER, help="run as given, with no shell")
 
 
 def run(arguments: Namespace) -> int:
     command = arguments.child[arguments.child[:1] == ["--"] :]
-    if not command:
+    if not command or not command[0]:
         raise UsageError("name a command: extractor run -- COMMAND...")
     arguments.command = arguments.command or shlex.join(command)
     reduction = options.Reduction(arguments)

@@ -1,19 +1,17 @@
 """Runs a command once and hands on what it prints. Neither its output nor its status is ever lost."""
 
 import os
-import queue
+import select
 import signal
-import subprocess
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import IO
+from typing import Any
 
 _TICK = 0.1  # guess: seconds of silence after which the reader is told of it
 _GRACE = 1.0  # limit: seconds of waiting after the child's exit, as a daemon may hold the pipe open for ever
-_CHUNK, _QUEUED = 2**16, 64  # limits: bytes of one read, and reads that wait to be shown
+_CHUNK = 2**16  # limit: bytes of one read
 
 
 def located(command: list[str]) -> list[str]:
@@ -33,23 +31,51 @@ def not_started(command: list[str], error: OSError) -> int:
     return 127 if isinstance(error, FileNotFoundError) else 126
 
 
+class _Spawned:
+    """What we need of subprocess.Popen, on POSIX. To import that would cost a third of a Python start."""
+
+    def __init__(self, command: list[str], *streams: int | None, **options: Any) -> None:
+        """`streams` are the descriptors for its stdin, stdout and stderr; None leaves it ours."""
+        actions = [(os.POSIX_SPAWN_DUP2, given, number) for number, given in enumerate(streams) if given is not None]
+        options |= {"file_actions": actions, "setsigdef": (signal.SIGPIPE, signal.SIGXFSZ)}  # Python ignores both
+        self.pid = os.posix_spawnp(command[0], command, os.environ, **options)
+        self.returncode: int | None = None
+
+    def poll(self, waits: bool = False) -> int | None:
+        if self.returncode is None and (ended := os.waitpid(self.pid, 0 if waits else os.WNOHANG))[0]:
+            self.returncode = os.waitstatus_to_exitcode(ended[1])
+        return self.returncode
+
+    def wait(self) -> int:
+        return self.poll(waits=True) or 0
+
+    def send_signal(self, number: int) -> None:
+        if self.returncode is None:
+            os.kill(self.pid, number)
+
+
 def run(command: list[str], show: Callable[[Iterator[bytes]], None]) -> int:
     """The command's status. `show` gets its stdout and stderr as they come, and b"" for each tick of silence."""
+    pipe, inlet = os.pipe()
     try:
-        child = subprocess.Popen(
-            located(command), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, bufsize=0, close_fds=False
-        )
+        if sys.platform == "win32":
+            import subprocess
+
+            child = subprocess.Popen(located(command), stdout=inlet, stderr=inlet)
+        else:
+            child = _Spawned(command, None, inlet, inlet)
     except OSError as error:
         return not_started(command, error)
+    os.close(inlet)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy loads sooner, and the child has its environment
     forward_signals(child.send_signal)
     try:
-        show(_chunks(child))
+        show(_chunks(child.poll, pipe))
     except OSError as error:
         if not isinstance(error, BrokenPipeError):
             print(f"extractor: {error}", file=sys.stderr)
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try to flush it again on exit
-        child.terminate()
+        child.send_signal(signal.SIGTERM)
     return status_of(child.wait())
 
 
@@ -67,11 +93,10 @@ def forward_signals(send: Callable[[int], None]) -> None:
 
     def forward(number: int, _frame: object) -> None:
         nonlocal witness
-        with suppress(subprocess.TimeoutExpired):
-            if witness and witness.wait(2 * _TICK):
-                witness = _witness()
-                return
-        if sys.platform != "win32" or number != signal.SIGINT:  # a console's Ctrl-C always reaches all
+        time.sleep(2 * _TICK)
+        if witness and witness.poll():
+            witness = _witness()
+        elif sys.platform != "win32" or number != signal.SIGINT:  # a console's Ctrl-C always reaches all
             with suppress(ProcessLookupError):
                 send(number)
 
@@ -80,35 +105,40 @@ def forward_signals(send: Callable[[int], None]) -> None:
             signal.signal(number, forward)
 
 
-def _witness() -> subprocess.Popen[bytes] | None:
+def _witness() -> _Spawned | None:
     with suppress(OSError):  # it ends with us, when its pipe closes
-        return subprocess.Popen(
-            ["/bin/cat"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        return None if sys.platform == "win32" else _Spawned(["/bin/cat"], os.pipe()[0], nowhere, nowhere)
     return None
 
 
-def _chunks(child: subprocess.Popen[bytes]) -> Iterator[bytes]:
-    """Read in a thread, as Windows can't select on pipes."""
-    arrived: queue.Queue[bytes] = queue.Queue(_QUEUED)
-
-    def read(pipe: IO[bytes]) -> None:
-        while chunk := pipe.read(_CHUNK):
-            arrived.put(chunk)
-        arrived.put(b"")
-
-    threading.Thread(target=read, args=[child.stdout], daemon=True).start()
+def _chunks(status: Callable[[], int | None], pipe: int) -> Iterator[bytes]:
     waited = 0.0
     while waited < _GRACE:
         chunk, asked = b"", time.monotonic()
-        with suppress(queue.Empty):
-            if not (chunk := arrived.get(timeout=_TICK)):
-                return
-        if child.poll() is not None:
+        if _has_news(pipe) and not (chunk := os.read(pipe, _CHUNK)):
+            return
+        if status() is not None:
             waited += time.monotonic() - asked
         yield chunk
-    yield from (arrived.get() for _ in range(arrived.qsize()))
     # The daemon's next write must not kill it. A reader that waits for our pipe to close must not wait for it.
-    with suppress(OSError):
-        sink = None if sys.stdout.seekable() or sys.stdout.isatty() else subprocess.DEVNULL
-        subprocess.Popen(["cat"], stdin=child.stdout, stdout=sink, stderr=subprocess.DEVNULL, start_new_session=True)
+    if sys.platform != "win32":
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        with suppress(OSError):
+            _Spawned(["cat"], pipe, 1 if sys.stdout.seekable() or os.isatty(1) else nowhere, nowhere, setpgroup=0)
+
+
+def _has_news(pipe: int) -> bool:
+    """Whether a read would not block, within a tick."""
+    if sys.platform != "win32":
+        return bool(select.select([pipe], [], [], _TICK)[0])
+    import _winapi  # Windows can't select on a pipe
+    import msvcrt
+
+    with suppress(BrokenPipeError):
+        for _ in range(10):
+            if _winapi.PeekNamedPipe(msvcrt.get_osfhandle(pipe))[0]:
+                return True
+            time.sleep(_TICK / 10)
+        return False
+    return True

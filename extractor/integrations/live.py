@@ -9,10 +9,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import chain
 
 from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE, TRIGGER
 from extractor.core.options import Options
 from extractor.core.tokens import estimate
+from extractor.core.trigger import why_untouchable
 from extractor.errors import StoreError
 from extractor.markers import grammar
 from extractor.reducer import Reducer
@@ -20,6 +22,7 @@ from extractor.store import NoStore, ledger, originals
 
 _SOON, _LATEST = 1.5, 2.0  # limits: seconds that output is held, if the command then pauses, and if it does not
 _SMALL_PART = 100  # guess: tokens of a part that pass whole, once the run is over the trigger
+_START = 8192  # limit: bytes by which the whole run is judged
 _LONGEST_PROMPT = 1000  # guess: bytes of an unfinished line that is shown
 # A download that stalls is not shown in halves, which would no longer parse.
 _HALF_OF_JSON = rb'[\[{]\s*+["{\[].*+(?:(?:\n[ \t].*+)++\n?|(?<![}\]]))'
@@ -40,8 +43,8 @@ class Live:
             self.received += chunk
             if len(self.received) > LARGEST_OUTPUT:
                 print(f"extractor: unchanged: {TOO_LARGE}", file=sys.stderr)
-                self._write(self.received[self.done :])
-                sys.stdout.buffer.writelines(chunks)
+                for rest in chain([bytes(self.received[self.done :])], chunks):
+                    self._write(rest)
                 return
             since = since or (time.monotonic() if self.done < len(self.received) else None)
             if self.in_parts and since and time.monotonic() - since > (_LATEST if chunk else _SOON):
@@ -80,7 +83,9 @@ class Live:
 
     def _reduced(self, part: bytes) -> bytes | None:
         """The part as it is shown, with the run's line numbers in its markers; None if it passes unchanged."""
-        trigger = _SMALL_PART if estimate(bytes(self.received[: 6 * TRIGGER])) > TRIGGER else None
+        if why_untouchable(start := bytes(self.received[:_START]), self.options):  # the rest of an archive may be text
+            return None
+        trigger = _SMALL_PART if estimate(start) > TRIGGER else None
         try:
             result = Reducer(False, "").reduce_with(part, self.options._replace(trigger=trigger))
         except Exception:  # noqa: BLE001 - the command can't be run again, so its output must get out

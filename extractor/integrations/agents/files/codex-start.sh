@@ -15,14 +15,18 @@ if [ -n "${CODEX_THREAD_ID-}" ] && [ -z "${EXTRACTOR_AROUND-}" ] && [ ! -t 1 ] &
     set -- "$ZSH_ARGZERO" "$([[ -o login ]] && printf %s -lc || printf %s -c)" "$ZSH_EXECUTION_STRING"
   fi
   exec @PYTHON@ -Pc '
-import os, signal, sys
+import gc, os, sys
+gc.set_threshold(100000)
 try:
     from extractor.integrations.shells import around
     run = around(sys.argv[1:])
 except Exception:  # extractor is broken or gone
+    import signal
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     os.execvp(sys.argv[1], sys.argv[1:])
-sys.exit(run())' "$@"
+status = run()
+gc.freeze()
+sys.exit(status)' "$@"
 fi
 if [ -n "${ZSH_VERSION-}" ]; then
   [ ! -r "${ZDOTDIR:-$HOME}/.zshenv" ] || . "${ZDOTDIR:-$HOME}/.zshenv"
