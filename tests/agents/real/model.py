@@ -49,7 +49,7 @@ def next_call(body, steps):
         routes = re.findall(r"rest: ([^\]\n]*?expand x\d+)", "".join(done))
         step = step.replace("ROUTE", routes[-1] if routes else "echo no marker")
     if shell == "exec":
-        return shell, f"const r = await tools.exec_command({{cmd: {json.dumps(step)}}}); text(r)"
+        return shell, f"const r = await tools.exec_command({{cmd: {json.dumps(step)}, yield_time_ms: 30000}}); text(r)"
     return shell, {SHELLS[shell]: step} | ({"description": "Run it"} if shell == "bash" else {})
 
 
