@@ -170,7 +170,7 @@ def _input_of(call: Body) -> Body:
 def _text_of(block: Body) -> str:
     if "input" in block:
         return json.dumps(block["input"], ensure_ascii=False)
-    content = block.get("content", block.get("text", ""))
+    content: Any = block.get("content", block.get("text", ""))
     return content if isinstance(content, str) else "".join(map(_text_of, content))
 
 

@@ -83,7 +83,7 @@ def test_a_written_file_stays_while_the_agent_edits_it():
 
 def test_pruned_json_parses_and_keeps_names():
     tools = [{"about": "Does a thing with a file. " * 6, "name": f"tool_{n}x"} for n in range(12)]
-    text = replay([Turn("route", {}, json.dumps(tools)), *READS[:20]])[-1][0]
+    text = replay([Turn("route", {}, json.dumps(tools)), *IDLE], fields={"model": "claude-sonnet-4-6"})[-1][0]
     assert json.loads(text) != tools and all(tool["name"] in text for tool in tools)
 
 
