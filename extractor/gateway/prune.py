@@ -21,7 +21,7 @@ from extractor.gateway.staleness import Staleness, is_data
 from extractor.prices import Pricing
 from extractor_verify import Span, merged
 
-# Fitted to half of the recorded conversations.
+# Fitted to the recorded conversations.
 _NAMES, _DATA_NAMES = 0.05, 0.15  # the share of a text that its names may take
 _STUB, _DATA_STUB = 35, 150  # the tokens that are left besides
 _LEAST_SAVING = 15  # tokens, on one text
