@@ -189,7 +189,8 @@ class _Block:
             if news and sum(len(lines[at]) for at in news) >= _REPEAT_BYTES:
                 error = next((at for at in reversed(news) if says_failure(lines[at][:WIDTH])), None)
                 for at in news:
-                    sorts[at] = REPEATED * (at != error)
+                    has_carets = at + 1 == index + size < len(lines) and lines[at + 1].lstrip(b" |").startswith(b"^")
+                    sorts[at] = REPEATED * (at != error and not has_carets)
             index += max(size, 1)
 
     def _failures_listed_again(self) -> None:

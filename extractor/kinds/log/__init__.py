@@ -28,6 +28,7 @@ _BYTES_A_TOKEN = 6  # guess: with more, even folded text is over the limit
 _NEEDED = 0.05  # fitted: the worth of a line that completes a report
 _MOST_CANDIDATES = 50_000  # limit
 _MOST_MATCHES = 400  # limit: lines of a goal that are looked at
+_MOST_HINTS = 20  # guess: lines that stay for words which single out nothing
 _LEAST_PRICE = 1e-8  # guess: under a budget
 _LEAST_WIDTH = 160  # limit: with a quarter more, this is the length up to which `reading` knows a line's tokens
 
@@ -37,9 +38,14 @@ def recognise(output: Output, call: Call) -> bool:
 
 
 def narrow(job: Job) -> Proposal | None:
-    """The records that the goal names and, if the run failed, a line for each distinct failure."""
+    """The failed tests or the lines that the goal names, and a line for each other failure.
+
+    Plain words single out only a test: in "build it with Poetry" they match a few lines by chance.
+    """
     output = job.output
-    if not (lines := goal.singled_out(output, job.options.goal)[:_MOST_MATCHES]):
+    matches = goal.singled_out(output, job.options.goal)[:_MOST_MATCHES] if job.outcome.failed else []
+    lines = [index for index in matches if records.heading_of(output, index) == index]
+    if not (lines := lines or records.named_by(output, job.options.goal)):
         return None
     named = [records.record_of(output, index) for index in lines]
     failures = strongest(output) if job.outcome.failed else []
@@ -53,6 +59,7 @@ def tidy(job: Job) -> Proposal | None:
     if not (news.is_read_whole(output) or (most > news.SHORT and news.has_little_news(output, most))):
         return None
     lines = news.news_lines(output, job.options.call.command)
+    lines += goal.singled_out(output, job.options.goal)[:_MOST_HINTS] if job.options.goal else []
     if np.diff(output.starts)[lines].sum() > most:
         return None
     return all_of(job, lines, news.note_for(output), fold=not job.outcome.failed)
@@ -60,7 +67,7 @@ def tidy(job: Job) -> Proposal | None:
 
 def select(job: Job) -> Proposal:
     output, budget, room = job.output, job.options.budget and job.limit.selected, job.limit.selected
-    wanted = goal.wanted(job)[:_MOST_MATCHES] if job.options.goal or not job.outcome.verdicts else []
+    wanted = goal.wanted(job)[:_MOST_HINTS] if job.options.goal or not job.outcome.verdicts else []
     reading = read(output, _count(room), policy.favour(output, wanted))
     lines, width = reading.candidates.lines, max(pinned_width(budget), (budget or 1000) * 4 // 5)
     tokens = _tokens(output, reading, width)
@@ -71,6 +78,8 @@ def select(job: Job) -> Proposal:
     shelf.tokens[shelf.lines.searchsorted(list(whole))] = list(whole.values())
     if not (chosen := _chosen(job, shelf, reading, wanted, width)):  # what was not empty never becomes empty
         return Proposal(_squeezed(output, int(lines[values.argmax()]), room))
+    frames, kept = dict(zip(lines.tolist(), lines[reading.roles.unit].tolist(), strict=True)), set(chosen)
+    chosen = [index for index in chosen if frames.get(index, index) in kept or index in job.pinned] or chosen
     spans = [span for index in chosen for span in clipped(output, index, len(output.text) if index in whole else width)]
     return _noted(job, Proposal(merged(spans)))
 

@@ -23,12 +23,7 @@ _BIAS = 0.08, 0.45  # fitted
 _ODDNESS = 0.04, 0.003  # fitted
 _ROUTINE = 9e-6  # fitted: what a routine line must be worth a token
 _CLOSING, _TRUE_END = 0.03, 0.05  # fitted
-_NOVEL, _NOTABLE, _SAID, _ASKED = (
-    3,
-    12,
-    12,
-    240,
-)  # guess: in prices; the last two are for a context and a goal
+_NOVEL, _NOTABLE, _WANTED = 3, 12, 12  # guess: in prices
 _COMMON = 50  # guess: so many lines that open alike are commonplace
 _FEW_PRINTS = 2000  # guess: tokens of news that stay beside a failure
 _ENOUGH_SAID, _ENOUGH_NAMES = 1, 60  # guess: further reports of one error in a server's log, and in a test run
@@ -57,12 +52,11 @@ def values(job: Job, reading: Reading, tokens: Floats, wanted: list[int]) -> Flo
     total[(reading.notable < 0) & ~roles.alarming] = 0
     written = np.flatnonzero(tokens > 1.5)
     total[written[-1:]] += _TRUE_END
-    in_prices = (
-        _NOTABLE * np.maximum(reading.notable, 0) * (1 if sparing or not _is_troubled(output, reading) else 1 / _COMMON)
-    )
+    is_second = not sparing and _is_troubled(output, reading)  # under a budget, a failure comes before any number
+    in_prices = np.maximum(reading.notable, 0) * (_NOTABLE / _COMMON if is_second else _NOTABLE)
     if wanted:
         rows = reading.candidates.lines.searchsorted(wanted).clip(max=len(total) - 1)
-        in_prices[rows] += (_ASKED if job.options.goal else _SAID) / np.sqrt(np.arange(len(wanted)) + 1)
+        in_prices[rows] += _WANTED / np.sqrt(np.arange(len(wanted)) + 1)
     total += in_prices * price(output) * (tokens + MARKER_TOKENS)
     return worth.evened(reading, total, tokens)
 

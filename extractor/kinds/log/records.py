@@ -1,12 +1,13 @@
 """Where the report that a line belongs to starts and ends, so that no part of one is shown without its heading."""
 
+import re
 from collections.abc import Iterator, Set
-from itertools import groupby
+from itertools import groupby, islice
 
 from extractor.core.outcome import FAILED_TEST_OPENS, REPORT_OPENS
 from extractor.core.output import Output
 from extractor.kinds.log.news import is_read_whole
-from extractor.kinds.routine import sorts_of
+from extractor.kinds.routine import REPEATED, sorts_of
 from extractor.kinds.routine_rules import WIDTH, compiled, rule_of
 
 _HEADING = rf"{REPORT_OPENS}| *\d+\) \S|---- \S+ stdout|=== RUN|{FAILED_TEST_OPENS}"
@@ -14,6 +15,8 @@ _CLOSING = r"={3,} .* ={3,}$|Ran \d+ test| *Tests?[ :]|\$ |failures:$|ok\s| *(?:
 _BORDER = rf"(?m)\n(?:({_HEADING})|{_CLOSING})"
 _LAST_BORDER = rf"(?m)(?s:.*)\n(?:({_HEADING})|{_CLOSING})"
 _FRAME = r'\s+(?:at |from |File "|#? ?\d+:? )'
+_QUOTED = r"""`[^`]+`|"[^"]+"|(?<!\w)'[^']+'"""
+_NAME = _QUOTED + r"|\b\w[\w-]*(?:(?:[_./]|::)\w+)+|\b\w*\d\w*|\b(?:[A-Z]?[a-z]+(?=[A-Z])){2}\w+"
 _LONGEST = 12_000  # guess: bytes of one test's report
 _WHOLE, _SHORT = 2, 60  # guess: so many reports are completed, if they have at most so many lines
 _FAR = 60  # guess: lines between a line and the one that it is indented under
@@ -35,7 +38,7 @@ def report_under(output: Output, heading: int) -> list[int]:
     text = output.text[start : border.start() + 1 if border else start + _LONGEST]
     report = Output(text)
     sorts = sorts_of(output)[heading : heading + len(report)] if is_read_whole(output) else sorts_of(report)
-    return [heading + at for at, sort in enumerate(sorts) if not sort]
+    return [heading + at for at, sort in enumerate(sorts) if sort in ("", REPEATED)]
 
 
 def record_of(output: Output, index: int) -> list[int]:
@@ -50,6 +53,17 @@ def record_of(output: Output, index: int) -> list[int]:
     below = range(index + 1, min(index + _FAR, len(output)))
     end = next((at for at in below if _indent(output, at) <= _indent(output, index)), below.stop)
     return [_parent(output, index), *range(index, end)]
+
+
+def named_by(output: Output, goal: str) -> list[int]:
+    """The lines that have one of the goal's identifiers, numbers or quotations as a whole, if those lines are few."""
+    lines: list[int] = []
+    for name in dict.fromkeys(compiled(_NAME).findall(goal[:WIDTH].encode(errors="replace"))):
+        name = re.escape(name.strip(b"`'\""))
+        whole = re.finditer(rb"%b(?<!\w%b)(?<!\d\.%b)(?!\w|\.\d)" % (name, name, name), output.text)
+        found = [output.line_at(match.start()) for match in islice(whole, _FAR + 1)]
+        lines += found if len(found) <= _FAR else ()
+    return lines
 
 
 def mended(output: Output, lines: list[int], alarms: Set[int], in_full: bool) -> tuple[set[int], set[int]]:

@@ -66,7 +66,7 @@ def _columns(text: bytes, starts: NDArray[Any]) -> Iterator[tuple[Indexes, NDArr
 
 
 def _numbers(view: NDArray[np.uint8]) -> tuple[Indexes, NDArray[np.float64]]:
-    """Where each number starts, and its value. Digits within names, times and dates are none."""
+    """Where each number starts, and its value. Digits within names, versions, times and dates are none."""
     is_digit = view - 48 < 10
     starts, ends = (np.flatnonzero(is_digit[1:] != is_digit[:-1]) + 1).reshape(-1, 2).T
     sizes, values = ends - starts, np.zeros(len(starts))
@@ -77,6 +77,7 @@ def _numbers(view: NDArray[np.uint8]) -> tuple[Indexes, NDArray[np.float64]]:
     fractions = np.flatnonzero(follows & np.isin(before, list(b".,")))
     values[fractions - 1] += values[fractions] / 10.0 ** np.minimum(sizes[fractions], _DIGITS)
     named = _LETTERS[before] | np.isin(after, list(b"abcdef")) | (sizes > _DIGITS)
+    named[fractions - 1] |= (before[fractions] == ord(".")) & np.isin(after[fractions], list(b".-+~"))  # a version
     joined = follows & np.isin(before, list(b".:-/")) | is_digit[ends + 1] & np.isin(after, list(b":-"))
     values[before == ord("-")] *= -1
     return starts[~named & ~joined], values[~named & ~joined]

@@ -127,7 +127,16 @@ def test_a_goal_returns_the_report_that_it_names():
     assert estimate(text.encode()) < estimate(reduce(run).text.encode()) / 2
 
 
-@pytest.mark.parametrize("goal", ["why did it fail?", "Fix the errors", "what went wrong"])
+@pytest.mark.parametrize(
+    "goal", ["why did it fail?", "Fix the errors", "what went wrong", "Run it with pytest on Linux"]
+)
 def test_a_generic_goal_loses_nothing(goal):
     run = fixture("logs/pytest-many-failures")
-    assert reduce(run, goal=goal).spans == reduce(run).spans
+    without = [line for line in reduce(run).text.splitlines() if not line.startswith((b"[cut", b"[kept"))]
+    assert set(without) <= set(reduce(run, goal=goal).text.splitlines())
+
+
+def test_a_goal_returns_the_lines_with_its_numbers():
+    run = "".join(f"epoch {n} loss=0.{999 - n} norm=1.{n % 23}\n" for n in range(300))
+    lines = reduce(run, goal="What was the loss at epochs 19 and 21?").text.splitlines()
+    assert [line.split()[1] for line in lines if line.startswith("epoch")] == ["19", "21"]

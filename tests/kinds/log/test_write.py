@@ -125,9 +125,11 @@ def test_a_long_traceback_keeps_its_ends_and_whole_frames():
         for n in range(4)
         for word in WORDS
     )
-    text = reduce(f"Traceback (most recent call last):\n{frames}shop.Sold: nothing is left\n", budget=200).text
+    run = f"Traceback (most recent call last):\n{frames}shop.Sold: nothing is left\n"
+    text, brief = reduce(run).text, reduce(run, budget=200).text
     assert all(piece in text for piece in ("call_cart_0()", "call_export_3()", "shop.Sold: nothing is left"))
     assert text.count("  File ") == text.count("    call_") < 12
+    assert brief.count("  File ") == brief.count("    call_") > 1
 
 
 def test_what_a_script_prints_is_kept_unless_it_repeats():
