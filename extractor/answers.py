@@ -9,7 +9,7 @@ from extractor.core.job import Job
 from extractor.core.limits import RECORD_BYTES
 from extractor.core.options import Options
 from extractor.core.proposal import Declined, Proposal, Span
-from extractor.core.structure import document
+from extractor.core.structure import document, is_json_lines
 from extractor.errors import UsageError
 from extractor.markers import grammar
 from extractor.markers.render import render
@@ -22,12 +22,14 @@ _COMPUTED = "For a count, a total or anything else that is computed or reordered
 # These run after the filter, so that it need not dump what it has parsed or computed.
 _DUMP = """
 import json as _json
-if not isinstance(OUTPUT, str): OUTPUT = _json.dumps(OUTPUT, default=str, ensure_ascii=False)
+try: OUTPUT = OUTPUT if isinstance(OUTPUT, str) else _json.dumps(OUTPUT, default=str, ensure_ascii=False)
+except TypeError: OUTPUT = str(OUTPUT)
 """
 _DUMP_RECORDS = """
 import json as _json
+if isinstance(OUTPUT, dict) and (_IS_JSON_LINES or INPUT.lstrip()[:1] == "["): OUTPUT = [OUTPUT]
 if isinstance(OUTPUT, dict) or isinstance(OUTPUT, list) and any(isinstance(one, (dict, list)) for one in OUTPUT):
-    OUTPUT = _json.dumps(OUTPUT)
+    OUTPUT = "\\n".join(map(_json.dumps, OUTPUT)) if _IS_JSON_LINES else _json.dumps(OUTPUT)
 """
 
 
@@ -40,7 +42,8 @@ def answer(data: bytes, options: Options) -> bytes:
     job, source = pipeline.judge(data, options), program.source_of(options.program)
     if "OUTPUT" not in source:
         raise UsageError('a filter is Python code, not a file name, and sets OUTPUT, as in: OUTPUT = grep("error")')
-    proposal = program.write(job, source + (_DUMP if options.rewrite else _DUMP_RECORDS))
+    ending = _DUMP if options.rewrite else _DUMP_RECORDS.replace("_IS_JSON_LINES", str(is_json_lines(job.output)))
+    proposal = program.write(job, source + ending)
     if proposal is program.KEPT_NOTHING:
         return b""
     if isinstance(proposal, Declined):
@@ -101,8 +104,8 @@ def _record(whole: Document, offset: int) -> list[Span] | None:
 def _shown(job: Job, proposal: Proposal) -> bytes:
     """Proved and marked, with no verdict added, so that the closing marker counts just what was asked for."""
     job, options, handle = job._replace(pinned=(), pinned_spans=()), job.options, None
-    held = pins.held(job, proposal) if options.budget else proposal
-    if isinstance(held, Proposal) and held.spans != pins.added(job, proposal.spans) and options.budget:
+    held = pins.held(job, proposal) if options.budget else None
+    if isinstance(held, Proposal) and held.spans != pins.added(job, proposal.spans):
         lines = sum(job.output.text.count(b"\n", start, end) for start, end in proposal.spans)
         chosen = "more" if document(job.output) else f"{lines} lines in all"
         proposal, handle, options = held, "", options._replace(route=f"over the budget, {chosen} matched")

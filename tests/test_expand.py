@@ -69,7 +69,17 @@ def test_a_filter_may_give_parsed_records_or_the_lines_of_json():
     assert unmarked(json.loads(expand(handle, filter='OUTPUT = grep(r"id.: 7,")'))["orders"])[0]["id"] == 7
 
 
-@pytest.mark.parametrize(("value", "shown"), [("len(LINES)", "500"), ("0", "0"), ("[2, 1]", "[2, 1]"), ('"é"', "é")])
+@pytest.mark.parametrize("pick", ["[7]", "[7:8]"])
+def test_parsed_records_of_an_array_or_of_json_lines_are_quoted(pick):
+    lines = expand(stored("\n".join(map(json.dumps, ORDERS))), filter=f"OUTPUT = [json.loads(l) for l in LINES]{pick}")
+    array = expand(stored(json.dumps(ORDERS)), filter=f"OUTPUT = json.loads(INPUT){pick}")
+    assert unmarked(map(json.loads, lines.splitlines())) == unmarked(json.loads(array)) == [ORDERS[7]]
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [("len(LINES)", "500"), ("0", "0"), ("{(1, 2): 3}", "{(1, 2): 3}"), ("[2, 1]", "[2, 1]"), ('"é"', "é")],
+)
 def test_a_computed_answer_is_asked_for_and_labelled(value, shown):
     label, answer = expand(stored(LOG), filter=f"OUTPUT = {value}", rewrite=True).splitlines()
     assert label.startswith("[unproved") and answer == shown

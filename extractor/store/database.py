@@ -9,7 +9,7 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any
@@ -111,10 +111,12 @@ class Database:
 
     def shrink(self, size: int, incoming: int) -> None:
         """Evict older originals and results, then statistics, then other lasting entries, and the recent ones last."""
-        self._evict_ordinary(size, self._recent - incoming)
-        self._evict(size, (key for key in self.cache if key.startswith(EVENTS)))
-        self._evict(size, (key for key in self.cache if key != _CLOCK and not self._marks(key)[0]))
-        self._evict_ordinary(size, 0)
+        _ = (  # each says whether it was enough, as other writers may have filled the store again by the next
+            self._evict_ordinary(size, self._recent - incoming)
+            or self._evict(size, (key for key in self.cache if key.startswith(EVENTS)))
+            or self._evict(size, (key for key in self.cache if key != _CLOCK and not self._marks(key)[0]))
+            or self._evict_ordinary(size, 0)
+        )
         self._empty_journal()
 
     def drop_ordinary(self) -> None:
@@ -123,17 +125,22 @@ class Database:
         self.cache.check(fix=True)  # removes the files that a killed process left
         self._empty_journal()
 
-    def _evict_ordinary(self, size: int, spared: int) -> None:
-        age = now = self._now()
-        while self.cache.volume() > size and age > max(spared, 0):
+    def _evict_ordinary(self, size: int, spared: int) -> bool:
+        age, spared = self._now(), max(spared, 0)
+        while self.cache.volume() > size:
             age = max(spared, int(age * _STEP))
-            self.cache.expire(_expiry(now - age + _ROW / 2))
+            if not self.cache.expire(_expiry(self._now() - age + _ROW / 2)) and age == spared:
+                return False
+        return True
 
-    def _evict(self, size: int, keys: Iterable[str]) -> None:
-        while self.cache.volume() > size and (batch := list(islice(keys, _BATCH))):
+    def _evict(self, size: int, keys: Iterator[str]) -> bool:
+        while self.cache.volume() > size:
+            if not (batch := list(islice(keys, _BATCH))):
+                return False
             with self.cache.transact():
                 for key in batch:
                     self.cache.delete(key)
+        return True
 
     def _adopt(self) -> None:
         """Put ordinary entries on the clock in the order of their writing, as version 0.1 gave them no expiry time."""

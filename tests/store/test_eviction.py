@@ -1,6 +1,7 @@
 """A store at its cap."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -50,3 +51,14 @@ def test_decisions_outlast_any_number_of_originals_and_statistics(store):
         assert originals.read(store, handle, "alice")[0] == data
     assert len(store.keys("decision:")) == 200
     assert len(store.keys("original:")) >= 5
+
+
+def test_writers_that_evict_at_once_take_no_decision(tmp_path):
+    def write(number):
+        originals.keep(store, b"%06d" % number * 10_000, "")
+        store.add(f"decision:{number}", b"d", lasting=True)
+
+    store = DiskStore(tmp_path / "store", CAP)
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(write, range(600)))
+    assert len(store.keys("decision:")) == 600
