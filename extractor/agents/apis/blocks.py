@@ -59,12 +59,20 @@ def tokens(value: Any) -> int:
 
 
 def breakpoints(body: Json, conversation: Conversation) -> list[Json]:
-    """The settings of each breakpoint that the request has, in order."""
-    parts = [*_tools(body), *listed(body.get("system"))]
-    for message in listed(body.get(conversation.api.FIELD)):
-        parts += message, *listed(fields(message).get("content"))
-    parts += [inner for part in parts if fields(part).get("type") == "tool_result" for inner in _parts(part)]
-    return [setting for setting in map(_breakpoint, [*parts, body]) if setting]
+    """The settings of each breakpoint that the request has."""
+    if conversation.breakpoints is None:
+        found, waiting = (
+            [],
+            [body, *_tools(body), *listed(body.get("system")), *listed(body.get(conversation.api.FIELD))],
+        )
+        for part in waiting:
+            if isinstance(part, dict):
+                if "cache_control" in part or "cachePoint" in part:
+                    found.append(_breakpoint(part))
+                if isinstance(content := part.get("content"), list):
+                    waiting += content
+        conversation.breakpoints = [setting for setting in found if setting]
+    return conversation.breakpoints
 
 
 def pricing(body: Json, conversation: Conversation) -> Pricing:
@@ -87,10 +95,16 @@ def with_breakpoints(body: Json, conversation: Conversation, starts: list[int], 
         starts, places = [*starts, *(at + 1 for at in system), len(messages)], [("system",)] * ("system" in body)
     places += [(field, start - 1, "content") for start in starts if 0 < start <= len(messages)]
     contents = {path: fields(messages[int(path[1])]).get("content") if path[1:] else body["system"] for path in places}
-    # An entry may not outlast one before it, nor end before a later one.
-    setting = {"ttl": "1h"} if points and points[-1].get("ttl") == "1h" else {}
+    lifetimes = {point.get("ttl") == "1h" for point in points}
+    setting = {"ttl": "1h"} if lifetimes == {True} else {}
+    if len(lifetimes) > 1 and _has_long_lived(messages):  # a short-lived entry may not stand before a long-lived one
+        return body
     marked = {path: _marked(content, setting, conversation.api is bedrock) for path, content in contents.items()}
     return formats.replaced(body, {path: content for path, content in marked.items() if content})
+
+
+def _has_long_lived(messages: list[Any]) -> bool:
+    return any(_breakpoint(part).get("ttl") == "1h" for message in messages for part in _parts(message))
 
 
 def _marked(content: Any, setting: Json, is_bedrock: bool) -> list[Any]:

@@ -88,6 +88,7 @@ class Conversation:
         self.last_signed = -1  # and of the last with thinking that is bound to the messages before it
         self.compactions = self.result_count = 0
         self.clears = False  # the provider is asked to drop old tool results
+        self.breakpoints: list[Json] | None = None  # once `blocks.breakpoints` has looked for them
         self._said = self._asked = ""
         self._calls: dict[str, ToolCall] = {}
         self.unanswered: dict[str, list[str]] = {}  # for a format without ids: by tool, the ids given to its calls
