@@ -33,7 +33,8 @@ class Question(NamedTuple):
         """From a tool call or a URL, where a number may come as text and an unused argument as "" or null."""
         given = {name: str(fields[name]) for name in cls._fields if fields.get(name) not in (None, "")}
         typed: dict[str, Any] = given | {"lines": fields.get("lines") or None}
-        typed |= {name: int(given[name]) for name in ("context", "budget") if given.get(name, "")[:12].isdecimal()}
+        numbers = (name for name in ("context", "budget") if re.fullmatch(r"[0-9]{1,12}", given.get(name, "")))
+        typed |= {name: int(given[name]) for name in numbers}
         typed["rewrite"] = given.get("rewrite", "").lower() in ("true", "1")
         return cls(**typed)
 

@@ -30,9 +30,12 @@ def original(folder: str, key: str) -> bytes | None:
 
 def add_note(folder: str, entry: Entry) -> int:
     """Append an entry whose value is one line. Returns the size of the notes so far."""
-    with open(os.path.join(folder, _NOTES), "ab", buffering=0, opener=private) as file:
-        file.write(b"%s %s\n" % (entry.key.encode(), entry.value))
-        return file.tell()
+    path = os.path.join(folder, _NOTES)
+    while True:
+        with open(path, "ab", buffering=0, opener=private) as file, suppress(FileNotFoundError):
+            file.write(b"%s %s\n" % (entry.key.encode(), entry.value))
+            if os.path.samestat(os.fstat(file.fileno()), os.stat(path)):  # or they were taken meanwhile
+                return file.tell()
 
 
 def take_notes(folder: str) -> list[Entry]:

@@ -38,6 +38,7 @@ def test_expand_takes_lines_or_a_pattern_and_serves_plain_text(proxy):
     assert response.headers["Content-Type"].startswith("text/plain")
     assert response.headers["X-Content-Type-Options"] == "nosniff"
     assert proxy.send(f"/expand/{handle}?grep=case_77%20").body == b"78:tests/test_cart.py::test_case_77 PASSED\n"
+    assert proxy.send(f"/expand/{handle}?filter=OUTPUT%3Dlen(LINES)&rewrite=true").body.endswith(b"\n308\n")
     assert [proxy.send(f"/expand/{handle}?{query}").status for query in ("lines=x", "grep=(")] == [400, 400]
 
 
