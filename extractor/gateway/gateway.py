@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _DEFAULT = Policy()
 _LEAST_MESSAGE = 500  # limit: characters of a message in which repeats are looked for. Changing it changes histories
 _SEALED = "nothing before signed thinking will be pruned, as this model refuses a change there"
+_said: set[str] = set()  # by this process
 
 
 class Gateway:
@@ -42,7 +43,6 @@ class Gateway:
         self.views: Memory[View] = Memory(64 << 20)
         self.histories: Memory[History] = Memory(64 << 20)
         self._unsummarised: Memory[object] = Memory(10_000)  # when the model failed, so that not every request waits
-        self._said: set[str] = set()
 
     def reduce(
         self, body: Json, policy: Policy = _DEFAULT, namespace: str | None = None, builtin_only: bool = False
@@ -63,7 +63,7 @@ class Gateway:
             first, _ = decider.recorder.close(())
             reduced = self.reduce(body, policy._replace(history="prune"), namespace, builtin_only)
             return reduced._replace(first_saved=first + reduced.first_saved, pruned=True)
-        anchors = self._prune(decider, results) if policy.history != "keep" and results.texts else []
+        anchors = _prune(decider, results) if policy.history != "keep" and results.texts else []
         long_texts = [text for text in decider.conversation.words if len(text.text) >= _LEAST_MESSAGE]
         return _finished(decider, results, decider.history(long_texts if len(long_texts) > 1 else []), anchors)
 
@@ -78,26 +78,28 @@ class Gateway:
             self._unsummarised.put(summaries.name, decider.decisions.epoch, 1)
         return is_added
 
-    def _prune(self, decider: Decider, history: History) -> list[int]:
-        """Make a batch if one is due. Returns the messages before which the cache should have an entry."""
-        body, conversation = decider.body, decider.conversation
-        is_sealed = conversation.is_sealed(history.texts[0])
-        by_provider = is_sealed and formats.takes_edits(body) and not conversation.clears
-        if is_sealed and not by_provider:
-            self._say_once(decider, _SEALED)
-        caching = Caching(body, conversation, decider.policy.cache, decider.decisions.store)
-        if len(history.texts) > history.pruned_at and not decider.decisions.failure:
-            try:
-                decider.settle_batch(history, _batch(decider, history, caching, by_provider))
-            except Exception as error:  # noqa: BLE001 - the request must go through, and the ledger gets the reason
-                self._say_once(decider, f"pruning failed with {type(error).__name__}")
-        return caching.anchors(history)
 
-    def _say_once(self, decider: Decider, reason: str) -> None:
-        if reason not in self._said:
-            self._said.add(reason)
-            logging.getLogger("extractor").warning("extractor: %s", reason)
-            ledger.record(decider.decisions.store, ledger.Event("unchanged", reason=reason))
+def _prune(decider: Decider, history: History) -> list[int]:
+    """Make a batch if one is due. Returns the messages before which the cache should have an entry."""
+    body, conversation = decider.body, decider.conversation
+    is_sealed = conversation.is_sealed(history.texts[0])
+    by_provider = is_sealed and formats.takes_edits(body) and not conversation.clears
+    if is_sealed and not by_provider:
+        _say_once(decider, _SEALED)
+    caching = Caching(body, conversation, decider.policy.cache, decider.decisions.store)
+    if len(history.texts) > history.pruned_at and not decider.decisions.failure:
+        try:
+            decider.settle_batch(history, _batch(decider, history, caching, by_provider))
+        except Exception as error:  # noqa: BLE001 - the request must go through, and the ledger gets the reason
+            _say_once(decider, f"pruning failed with {type(error).__name__}")
+    return caching.anchors(history)
+
+
+def _say_once(decider: Decider, reason: str) -> None:
+    if reason not in _said:
+        _said.add(reason)
+        logging.getLogger("extractor").warning("extractor: %s", reason)
+        ledger.record(decider.decisions.store, ledger.Event("unchanged", reason=reason))
 
 
 def _batch(decider: Decider, history: History, caching: Caching, by_provider: bool) -> Batch:

@@ -108,7 +108,7 @@ def test_a_pruned_run_still_looks_failed():
 
 def test_targets_stay():
     part = "".join(READS[0].output.splitlines(True)[40:80])
-    sent = outputs(reduce_request(request([*READS[:20], read("m0.py", part)]), history="prune"))
+    sent = outputs(reduce_request(request([*READS[:20], read("copy.py", part)]), history="prune"))
     assert "20 results up" in sent[-1] and part.partition("\n")[2] in sent[0] != READS[0].output
 
 
@@ -127,9 +127,10 @@ def test_a_context_limit_is_kept_whatever_the_cost():
 SIGNED = [turn._replace(signed=True) for turn in READS]
 
 
-def test_never_before_signed_thinking_and_that_is_said_once(caplog):
+def test_never_before_signed_thinking_and_that_is_said_once(caplog, monkeypatch):
+    monkeypatch.setattr("extractor.gateway.gateway._said", set())
     assert rewrites(replay(SIGNED[:20], fields=CACHED, context_limit=3000)) == 0
-    assert caplog.text.count("nothing before signed thinking will be pruned") == 2  # by each worker
+    assert caplog.text.count("nothing before signed thinking will be pruned") == 1
 
 
 @pytest.mark.parametrize("model", ["claude-sonnet-4-6", "claude-fable-5", "us.anthropic.claude-opus-5-20260101-v1:0"])
