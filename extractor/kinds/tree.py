@@ -82,7 +82,7 @@ def form_of(output: Output) -> str | None:
         if cued and (count := len(re.findall(pattern, text))) >= max(_LEAST_LINES, share * len(lines)):
             closes = form != "plan" or re.search(rb"\d to (?:add|create|change|update|destroy|delete)\b", text)
             strays = [line.removeprefix(b"[INFO] ") for line in lines if not line.startswith((b" ", b"[INFO] BUILD S"))]
-            complains = form == "drawn" and count > _NEARLY_ALL * len(lines)  # as of a missing package, at its end
+            complains = form == "drawn" and count > _NEARLY_ALL * len(lines)  # as of a missing package
             ends_badly = form in ("drawn", "labelled") and says_failure(b"\n".join(lines[-_CLOSING_LINES:]))
             is_run = ends_badly or shows_run(lines if form == "labelled" else strays, 1)
             return form if closes and (complains or not is_run) else None

@@ -39,7 +39,7 @@ _CODE = r"""
 _CODE_END = r".*+(?:(?<=[{}(\[,;\\])|(?<=\):)|(?<=[a-z]>)|(?<=&&|\|\||\ \+))"
 _SETTING = r"[\ \t]*+(?![\da-f]{6})(?:(?:-\ +)?[\w.\"'/$-]++:(?:\ |$)|-\ \S+$)"
 _HEADING = r"\#{2,6}\ \S|\ *```|\.\.\ [\w:-]+::|=head\d|=item|\ *>>>\ |(?:={4,}|-{4,}|~{4,}|\^{4,})$"
-_TITLE = r"\#{1,3}\ [A-Z]|=(?:head1|pod|encoding)|\w.{2,70}\n[=*~-]{4,70}$|\#!/|/\*"
+_TITLE = r"\#{1,3}\ [A-Z]|\#{2,3}\ \w|\[!\[|=(?:head1|pod|encoding)|[\w:`].{2,120}\n[=*~-]{4,120}$|\#!/|/\*"
 _FULL_STOP = r"[.?](?<=[a-z)`*\x80-\xff].)(?:\s|$)|。|।"
 _NOT_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalpha() and chr(byte) not in " ,'`*")
 _OPTION = r"[\ \t]{1,8}(?:-\w,?\ )?--?\w[\w-]*+(?:[\ ,=\[]|$)"  # as a help text lists them
@@ -83,7 +83,8 @@ def _reading(sample: list[bytes], call: Call, lenient: bool) -> Reading | None:
     text = b"\n" + b"\n".join(lines)
     # Numbers and a file's name speak for a file. Documents quote runs, and a short quotation proves nothing.
     fenced = text.count(b"\n```") > 1 and text.count(b"\n#") > 1
-    quotes = fenced or bool(named) or bodies is not sample
+    titled = lenient and bool(_line(_TITLE).match(text))
+    quotes = fenced or titled or bool(named) or bodies is not sample
     if fenced and text.count(b"\n##") > 1 and not shows_run(lines[:2] + lines[-1:]):
         return named or "prose"
     if len(lines) < 3 or shows_run(lines, len(lines) // (7 if quotes else 100) or 1):
