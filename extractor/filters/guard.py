@@ -1,49 +1,68 @@
 """The guard: a reused filter may drop only what it was seen to drop when it was written. What is new to it stays.
 
-The record of what was seen is a set of hashes, so it shows none of the text.
+A line is known by its opening: its tokens up to the first plain word, with numbers and names blanked. Where the dropped
+lines went on in many ways, as source does after `12 |`, any way will do. A value of JSON is known by its key. Either is
+new if it has a word of failure that nothing dropped had. The record is a set of hashes, so it shows none of the text.
 """
 
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
 from zlib import crc32
 
 from extractor.core.outcome import failure_words
-from extractor.core.output import Output
+from extractor.core.output import Output, per_output
 from extractor.core.structure import document
 from extractor_verify import Span, merged
 from extractor_verify.document import Document
 
-_TOKEN = r"[\w./\\@~-]*\w|(\S)\1*"
+_TOKEN = rb"([A-Za-z]+(?![\w@~/\\-]|\.\w))|([\w./\\@~-]*\w)|([\xc0-\xff][\x80-\xbf]*|\S)\3*"  # word, name, sign
+_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_WIDTH, _DEEPEST = 120, 16  # guess: bytes and tokens of a line that make its opening
+_WAYS, _WORDS = 3, 8  # fitted: so many ways to go on, or so many first words, stand for any
+_LAYOUT, _STEM = 6, 4  # guess: tokens that make a row's layout, and letters that tell words of failure apart
 
 
 def record(samples: Iterable[tuple[Output, list[Span]]]) -> str:
     """The record of a filter that kept these spans of these outputs."""
-    marks = {b"recorded"}
+    marks, ways, words = {b"recorded"}, defaultdict(set), defaultdict(set)
     for output, spans in samples:
         if whole := document(output):
-            for span, key in dropped_members(whole, spans):
-                marks |= _member_marks(output.text[slice(*span)], key)
-        else:
-            for index in dropped_lines(output, spans):
-                marks |= {_opening(output.line(index))} | _alarms(output.line(index))
-    return "".join(sorted({_hash(mark) for mark in marks}))
+            marks.update(*(_of_member(output, *member) for member in dropped_members(whole, spans)))
+            continue
+        for index in dropped_lines(output, spans):
+            opening = _opening(line := output.line(index))
+            marks |= {opening.whole, *_of_line(line)}
+            for stem, following in opening.stems.items():
+                ways[stem].add(following)
+            words[opening.layout].add(opening.whole)
+            if line[:1].isspace():
+                ways[_under(output, index)].add(opening.whole)
+    marks |= {stem for stem in ways if len(ways[stem]) >= _WAYS} | {one for one in words if len(words[one]) >= _WORDS}
+    return "".join(sorted({_hash(mark) for mark in marks if mark}))
 
 
 def unseen(output: Output, spans: list[Span], seen: str) -> list[Span]:
     """The spans that a filter with this record dropped, and may not."""
-    known = {seen[at : at + 8] for at in range(0, len(seen), 8)}
+    hashes = {seen[at : at + 8] for at in range(0, len(seen), 8)}
+    is_known = lru_cache(maxsize=4096)(lambda mark: _hash(mark) in hashes)
     if whole := document(output):
-        return [
-            span
-            for span, key in dropped_members(whole, spans)
-            if not known.issuperset(map(_hash, _member_marks(output.text[slice(*span)], key)))
-        ]
-    return output.spans(
-        i
-        for i in dropped_lines(output, spans)
-        if not known.issuperset(map(_hash, {_opening(output.line(i))} | _alarms(output.line(i))))
-    )
+        members = dropped_members(whole, spans)
+        return [span for span, key in members if not all(map(is_known, _of_member(output, span, key)))]
+    new, allowed = [], set()
+    for index in dropped_lines(output, spans):
+        opening = _opening(line := output.line(index))
+        is_alike = not line.strip() or any(map(is_known, [opening.whole, opening.layout, *opening.stems]))
+        if not is_alike and line[:1].isspace():  # such as source under a frame, which looks like nothing in particular
+            is_alike = _headings(output)[index] in allowed or is_known(_under(output, index))
+        if is_alike and all(map(is_known, _of_line(line))):
+            allowed.add(index)
+        else:
+            new.append(index)
+    return output.spans(new)
 
 
 def dropped_lines(output: Output, spans: list[Span]) -> list[int]:
@@ -57,10 +76,6 @@ def lines_of(output: Output, spans: Iterable[Span]) -> list[int]:
     """The lines that these spans touch."""
     runs = merged((output.line_at(start), output.line_at(end - 1) + 1) for start, end in spans)
     return [index for run in runs for index in range(*run)]
-
-
-def _opening(line: bytes) -> bytes:
-    return b" ".join(re.sub(rb"\S*[\d/.]\S*", b"0", line).split()[:1])
 
 
 def dropped_members(whole: Document, spans: list[Span]) -> Iterator[tuple[Span, bytes]]:
@@ -78,14 +93,62 @@ def dropped_members(whole: Document, spans: list[Span]) -> Iterator[tuple[Span, 
                 yield (value, end), key
 
 
-def _member_marks(value: bytes, key: bytes) -> set[bytes]:
-    """What the record must hold for a value to go. An item is new also if a key within it is."""
-    keys = re.findall(rb'"[A-Za-z_]+"(?=\s*:)', value) if key.endswith(b"[]") else []
-    return {b"." + key, *keys, *_alarms(value)}
+class _Opening(NamedTuple):
+    whole: bytes
+    stems: dict[bytes, bytes]  # each start of it that has a sign, with the token that follows
+    layout: bytes  # for a row that starts with a word: its first signs and blanks; or else empty
 
 
-def _alarms(text: bytes) -> set[bytes]:
-    return {b"!" + text[at : at + 4].lower() for at in failure_words(text)}
+def _opening(line: bytes) -> _Opening:
+    return _parsed(line[:_WIDTH].translate(_ZEROS))
+
+
+@lru_cache(maxsize=4096)
+def _parsed(line: bytes) -> _Opening:
+    found = re.findall(_TOKEN, line)[:_DEEPEST]
+    whole, stems, has_sign = b" " if line[:1].isspace() else b"^", {}, False
+    for word, name, sign in [*found, (b"$", b"", b"")]:
+        token = word or sign or (b"0" if name[:1] == b"0" else b"a0")
+        if has_sign:
+            stems[whole + b"*"] = b"level" if word.isupper() else token  # however many levels, another is new
+        whole, has_sign = whole + token + b" ", has_sign or bool(sign)
+        if word:
+            break
+    forms = [sign or b"a" for _, _, sign in found[:_LAYOUT]]
+    is_row = found and found[0][0] and len(forms) - forms.count(b"a") >= 2
+    return _Opening(whole, stems, b"row" + b"".join(forms) if is_row else b"")
+
+
+@per_output
+def _headings(output: Output) -> list[int]:
+    """For each line, the nearest one above that is indented less; -1 if there is none."""
+    headings, above = [], [(-1, -1)]
+    for index, line in enumerate(output.lines()):
+        depth = len(line) - len(line.lstrip())
+        while line.strip() and above[-1][0] >= depth:
+            above.pop()
+        headings.append(above[-1][1])
+        above += [(depth, index)] * bool(line.strip())
+    return headings
+
+
+def _under(output: Output, index: int) -> bytes:
+    heading = _headings(output)[index]
+    return b"under" + (_opening(output.line(heading)).whole if heading >= 0 else b"")
+
+
+def _of_member(output: Output, span: Span, key: bytes) -> set[bytes]:
+    return {b"." + key, *_contents(output.text[slice(*span)], with_keys=key.endswith(b"[]"))}
+
+
+def _of_line(line: bytes) -> set[bytes]:
+    return _contents(line, with_keys=line.lstrip()[:1] in (b"{", b"[", b'"'))
+
+
+def _contents(text: bytes, with_keys: bool) -> set[bytes]:
+    """What must all have been seen for a text to go: its words of failure and, for a record of JSON, its keys."""
+    keys = re.findall(rb'"[A-Za-z_]+"(?=\s*:)', text) if with_keys else []
+    return {*keys, *(b"!" + text[at : at + _STEM].lower() for at in failure_words(text))}
 
 
 def _hash(mark: bytes) -> str:
