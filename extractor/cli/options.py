@@ -19,7 +19,7 @@ from extractor.reducer import Reducer
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
-_ORDINARY = ("under the trigger", "within the budget", "already reduced", "EXTRACTOR_OFF")
+_ORDINARY = ("under the trigger", "the agent asked", "within the budget", "already reduced", "EXTRACTOR_OFF")
 
 
 def add_question(parser: ArgumentParser) -> None:

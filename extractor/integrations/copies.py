@@ -10,7 +10,7 @@ from extractor.agents.hosts import Host
 from extractor.core.limits import LARGEST_OUTPUT
 
 _RECENT = 24 * 3600  # guess: seconds; a command that has just ended wrote its copy since then
-_COMPARED = 200  # guess: characters from the middle of what is shown, as its ends may be cut within a character
+_COMPARED = 200  # guess: characters from the end of the preview, which an unfinished copy lacks
 
 
 def whole_copy(host: Host, text: str) -> str | None:
@@ -26,7 +26,7 @@ def whole_copy(host: Host, text: str) -> str | None:
     if not path.startswith(folder + os.sep) or not fnmatchcase(path[len(folder) + 1 :].replace(os.sep, "/"), within):
         return None
     copy = read(path) if os.path.isfile(path) and time.time() - os.path.getmtime(path) < _RECENT else None
-    sample = shown[len(shown) // 4 :][:_COMPARED]
+    sample = shown[-_COMPARED:].rstrip("\ufffd")  # it may be cut within a character
     return copy + text[notice.end() :] if copy and sample.strip() and sample in copy else None
 
 

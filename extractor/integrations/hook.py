@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from extractor.agents import calls, hosts
-from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE, TRIGGER
+from extractor.core.limits import TOO_LARGE, TRIGGER
 from extractor.core.options import Options
 from extractor.core.tokens import estimate
 from extractor.integrations import copies, installation
@@ -20,6 +20,7 @@ from extractor.store import ledger
 Json = dict[str, Any]
 Shorten = Callable[[str], str]
 _TEXT_FIELDS = "stdout", "stderr", "text", "content"
+_READ_WHOLE = 2000  # limit: lines, and characters of one, past which Gemini CLI's read_file truncates
 _CHARACTERS_A_TOKEN = 5  # guess: few outputs have more, so a budget of a host's room by this fits that room
 
 
@@ -45,8 +46,8 @@ def reply(raw: bytes, reducer: Reducer) -> Json | None:
 
 def shortened(text: str, options: Options, room: int, reducer: Reducer) -> str:
     """The output reduced, so far that its host will not cut it again. A file that was read is left to the host."""
-    if len(text) <= TRIGGER or len(text) > LARGEST_OUTPUT:
-        return reducer.reduce_with(text, options).text if len(text) <= TRIGGER else text
+    if len(text) <= TRIGGER:  # in characters, so it surely passes, and is only recorded
+        return str(reducer.reduce_with(text, options).text)
     from extractor.agents import envelope
 
     parts = envelope.split(text)
@@ -96,9 +97,12 @@ def _for_gemini(event: Json, shorten: Shorten) -> Json | Unchanged:
     text = response.get("llmContent") if isinstance(response, dict) and not response.get("error") else None
     if not isinstance(text, str) or not chats:
         return _NO_TEXT
-    if (updated := shorten(text)) == text:
+    lines = (updated := shorten(text)).split("\n")
+    if updated == text or max(len(lines), *map(len, lines)) > _READ_WHOLE:
         return Unchanged()
-    path = os.path.join(project, f"extractor-{os.urandom(8).hex()}.txt")
+    folder = os.path.join(project, "tool-outputs", os.path.basename(f"session-{event.get('session_id')}"))
+    os.makedirs(folder, exist_ok=True)  # it goes when the session does
+    path = os.path.join(folder, f"extractor-{os.urandom(8).hex()}.txt")
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(updated.encode(errors="replace"))
     return {"hookSpecificOutput": {"tailToolCallRequest": {"name": "read_file", "args": {"file_path": path}}}}

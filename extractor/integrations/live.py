@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain
 
-from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE, TRIGGER
+from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE, TRIGGER, limit_for
 from extractor.core.options import Options
 from extractor.core.tokens import estimate
 from extractor.core.trigger import why_untouchable
@@ -34,7 +34,7 @@ class Live:
         self.reducer, self.options, self.show_whole, self.in_parts = reducer, options, show_whole, in_parts
         self.received, self.done, self.lines_done = bytearray(), 0, 0  # `done` bytes have been shown or cut
         self.handle: str | None = None
-        self.is_cut = self.is_folded = self.ends_line = False
+        self.is_cut = self.is_folded = self.ends_line = self.has_ended = False
         self.lines_kept = self.tokens_sent = 0
 
     def show(self, chunks: Iterator[bytes]) -> None:
@@ -50,6 +50,7 @@ class Live:
             if self.in_parts and since and time.monotonic() - since > (_LATEST if chunk else _SOON):
                 self._show_to(self._ready())
                 since = None
+        self.has_ended = True
         if self.done:
             self._show_to(len(self.received))
             self._close()
@@ -85,9 +86,11 @@ class Live:
         """The part as it is shown, with the run's line numbers in its markers; None if it passes unchanged."""
         if why_untouchable(start := bytes(self.received[:_START]), self.options):  # the rest of an archive may be text
             return None
-        trigger = _SMALL_PART if estimate(start) > TRIGGER else None
         try:
-            result = Reducer(False, "").reduce_with(part, self.options._replace(trigger=trigger))
+            options = self.options._replace(trigger=_SMALL_PART if estimate(start) > TRIGGER else None)
+            if not self.has_ended and self._has_had_its_share(part):
+                options = options._replace(budget=_SMALL_PART)
+            result = Reducer(False, "").reduce_with(part, options)
         except Exception:  # noqa: BLE001 - the command can't be run again, so its output must get out
             return None
         is_first = not self.is_cut
@@ -110,6 +113,12 @@ class Live:
             return cut[1] + lines + note + cut[4]
 
         return re.sub(_CUT, renumbered, text + b"\n")
+
+    def _has_had_its_share(self, part: bytes) -> bool:
+        """Whether the run has shown as much as it could have if reduced whole, and this part tells of no failure."""
+        from extractor.core.outcome import says_failure
+
+        return self.tokens_sent > max(limit_for(self.options.call, "", None)) and not says_failure(part)
 
     def _keep(self) -> bool:
         """Whether all that has come can be expanded. The handle can't be the hash of an output that still grows."""

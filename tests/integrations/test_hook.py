@@ -103,3 +103,18 @@ def test_a_small_or_repeated_output_loads_nothing_heavy(output):
     loaded = set(re.findall(r"\| +(\w+)$", done.stderr.decode(), re.M))
     assert ("sqlite3" in loaded) == (output != "ok")
     assert not loaded & {"numpy", "regex", "asyncio", "aiohttp", "anthropic", "openai", "pydantic_monty"}
+
+
+def test_opencode_gets_its_output_back():
+    answer = reply(event(failed_run(), "bash", name="tool.execute.after"), Reducer())
+    assert is_reduced_run(answer["output"])
+
+
+def test_gemini_is_asked_to_read_the_result_unless_it_would_truncate_that(tmp_path):
+    def answer(text):
+        fields = json.loads(event({"llmContent": text}, "run_shell_command", name="AfterTool"))
+        return reply(json.dumps(fields | {"transcript_path": str(tmp_path / "chats/a.jsonl")}).encode(), Reducer())
+
+    request = answer(failed_run())["hookSpecificOutput"]["tailToolCallRequest"]
+    assert is_reduced_run((tmp_path / request["args"]["file_path"]).read_text())
+    assert answer(json.dumps([{"id": n, "error": f"no {n * n}" if n % 20 == 0 else None} for n in range(3000)])) is None

@@ -98,7 +98,8 @@ class User:
         (folder / "tmp").mkdir()
         self.settings = {self.home / name: text for name, text in settings.items()}
         self.write(self.settings)
-        project = {"log": "\n".join(BUILD) + "\n", "build": "cat log; echo build ended >&2; exit $1\n"}
+        # Without the pause, opencode now and then loses the end of an output by itself.
+        project = {"log": "\n".join(BUILD) + "\n", "build": "cat log; sleep 1; echo ended >&2; exit $1"}
         project |= {"prices.py": SOURCE, "edit": "sed -i 's/amount \\* 75 /amount * 7575 /' prices.py\n"}
         self.write({self.project / name: text for name, text in project.items()})
 
