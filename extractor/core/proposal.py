@@ -34,9 +34,5 @@ class Declined(NamedTuple):
     may_pass: bool = False  # the cause is an outage, so the result is not stored and the next call tries again
 
 
-class WriterFailed(Exception):
-    """A writer has nothing to propose. The message is the reason that the result will give."""
-
-
 def both_reasons(first: str | None, second: str | None) -> str:
     return "; ".join(filter(None, (first, second)))

@@ -134,7 +134,7 @@ def _headings(output: Output) -> list[int]:
 
 def _under(output: Output, index: int) -> bytes:
     heading = _headings(output)[index]
-    return b"under" + (_opening(output.line(heading)).whole if heading >= 0 else b"")
+    return b"under" + _opening(output.line(heading)).whole if heading >= 0 else b""
 
 
 def _of_member(output: Output, span: Span, key: bytes) -> set[bytes]:

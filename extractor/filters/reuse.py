@@ -47,20 +47,17 @@ def guarded(job: Job, entry: Entry, proposal: Proposal) -> Proposal | Declined:
     return ours if keep.cost(job.output, ours) <= most else NO_GAIN
 
 
-def _builtin_spans(job: Job) -> list[Span]:
-    """What the built-in writer keeps with no goal, in whole lines unless the output is JSON."""
-    output, spans = job.output, kinds.propose(job._replace(options=job.options._replace(goal=""))).spans
-    runs = (range(output.line_at(start), output.line_at(end - 1) + 1) for start, end in spans)
-    return spans if is_json(output) else output.spans(index for run in runs for index in run)
-
-
 def _unrecorded(job: Job, entry: Entry, proposal: Proposal) -> list[Span]:
     """What is put back for a filter that has no record: one written by hand, or learned by an earlier version."""
-    output = job.output
-    if entry.state == "learned" and not (job.options.goal or job.outcome.failed):
-        return _builtin_spans(job)
-    lines = () if document(output) else guard.lines_of(output, _builtin_spans(job))
-    return output.spans(index for index in lines if says_failure(output.line(index)))
+    output, goal = job.output, job.options.goal
+    if whole := document(output):
+        members = guard.dropped_members(whole, proposal.spans)
+        return [(start, end) for (start, end), _ in members if says_failure(output.text[start:end])]
+    theirs = guard.lines_of(output, kinds.propose(job._replace(options=job.options._replace(goal=""))).spans)
+    dropped = set(theirs) - set(guard.lines_of(output, proposal.spans))
+    failures = [index for index in dropped if says_failure(output.line(index))]
+    knows_output = not failures and (job.outcome.failed or entry.state != "learned")
+    return output.spans(failures if goal or knows_output else theirs)
 
 
 def _reduced(job: Job, proposal: Proposal) -> tuple[Proposal, bool]:

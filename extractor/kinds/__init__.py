@@ -6,7 +6,7 @@ from extractor.core.limits import limit_for
 from extractor.core.options import Options
 from extractor.core.outcome import outcome_of
 from extractor.core.output import Output
-from extractor.core.proposal import Proposal, WriterFailed
+from extractor.core.proposal import Proposal
 from extractor.kinds import diff, findings, json, listing, log, long, markup, prose, search, source, table, tree
 from extractor.kinds.json import embedded
 
@@ -48,12 +48,3 @@ def propose(job: Job) -> Proposal:
     """What a goal singles out; or else all that is not routine; or, if that is too much, a selection."""
     kind = job.kind
     return (kind.narrow(job) if job.options.goal else None) or kind.tidy(job) or kind.select(job)
-
-
-def write(output: Output, options: Options) -> Proposal:
-    """For callers that have no Job yet."""
-    limit = limit_for(options.call, options.goal, options.budget)
-    proposal = propose(Job(output, options, kind_of(output, options.call), outcome_of(output), limit))
-    if proposal.is_whole:
-        raise WriterFailed(proposal.reason)
-    return proposal
