@@ -28,7 +28,7 @@ _LEAST_SAVING = 15  # tokens, on one text
 _PAID = 0.5  # the share of a rewrite's price that reads of stale text must have cost
 _PAYBACK, _SHORT = 0.8, 8  # a batch must be earned back in this share of the turns so far, less a short task's
 _REACH = 2.0  # a token that can still be pruned is worth caching this many others again
-_CLEARING_WAIT = 4  # further turns before the provider clears a result, as it leaves no names
+_CLEARING_WAIT, _DATA_CLEARING_WAIT = 4, 12  # further turns before the provider clears a result
 
 _AFTER_LIMIT = 0.75  # guess: of the context limit; pruning only down to the limit would mean a batch on every turn
 _LEAST_RELIEF = 0.05  # guess: of the context limit; a smaller batch that stays over it is not worth the rewrite
@@ -92,7 +92,7 @@ class Pruner:
             entry for entry in self._history.entries if entry.text.role == "result" and not entry.decision.cleared
         )
         every = (_Choice(it, 0, it.decision.tokens - _PLACEHOLDER, self._staleness.of(it.text)) for it in results)
-        choices = list(takewhile(lambda it: it.stale_for > _CLEARING_WAIT and self._may_go(it.entry.text), every))
+        choices = list(takewhile(self._may_be_cleared, every))
         for text, decision in reversed(self._history.entries):  # no marker that stays may point at what goes
             target = text.number - max((pointer.back for pointer in decision.pointers), default=0)
             while choices and target <= choices[-1].entry.text.number < text.number:
@@ -122,12 +122,18 @@ class Pruner:
             held.add(decision)
         return choices
 
-    def _may_go(self, text: Text, pressed: bool = False) -> bool:
+    def _may_go(self, text: Text, pressed: bool) -> bool:
         """A plan, a skill's instructions and a sub-agent's report don't go stale with age."""
         purpose = text.call.parsed.purpose
         if purpose == "expand" or drafts.why_spared(text, self._policy) or (purpose == "message" and not pressed):
             return False
         return text.role != "argument" or bool(text.call.path)
+
+    def _may_be_cleared(self, choice: _Choice) -> bool:
+        """The provider leaves no names, so it waits longer. The short receipt for a plan must not block the rest."""
+        text, decision = choice.entry
+        wait = _DATA_CLEARING_WAIT if is_data(text) else _CLEARING_WAIT
+        return choice.stale_for > wait and self._may_go(text, pressed=decision.tokens < 2 * _STUB)
 
     def _worth(self, choices: list[_Choice], prices: Pricing, starts: Starts) -> int:
         """How many of the choices, from the newest back, gain most."""
