@@ -22,7 +22,8 @@ from extractor.core.options import Options
 from extractor.core.proposal import Declined, Proposal
 from extractor.core.tokens import estimate
 from extractor.filters import author, prompt, reuse, shipped
-from extractor.filters.entry import Entry, ends_of, signs_in
+from extractor.filters.entry import Entry
+from extractor.filters.writer import looks_like_file
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "formats"
 LEAST_GAIN = 0.2
@@ -73,11 +74,15 @@ def missing(case: Case, result: bytes) -> list[list[str]]:
     return [need for need in case["needs"] if not holds(need)]
 
 
+def about(entry: Entry) -> dict[str, list[str]]:
+    return {"programs": entry.declared("PROGRAMS"), "signs": entry.declared("SIGNS")}
+
+
 def trial(entry: Entry, cases: Sequence[Case]) -> Trial:
-    signs, builtin, ours, lost = entry.declared("SIGNS"), 0, 0, []
+    index, builtin, ours, lost = {"": about(entry)}, 0, 0, []
 
     def writer(job: Job) -> Proposal | Declined:
-        chosen = shipped.may_serve(job.output.text, job.options) and signs_in(ends_of(job.output.text), signs)
+        chosen = shipped.chosen(index, job.output.text, job.options, looks_like_file(job))
         return reuse.write(job, entry) if chosen else Declined()
 
     for case in cases:
@@ -135,8 +140,7 @@ def ship(passed: dict[Path, Entry]) -> None:
         (folder / f"{name}.txt").write_bytes(entry.as_file().encode())
         lines = "".join(json.dumps(case) + "\n" for case in records[name])
         (FIXTURES / f"{name}.jsonl.xz").write_bytes(lzma.compress(lines.encode()))
-        about = {"programs": entry.declared("PROGRAMS"), "signs": entry.declared("SIGNS")}
-        rows.append(f"{json.dumps(name)}: {json.dumps(about)}")
+        rows.append(f"{json.dumps(name)}: {json.dumps(about(entry))}")
     (folder / "index.json").write_bytes(("{\n" + ",\n".join(rows) + "\n}\n").encode())
 
 

@@ -19,7 +19,7 @@ from extractor.core.structure import document
 from extractor_verify import Span, merged
 from extractor_verify.document import Document
 
-_TOKEN = rb"([A-Za-z]+(?![\w@~/\\-]|\.\w))|([\w./\\@~-]*\w)|([\xc0-\xff][\x80-\xbf]*|\S)\3*"  # word, name, sign
+_TOKEN = rb"([A-Za-z]+(?![\w@~/\\-]|\.\w))|([\w./\\@~-]*\w)|([\xc0-\xff][\x80-\xbf]*|\S|\t)\3*"  # word, name, sign
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _WIDTH, _DEEPEST = 120, 16  # guess: bytes and tokens of a line that make its opening
 _WAYS, _WORDS = 3, 8  # fitted: so many ways to go on, or so many first words, stand for any
@@ -105,7 +105,7 @@ def _opening(line: bytes) -> _Opening:
 
 @lru_cache(maxsize=4096)
 def _parsed(line: bytes) -> _Opening:
-    found = re.findall(_TOKEN, line)[:_DEEPEST]
+    found = re.findall(_TOKEN, line.lstrip())[:_DEEPEST]
     whole, stems, has_sign = b" " if line[:1].isspace() else b"^", {}, False
     for word, name, sign in [*found, (b"$", b"", b"")]:
         token = word or sign or (b"0" if name[:1] == b"0" else b"a0")

@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 Learning = Literal["now", "later", "never"]
 
 _MOST_TRIED = 3  # limit: filters for one output
-_NO_FORMAT = "source", "prose"  # what matters in these differs from one file to the next, whatever their shape
 _SAMPLES = 3  # guess: outputs that the gateway learns a format from
 _REPAID = 3  # guess: a filter saves a third, and as much of a format is to come as has been
 _LARGEST_SAMPLE = 1 << 20  # limit, in bytes
@@ -80,12 +79,10 @@ class Filters:
     def _stored(self, job: Job, with_learned: bool) -> tuple[Proposal | Declined, bool]:
         """The answer of the first filter that fits and gains, and whether the format has a filter that works."""
         entries = [entry for entry in self.team if _fits(entry, job)]
-        if job.kind.NAME not in _NO_FORMAT:
+        if with_learned and not looks_like_file(job):
             with suppress(StoreError):
-                entries += (
-                    Library(self._store, self._namespace, job.options).fitting(job.output) if with_learned else []
-                )
-            entries += map(shipped.load, shipped.fitting(job.output.text, job.options, self._store))
+                entries += Library(self._store, self._namespace, job.options).fitting(job.output)
+        entries += shipped.fitting(job.output.text, job.options, self._store, looks_like_file(job))
         answers: Proposal | Declined = Declined()
         is_served = False
         for entry in entries[:_MOST_TRIED]:
@@ -106,7 +103,7 @@ class Filters:
 
     def _learn_now(self, model: "Model", job: Job) -> Proposal | Declined:
         """Of the callers that miss together, one asks and the others run its filter."""
-        if job.kind.NAME in _NO_FORMAT:
+        if looks_like_file(job):
             return self._learn(model, [job], None)
         name = Library(self._store, self._namespace, job.options).name_of(job.output)
         before, deadline = library.find(self._store, name), time.monotonic() + model.seconds
@@ -136,7 +133,7 @@ class Filters:
         """A format is learned once the agent has paid three times as much to read it as a filter costs."""
         call, data = job.options.call, job.output.data
         is_printed = call.purpose == "run" or (call.purpose == "search" and is_json(job.output))
-        if job.kind.NAME in _NO_FORMAT or call.reads or not is_printed or len(data) > _LARGEST_SAMPLE:
+        if looks_like_file(job) or call.reads or not is_printed or len(data) > _LARGEST_SAMPLE:
             return Declined()
         store, name = self._store, Library(self._store, self._namespace, job.options).name_of(job.output)
         count, tokens = library.tally(store, name, "outputs", 1), keep.cost(job.output, pipeline.propose(job))
@@ -168,6 +165,11 @@ class Filters:
         if isinstance(answer, Declined):
             # No result will carry this reason. What follows its colon may quote the output.
             logging.getLogger("extractor").warning("learning a filter: %s", answer.reason.partition(":")[0])
+
+
+def looks_like_file(job: Job) -> bool:
+    """What matters in source code or prose differs from one file to the next, whatever their shape."""
+    return job.kind.NAME in ("source", "prose")
 
 
 def _after(earlier: Proposal | Declined, answer: Proposal | Declined) -> Proposal | Declined:

@@ -2,9 +2,6 @@
 
 from extractor.core.call import Call
 from extractor.core.job import Job, Kind
-from extractor.core.limits import limit_for
-from extractor.core.options import Options
-from extractor.core.outcome import outcome_of
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
 from extractor.kinds import diff, findings, json, listing, log, long, markup, prose, search, source, table, tree

@@ -50,7 +50,7 @@ def served():
 def test_it_still_meets_the_shipping_rule(name):
     entry = shipped.load(name)
     assert entry.model and entry.tool and len(CASES[name]) - len(checks(name)) >= 3
-    assert shipped.index()[name] == {"programs": entry.declared("PROGRAMS"), "signs": entry.declared("SIGNS")}
+    assert shipped.index()[name] == ship.about(entry)
     trial = ship.trial(entry, CASES[name])
     assert trial.passes, trial
 

@@ -13,14 +13,15 @@ from extractor.errors import StoreError
 from extractor.filters import entry
 from extractor.store import Store
 
+Index = dict[str, dict[str, list[str]]]  # the `programs` and `signs` of each filter
+
 FOLDER = os.path.dirname(__file__)
 _LARGEST = 1 << 18  # guess, in bytes: a larger output needs a selection whatever a filter drops
 _DISABLED = "disabled-filter:"
 
 
 @cache
-def index() -> dict[str, dict[str, list[str]]]:
-    """The `programs` and `signs` of each filter."""
+def index() -> Index:
     with open(os.path.join(FOLDER, "index.json"), "rb") as file:
         return dict(json.load(file))
 
@@ -30,23 +31,24 @@ def load(name: str) -> entry.Entry:
     return entry.read(os.path.join(FOLDER, f"{name}.txt"))._replace(name=name, state="shipped")
 
 
-def may_serve(text: bytes, options: Options) -> bool:
-    """Only the output of a run: never a file's text, and not when a goal asks for something else."""
+def chosen(known: Index, text: bytes, options: Options, looks_like_file: bool) -> list[str]:
+    """The filters that an output has signs of, the likeliest first. None serves a file's text, or a goal.
+
+    The command is a hint. It has to name the tool only where the output could be a file, as that may quote a sign.
+    """
     call = options.call
-    return len(text) <= _LARGEST and call.purpose == "run" and not (call.reads or options.goal or options.rewrite)
-
-
-def fitting(text: bytes, options: Options, store: Store) -> list[str]:
-    """The names of the enabled filters that an output has signs of, the likeliest first. The command is a hint."""
-    if not may_serve(text, options):
+    if len(text) > _LARGEST or call.purpose != "run" or call.reads or options.goal or options.rewrite:
         return []
-    ends, call = entry.ends_of(text), options.call
-    scores = {
-        name: (not set(about["programs"]).isdisjoint(call.programs), entry.signs_in(ends, about["signs"]))
-        for name, about in index().items()
-    }
-    names = sorted((name for name in scores if scores[name][1]), key=scores.__getitem__, reverse=True)
-    return [name for name in names if not is_disabled(store, name)]
+    ends, scores = entry.ends_of(text), {}
+    for name, about in known.items():
+        is_named = not set(about["programs"]).isdisjoint(call.programs)
+        if (is_named or not looks_like_file) and (signs := entry.signs_in(ends, about["signs"])):
+            scores[name] = is_named, signs
+    return sorted(scores, key=scores.__getitem__, reverse=True)
+
+
+def fitting(text: bytes, options: Options, store: Store, looks_like_file: bool = False) -> list[entry.Entry]:
+    return [load(name) for name in chosen(index(), text, options, looks_like_file) if not is_disabled(store, name)]
 
 
 def prepare(data: bytes, options: Options, store: Store) -> None:
