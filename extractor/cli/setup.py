@@ -39,7 +39,7 @@ def _show(path: Path, text: str) -> None:
     before = settings.text_of(path)
     print(f"{'change' if before and text else 'write' if text else 'remove'} {path}")
     if path.suffix == ".json":
-        before = settings.dumped(settings.read(path))
+        before, text = (settings.dumped(settings.parsed(each, path)) for each in (before, text))
     if text and (path.suffix in (".json", ".toml") or path.name == ".env"):
         lines = list(unified_diff(before.splitlines(), text.splitlines(), n=0))[2:]
         print(*(f"  {line}" for line in lines if not line.startswith("@@")), sep="\n")

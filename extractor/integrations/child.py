@@ -89,14 +89,12 @@ def forward_signals(send: Callable[[int], None]) -> None:
 
     A signal does not say whom else it reached, so an idle `cat` in the group is the witness: it dies of it.
     """
-    witness = _witness()
+    was_hit = _witness()
 
     def forward(number: int, _frame: object) -> None:
-        nonlocal witness
-        time.sleep(2 * _TICK)
-        if witness and witness.poll():
-            witness = _witness()
-        elif sys.platform != "win32" or number != signal.SIGINT:  # a console's Ctrl-C always reaches all
+        nonlocal was_hit
+        ask, was_hit = was_hit, _witness()
+        if not ask() and (sys.platform != "win32" or number != signal.SIGINT):  # a console's Ctrl-C reaches all
             with suppress(ProcessLookupError):
                 send(number)
 
@@ -105,11 +103,22 @@ def forward_signals(send: Callable[[int], None]) -> None:
             signal.signal(number, forward)
 
 
-def _witness() -> _Spawned | None:
-    with suppress(OSError):  # it ends with us, when its pipe closes
-        nowhere = os.open(os.devnull, os.O_WRONLY)
-        return None if sys.platform == "win32" else _Spawned(["/bin/cat"], os.pipe()[0], nowhere, nowhere)
-    return None
+def _witness() -> Callable[[], bool]:
+    """Starts one, and returns what ends it and says whether a signal had come first. Unasked, it ends with us."""
+    if sys.platform == "win32":
+        return lambda: False
+    (pipe, inlet), nowhere = os.pipe(), os.open(os.devnull, os.O_WRONLY)
+    try:
+        cat = _Spawned(["cat"], pipe, nowhere, nowhere)
+    except OSError:
+        return lambda: False
+
+    def was_hit() -> bool:
+        for descriptor in pipe, inlet, nowhere:
+            os.close(descriptor)
+        return cat.wait() < 0
+
+    return was_hit
 
 
 def _chunks(status: Callable[[], int | None], pipe: int) -> Iterator[bytes]:

@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+from itertools import product
 
 import pytest
 
@@ -32,11 +33,10 @@ def files(home):
     return {path: path.read_bytes() for path in home.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("has_settings", [False, True])
-@pytest.mark.parametrize("agent", AGENTS)
-def test_it_shows_its_changes_can_be_run_twice_and_is_undone(home, agent, has_settings):
-    if has_settings:
-        write(home / ".claude/settings.json", json.dumps(CLAUDE, indent=2, ensure_ascii=False) + "\n")
+@pytest.mark.parametrize(("agent", "indent"), [*product(AGENTS, [0, 4]), ("claude", None)])
+def test_it_shows_its_changes_can_be_run_twice_and_is_undone(home, agent, indent):
+    if indent != 0:
+        write(home / ".claude/settings.json", json.dumps(CLAUDE, indent=indent, ensure_ascii=False))
         write(home / ".codex/.env", "API_KEY=sécret\n")
     before = files(home)
     shown = setup(home, agent, "--dry-run").stdout.decode()

@@ -35,8 +35,6 @@ def point(session: Session) -> None:
     # Claude Code sends no key to a project's URL before the user trusts the project, and so we must not.
     if variables.get(_URL) == (users | _variables(own)).get(_URL) or _is_trusted(session, state):
         added[_URL] = session.via("anthropic", variables.get(_URL), "")
-    if added.get(_URL) and not variables.get(_URL):  # behind any custom URL it would send every tool at once
-        added["ENABLE_TOOL_SEARCH"] = variables.get("ENABLE_TOOL_SEARCH", "true")
     if not session.only_observes:
         _extend(own, "permissions", "allow", _rules())
         if not variables.get(_PREFIX) and os.name == "posix":
@@ -59,7 +57,8 @@ def files(is_wanted: bool) -> dict[Path, str]:
     has_prefix = is_wanted and os.name == "posix" and theirs.endswith(_SCRIPT)
     value["env"] = ({_PREFIX: str(script)} if has_prefix else {}) | variables
     value = {key: part for key, part in value.items() if part or key not in ("hooks", "permissions", "env")}
-    text = settings.text_of(path) if value == settings.read(path) else settings.dumped(value)
+    text = settings.text_of(path)
+    text = text if value == settings.read(path) else settings.dumped(value, like=text)
     changes = {script: _script() * has_prefix, path: text}
     return changes if is_wanted else dict(reversed(changes.items()))  # no command may find the prefix missing
 

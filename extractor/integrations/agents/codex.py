@@ -72,7 +72,7 @@ def _has_plan(session: Session) -> bool:
     """Whether it is logged in with ChatGPT. The login may be in the system's keyring, so Codex is asked."""
     if session.environment.get("CODEX_API_KEY") and not {"exec", "e", "review"}.isdisjoint(session.command):
         return False
-    return "ChatGPT" in "".join(session.ask("login", "status"))
+    return "ChatGPT" in "".join(session.ask(["login", "status"]))
 
 
 def _toml(path: Path) -> dict[str, Any]:

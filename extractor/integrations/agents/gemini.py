@@ -22,6 +22,8 @@ def point(session: Session) -> None:
     home, environment = settings.home_of(HOST), session.environment
     user, project = settings.read(home / ".gemini/settings.json"), settings.read(Path(".gemini/settings.json"))
     places = [folder / name for folder in [Path.cwd(), *Path.cwd().parents, home] for name in (".gemini/.env", ".env")]
+    if "--ignore-env" in session.command or any(found(each, "advanced", "ignoreLocalEnv") for each in (user, project)):
+        places = [path for path in places if path.parent == home or path.parent.name == ".gemini"]
     dotenv = next(filter(Path.is_file, places), home / ".env")
     theirs = environment.get(_URL) or settings.variable_in(settings.text_of(dotenv), _URL)
     is_users = _URL in environment or dotenv.parent in (home, home / ".gemini")

@@ -1,6 +1,7 @@
 """opencode. Behind the proxy its saved copy gives us a whole output; without one, a plugin calls our hook."""
 
 import json
+import os
 from pathlib import Path
 
 from extractor.agents.hosts import OPENCODE as HOST
@@ -26,7 +27,8 @@ def point(session: Session) -> None:
     content = session.environment.get(_CONTENT) or "{}"
     own = settings.parsed(content, _CONTENT)
     # Its settings have many sources, so it is asked for them. That leaves a lock among its state.
-    answer, _ = session.ask("debug", "config", **{_CONTENT: content, "XDG_STATE_HOME": str(session.folder)})
+    project = next(filter(os.path.isdir, [*session.values("--dir"), *session.command[1:2]]), None)
+    answer, _ = session.ask(["debug", "config"], project, **{_CONTENT: content, "XDG_STATE_HOME": str(session.folder)})
     config = settings.parsed(answer or "?", "the answer to `opencode debug config`")
     for name in {*_PROVIDERS, *config.get("provider", ())}:
         provider, variable, version = _PROVIDERS.get(name, ("", "", ""))

@@ -1,11 +1,11 @@
 """One run of an agent behind the proxy: what an agent's module may read and change."""
 
+import os
+import shutil
 import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-
-from extractor.integrations import child
 
 
 @dataclass
@@ -32,10 +32,11 @@ class Session:
     def add(self, *words: str) -> None:
         self.command[1:1] = words
 
-    def ask(self, *words: str, **variables: str) -> tuple[str, str]:
+    def ask(self, words: list[str], folder: str | None = None, **variables: str) -> tuple[str, str]:
         """What the agent prints on stdout and stderr for a subcommand that only reports. Raises OSError."""
-        command, environment = child.located([self.command[0], *words]), self.environment | variables
-        done = subprocess.run(command, env=environment, input="", capture_output=True, encoding="utf-8")
+        command = [os.path.abspath(shutil.which(self.command[0]) or self.command[0]), *words]
+        environment = self.environment | variables
+        done = subprocess.run(command, cwd=folder, env=environment, input="", capture_output=True, encoding="utf-8")
         return done.stdout, done.stderr
 
     def _found(self, options: tuple[str, ...]) -> list[tuple[slice, str]]:

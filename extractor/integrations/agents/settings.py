@@ -37,8 +37,12 @@ def read(path: Path) -> Json:
     return parsed(text_of(path), path)
 
 
-def dumped(value: Json) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False) + "\n" if value else ""
+def dumped(value: Json, like: str = "") -> str:
+    """Indented and ended as the other text is. An empty object is no text."""
+    layout = re.match(r'\s*\{(?:\s*\n([ \t]+))?"', like)
+    text = json.dumps(value, indent=layout[1] if layout else 2, ensure_ascii=False)
+    text += "\n" * (not layout or like.endswith("\n"))
+    return text.replace("\n", "\r\n" if "\r\n" in like else "\n") if value else ""
 
 
 def found(value: Any, *keys: str) -> Any:

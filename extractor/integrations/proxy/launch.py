@@ -19,7 +19,7 @@ from extractor.integrations.agents import agent_of
 from extractor.integrations.agents.session import Session
 from extractor.integrations.proxy.metrics import Metrics
 from extractor.integrations.proxy.server import serving
-from extractor.integrations.proxy.settings import PROVIDERS, Settings, checked_url, is_loopback, target
+from extractor.integrations.proxy.settings import PROVIDERS, Settings, is_loopback, is_plain, target
 from extractor.integrations.shells import POLICY
 
 _THREADS = 32  # guess: so that a tiny request does not queue behind a few slow ones
@@ -45,11 +45,9 @@ async def _main(settings: Settings, command: list[str], environment: dict[str, s
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
     metrics = Metrics(settings.observe)
     async with serving(settings, metrics) as port:
-        for upstream in map(urlsplit, settings.upstreams.values()):
-            if is_loopback(upstream.hostname) and upstream.port == port:
-                raise UsageError("the upstream is the proxy itself")
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        _refuse_a_loop(url, settings)
         status = await (_run(command, environment, url, settings) if command else _serve(url, settings))
     if command and status not in (126, 127) and not metrics.fields()["requests"]:
         cause = agent.BYPASS if (agent := agent_of(command[0])) else _BYPASS
@@ -57,6 +55,12 @@ async def _main(settings: Settings, command: list[str], environment: dict[str, s
     else:
         _say(metrics.summary())
     return status
+
+
+def _refuse_a_loop(url: str, settings: Settings) -> None:
+    for upstream in map(urlsplit, settings.upstreams.values()):
+        if is_loopback(upstream.hostname) and upstream.port == urlsplit(url).port:
+            raise UsageError("the upstream is the proxy itself")
 
 
 async def _serve(url: str, settings: Settings) -> int:
@@ -75,9 +79,11 @@ async def _run(command: list[str], environment: dict[str, str], url: str, settin
         base = settings.upstreams.get(provider)
         if base and (base != PROVIDERS[provider] or not theirs):  # an option outranks the agent's own
             theirs = target(provider, base, f"{version}/")[:-1] if version else base.removesuffix("/v1")
-        if not theirs:
+        if not theirs or not is_plain(theirs):
             return None
-        name, base = f"via/{len(settings.upstreams)}", checked_url(theirs)
+        if theirs == PROVIDERS["anthropic"]:  # behind any other URL, Claude Code would send every tool at once
+            session.environment.setdefault("ENABLE_TOOL_SEARCH", "true")
+        name, base = f"via/{len(settings.upstreams)}", theirs.rstrip("/")
         ending = "/v1" * urlsplit(base).path.endswith("/v1")  # some clients look for it
         settings.upstreams[name] = base.removesuffix(ending)
         return f"{url}/{name}{ending}"
@@ -87,6 +93,7 @@ async def _run(command: list[str], environment: dict[str, str], url: str, settin
         if not shutil.which(command[0]) and not os.path.exists(command[0]):
             return child.not_started(command, FileNotFoundError(2, os.strerror(2)))
         (agent.point if (agent := agent_of(command[0])) else _point_any)(session)
+        _refuse_a_loop(url, settings)
         try:
             process = subprocess.Popen(child.located(session.command), env=session.environment)
         except OSError as error:
@@ -100,8 +107,6 @@ def _point_any(session: Session) -> None:
         theirs = next(filter(None, map(session.environment.get, names)), None)
         if url := session.via(provider, theirs, version):
             session.environment |= dict.fromkeys(names, url)
-            if provider == "anthropic" and not theirs:  # Claude's SDKs send every tool at once to a custom URL
-                session.environment.setdefault("ENABLE_TOOL_SEARCH", "true")
 
 
 def _completed(environment: dict[str, str], url: str, settings: Settings) -> dict[str, str]:

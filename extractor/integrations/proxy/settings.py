@@ -32,14 +32,19 @@ class Settings(NamedTuple):
 
 
 def checked_url(url: str) -> str:
+    if not is_plain(url):
+        raise UsageError("an upstream is http(s)://HOST[:PORT][/PATH], with no password and no query")
+    return url.rstrip("/")
+
+
+def is_plain(url: str) -> bool:
+    """Whether it can be an upstream. An agent may fill in a `${NAME}` only when it calls."""
     try:
         parts = urlsplit(url)
-        plain = parts.hostname and parts.port != 0 and not (parts.query or parts.fragment or "@" in parts.netloc)
-        if plain and parts.scheme in ("http", "https"):
-            return url.rstrip("/")
+        extras = parts.query or parts.fragment or "@" in parts.netloc or "{" in url
+        return bool(parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not extras)
     except ValueError:
-        pass
-    raise UsageError("an upstream is http(s)://HOST[:PORT][/PATH], with no password and no query")
+        return False
 
 
 def provider_of(path: str, headers: Mapping[str, str], upstreams: Mapping[str, str]) -> str:

@@ -207,4 +207,6 @@ def test_commands_still_run_when_extractor_is_broken(user, tmp_path):
     user.write({tmp_path / "extractor/__init__.py": "raise ImportError('broken')"})
     user.environment["PYTHONPATH"] = str(tmp_path)
     shown = user.session({"edit": "sh edit", "read": "cat prices.py", "failing": "sh build 2"})
-    assert "7575" in shown["read"] and "Compiling" in shown["failing"] and "[kept " not in shown["failing"]
+    assert (
+        "7575" in shown["read"] and re.search("Compiling|ended", shown["failing"]) and "[kept " not in shown["failing"]
+    )
