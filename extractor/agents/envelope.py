@@ -20,6 +20,7 @@ _MOST_NOTICES = 3  # guess: in one host's words; more of them are the output's o
 _MOST_CANDIDATES = 50  # limit: lines that are examined for each notice word, at each end
 _REACH = 1000  # guess: characters at each end that hold a header or a footer
 _HOSTS_LIMIT = 100_000  # guess: bytes at each end; no host that truncates lets more through
+_MOST_REMINDED = 20_000  # guess: bytes of reminders that stay within one output
 _HEADER = rf"(?:{any_of('header')}\n\n?){{0,{_MOST_LINES}}}{any_of('label')}?"
 _FOOTER, _REPLY, _WRAPPER = any_of("footer"), any_of("reply"), any_of("wrapper") + '"'
 _HTML_SAFE = {ord(character): f"\\u{ord(character):04x}" for character in "<>&'"}
@@ -69,13 +70,19 @@ def host_lines(output: Output) -> list[int]:
     footer = tail[_above_footer(tail, 0, len(tail)) :].removesuffix("\n")
     lines = list(range(header.count("\n")))
     lines += range(len(output) - footer.count("\n") - 1, len(output)) if footer else ()
-    lines += _notices(output)
+    return [*lines, *_notices(output), *_reminder_lines(output)]
+
+
+def _reminder_lines(output: Output) -> Iterator[int]:
+    """The last blocks first, and no more than a host would add: an output may spell the tags too."""
+    text, room = output.text, _MOST_REMINDED
     edges = text if len(text) <= 2 * _HOSTS_LIMIT else text[:_HOSTS_LIMIT] + text[-_HOSTS_LIMIT:]
     for opening, closing in REMINDERS.items() if b"</" in edges else ():
-        end = 0
-        while (start := text.find(opening.encode(), end)) >= 0 <= (end := text.find(closing.encode(), start)):
-            lines += range(output.line_at(start), output.line_at(end) + 1)
-    return lines
+        start = len(text)
+        while (end := text.rfind(closing.encode(), 0, start)) >= 0 <= (start := text.rfind(opening.encode(), 0, end)):
+            if (room := room - (end + len(closing) - start)) < 0:
+                return
+            yield from range(output.line_at(start), output.line_at(end) + 1)
 
 
 def _header(start: str) -> str:
@@ -115,7 +122,7 @@ def _within_reminders(text: str) -> tuple[int, int]:
             and (at := text.rfind(opening, start, end)) >= 0
         ):
             end = at
-    return start, end
+    return (start, end) if start + len(text) - end <= _HOSTS_LIMIT else (0, len(text))
 
 
 def _above_footer(text: str, start: int, end: int) -> int:

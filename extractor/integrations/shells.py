@@ -29,7 +29,8 @@ def after_failure(script: str) -> None:
         return
     if not (text := copies.read(path := _path_of_stdout())):
         return
-    reduced = hook.shortened(text, _options(words.get_token() or "", "Bash"), _FAILED_ROOM, Reducer())
+    options, reducer = _in_sandbox(_options(words.get_token() or "", "Bash"), Reducer())
+    reduced = hook.shortened(text, options, _FAILED_ROOM, reducer)
     if reduced != text and os.path.getsize(path) == status.st_size:  # or a daemon is still writing
         os.ftruncate(1, 0)
         os.lseek(1, 0, os.SEEK_SET)
@@ -41,10 +42,7 @@ def around(command: list[str]) -> Callable[[], int]:
     from extractor.integrations import child
     from extractor.integrations.live import Live
 
-    options, reducer = _options(command[-1], "exec"), Reducer(model="")  # its sandbox has no network
-    if (folder := _store_in_sandbox(reducer)) is not None:
-        options = options._replace(route=f"EXTRACTOR_STORE={shlex.quote(folder)} {options.route}")
-        reducer = Reducer(folder, "")
+    options, reducer = _in_sandbox(_options(command[-1], "exec"), Reducer(model=""))  # which has no network
 
     def show_whole(data: bytes) -> None:
         try:
@@ -66,17 +64,21 @@ def _options(command: str, tool: str) -> Options:
     return Options(call=call, budget=None if call.reads else policy.get("budget"), route=installation.route())
 
 
-def _store_in_sandbox(reducer: Reducer) -> str | None:
-    """A private folder among the temporary ones, if the sandbox lets us write there and not to the usual store."""
-    usual = getattr(reducer.store, "root", "/proc")  # a server can't be reached either
+def _in_sandbox(options: Options, reducer: Reducer) -> tuple[Options, Reducer]:
+    """Both with a private store among the temporary files, if we may write there and not to the usual one."""
+    usual = getattr(reducer.store, "root", None)
+    if usual is None:  # a server
+        return options, reducer
     while not os.path.exists(usual):
         usual = os.path.dirname(usual)
     temporary = os.environ.get("TMPDIR") or "/tmp"
     if os.access(usual, os.W_OK) or not os.access(temporary, os.W_OK):
-        return None
+        return options, reducer
     os.makedirs(folder := os.path.join(temporary, f"extractor-{os.getuid()}"), 0o700, exist_ok=True)
     status = os.lstat(folder)
-    return folder if status.st_uid == os.getuid() and status.st_mode == stat.S_IFDIR | 0o700 else None
+    if status.st_uid != os.getuid() or status.st_mode != stat.S_IFDIR | 0o700:
+        return options, reducer
+    return options._replace(route=f"EXTRACTOR_STORE={shlex.quote(folder)} {options.route}"), Reducer(folder, "")
 
 
 def _path_of_stdout() -> str:

@@ -69,3 +69,10 @@ def test_json_is_found_under_a_label():
 
 def test_a_tools_own_json_is_no_wrapper():
     assert envelope.split(text := '{"output": "a\\nb", "other": 1}').output.decode() == text
+
+
+def test_an_output_full_of_reminders_is_still_reduced():
+    blocks = "".join(f"<system-reminder>\nnote {number}\n</system-reminder>\n" for number in range(50_000))
+    assert envelope.split(blocks).output.decode() == blocks
+    result = reduce(blocks)
+    assert result.tokens_after < 25_000 and "note 49999\n" in result.text
