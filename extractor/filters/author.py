@@ -55,7 +55,9 @@ def tried(jobs: Sequence[Job], reply: str, model: str, is_reviewed: bool) -> Dra
             return answer
         proposals.append(answer)
     runs = list(zip(jobs, proposals, strict=True))
-    if all(_size(proposal) > _MOST_KEPT * len(job.output.text) for job, proposal in runs):
+    # With no goal, that there is nothing to drop may be right, and a repair would press for a wrong answer.
+    is_idle = all(_size(proposal) > _MOST_KEPT * len(job.output.text) for job, proposal in runs)
+    if is_idle and (options.goal or is_reviewed):
         return Declined("the filter kept nearly everything")
     # A filter that picks lines drops whatever its author forgot, so none of that counts as seen.
     is_trusted = is_reviewed or options.goal or options.rewrite or _keeps_strangers(jobs[0], source)

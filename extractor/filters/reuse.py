@@ -13,6 +13,7 @@ from extractor.filters.entry import Entry
 from extractor.kinds import keep
 from extractor_verify import merged
 
+_NOTED = 10  # guess: lines of a cut by a filter from which its marker says what they were
 NO_GAIN = Declined()  # the filter works, and the built-in writer does better
 _TOO_NEW = Declined("too much of this output is new to the filter")
 _DOUBTED = Declined(f"{blank.NOTHING} and never has, so it may be wrong")
@@ -38,11 +39,12 @@ def guarded(job: Job, entry: Entry, proposal: Proposal) -> Proposal | Declined:
     proposal = proposal._replace(spans=pins.added(job, [*proposal.spans, *new]))
     if job.options.goal:  # each line of the answer counts, so nothing is selected from it
         return _TOO_NEW if keep.cost(job.output, Proposal(merged(new))) > job.limit.tidied else proposal
-    ours, is_complete = _reduced(job, keep.finished(job, proposal, fold=False))
+    tidied, bridged = job.kind.tidy(job), keep.finished(job, proposal, fold=False)
+    ours, is_complete = _reduced(job, bridged._replace(note=tidied.note if tidied else None))
     if entry.state in ("team", "pinned"):
         return ours
     # A selection may have lost something, so beside one a complete result is better at any size within the limit.
-    theirs = job.kind.tidy(job) or (None if is_complete else job.kind.select(job))
+    theirs = tidied or (None if is_complete else job.kind.select(job))
     most = keep.cost(job.output, theirs._replace(spans=pins.added(job, theirs.spans))) if theirs else job.limit.tidied
     return ours if keep.cost(job.output, ours) <= most else NO_GAIN
 
@@ -85,8 +87,9 @@ def _reduced(job: Job, proposal: Proposal) -> tuple[Proposal, bool]:
 
     def note(cut: range) -> str:
         lines = range(*(rest.output.line_at(within(output.starts.item(edge))) for edge in (cut.start, cut.stop)))
-        words = inner.note(lines) if inner.note and lines else ""
-        return words + ", and more" * bool(words and len(lines) < len(cut))
+        if len(lines) == len(cut):
+            return inner.note(lines) if inner.note else ""
+        return proposal.note(cut) if proposal.note and len(cut) >= _NOTED else ""
 
     def note_within(cut: Span) -> str:
         start, end = map(within, cut)

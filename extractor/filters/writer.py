@@ -133,7 +133,8 @@ class Filters:
         """A format is learned once the agent has paid three times as much to read it as a filter costs."""
         call, data = job.options.call, job.output.data
         is_printed = call.purpose == "run" or (call.purpose == "search" and is_json(job.output))
-        if looks_like_file(job) or call.reads or not is_printed or len(data) > _LARGEST_SAMPLE:
+        is_all_data = looks_like_file(job) or job.kind.NAME == "table"  # no line of it is boilerplate
+        if is_all_data or call.reads or not is_printed or len(data) > _LARGEST_SAMPLE:
             return Declined()
         store, name = self._store, Library(self._store, self._namespace, job.options).name_of(job.output)
         count, tokens = library.tally(store, name, "outputs", 1), keep.cost(job.output, pipeline.propose(job))

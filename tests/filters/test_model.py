@@ -60,7 +60,6 @@ def test_one_repair_with_the_exact_error(serve, model):
         (Reply(body=b"{}"), "could not be read", 1),
         (Reply(fenced("OUTPUT = 'all tests passed'")), "rejected", 2),
         (Reply(fenced("OUTPUT = open('no-such-file').read()")), "outside the sandbox", 2),
-        (Reply(fenced("OUTPUT = INPUT")), "kept nearly everything", 2),
         (Reply(fenced("OUTPUT = []")), "kept nothing", 2),
         (Reply("I would keep the failures."), "not valid Python", 2),
     ],
@@ -102,6 +101,15 @@ def test_an_outage_is_not_stored(serve, status):
     first, second, third = (Reducer(model="anthropic:small").reduce(failed_run()) for _ in range(3))
     assert (first.writer, second.writer, second.cached, third.cached) == ("builtin", "model", False, True)
     assert Reducer().expand(first.handle) == failed_run()
+
+
+@pytest.mark.parametrize(("goal", "calls"), [(None, 1), ("why", 4)])
+def test_to_keep_everything_is_an_answer_only_with_no_goal(serve, goal, calls):
+    server = serve(fenced("OUTPUT = INPUT"))
+    for count in 300, 301:
+        result = Reducer(model="openai:small").reduce(failed_run(count), goal)
+        assert "assert 42 == 43" in result.text and result.tokens_after < 500
+    assert len(server.requests) == calls
 
 
 def test_a_refusal_is_stored(serve):
