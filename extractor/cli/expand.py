@@ -2,7 +2,9 @@ import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 
 from extractor.cli.options import read, say
+from extractor.errors import StoreError, UnknownHandle
 from extractor.excerpt import Question
+from extractor.integrations.installation import sandbox_store
 from extractor.reducer import Reducer
 
 _FILTERS = """\
@@ -34,7 +36,15 @@ def run(arguments: Namespace) -> int:
     if arguments.filter == "-":
         arguments.filter = read("-").decode("utf-8-sig", "replace")
     question = {name: getattr(arguments, name) for name in Question._fields}
-    part = Reducer(model="", programs="").expand(arguments.handle, **question)
+    try:
+        part = Reducer(model="", programs="").expand(arguments.handle, **question)
+    except (UnknownHandle, StoreError) as error:  # it may have been reduced where this store could not be written
+        if not (folder := sandbox_store()):
+            raise
+        try:
+            part = Reducer(folder, "", programs="").expand(arguments.handle, **question)
+        except (UnknownHandle, StoreError):
+            raise error from None
     sys.stdout.buffer.write(part.encode(errors="surrogatepass") if isinstance(part, str) else part)
     if not part:
         say("no line matches")

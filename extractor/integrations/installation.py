@@ -1,8 +1,10 @@
-"""How an agent's shell, whose PATH may not have us, starts this installation."""
+"""How an agent's shell, whose PATH may not have us, starts this installation and finds a store."""
 
 import os
 import shlex
+import stat
 import sys
+from contextlib import suppress
 
 from extractor.core.options import SHELL_ROUTE
 
@@ -27,3 +29,15 @@ def route() -> str:
     """For a marker. The agent's shell has our PATH: if `extractor` is not on it, this installation is named."""
     is_found = any(os.path.isfile(os.path.join(folder, "extractor")) for folder in os.get_exec_path())
     return SHELL_ROUTE if is_found else SHELL_ROUTE.replace("extractor", shlex.join(command()), 1)
+
+
+def sandbox_store(create: bool = False) -> str | None:
+    """The user's private store among the temporary files, which agents' sandboxes leave writable; None if none."""
+    if sys.platform != "win32":
+        folder = os.path.join(os.environ.get("TMPDIR") or "/tmp", f"extractor-{os.getuid()}")
+        with suppress(OSError):
+            if create:
+                os.makedirs(folder, 0o700, exist_ok=True)
+            if (status := os.lstat(folder)).st_uid == os.getuid() and status.st_mode == stat.S_IFDIR | 0o700:
+                return folder
+    return None

@@ -29,8 +29,7 @@ def after_failure(script: str) -> None:
         return
     if not (text := copies.read(path := _path_of_stdout())):
         return
-    options, reducer = _in_sandbox(_options(words.get_token() or "", "Bash"), Reducer())
-    reduced = hook.shortened(text, options, _FAILED_ROOM, reducer)
+    reduced = hook.shortened(text, _options(words.get_token() or "", "Bash"), _FAILED_ROOM, _writable(Reducer()))
     if reduced != text and os.path.getsize(path) == status.st_size:  # or a daemon is still writing
         os.ftruncate(1, 0)
         os.lseek(1, 0, os.SEEK_SET)
@@ -42,7 +41,7 @@ def around(command: list[str]) -> Callable[[], int]:
     from extractor.integrations import child
     from extractor.integrations.live import Live
 
-    options, reducer = _in_sandbox(_options(command[-1], "exec"), Reducer(model=""))  # which has no network
+    options, reducer = _options(command[-1], "exec"), _writable(Reducer(model=""))  # its sandbox has no network
 
     def show_whole(data: bytes) -> None:
         try:
@@ -64,21 +63,13 @@ def _options(command: str, tool: str) -> Options:
     return Options(call=call, budget=None if call.reads else policy.get("budget"), route=installation.route())
 
 
-def _in_sandbox(options: Options, reducer: Reducer) -> tuple[Options, Reducer]:
-    """Both with a private store among the temporary files, if we may write there and not to the usual one."""
-    usual = getattr(reducer.store, "root", None)
-    if usual is None:  # a server
-        return options, reducer
-    while not os.path.exists(usual):
-        usual = os.path.dirname(usual)
-    temporary = os.environ.get("TMPDIR") or "/tmp"
-    if os.access(usual, os.W_OK) or not os.access(temporary, os.W_OK):
-        return options, reducer
-    os.makedirs(folder := os.path.join(temporary, f"extractor-{os.getuid()}"), 0o700, exist_ok=True)
-    status = os.lstat(folder)
-    if status.st_uid != os.getuid() or status.st_mode != stat.S_IFDIR | 0o700:
-        return options, reducer
-    return options._replace(route=f"EXTRACTOR_STORE={shlex.quote(folder)} {options.route}"), Reducer(folder, "")
+def _writable(reducer: Reducer) -> Reducer:
+    """The reducer or, if a sandbox protects its folder, one with the store that `extractor expand` tries next."""
+    folder = getattr(reducer.store, "root", None)
+    while folder and not os.path.exists(folder):
+        folder = os.path.dirname(folder)
+    other = folder and not os.access(folder, os.W_OK) and installation.sandbox_store(create=True)
+    return Reducer(other, "") if other else reducer
 
 
 def _path_of_stdout() -> str:
