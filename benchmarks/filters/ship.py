@@ -4,13 +4,15 @@ prompts FORMATS FOLDER   write FOLDER/NAME.md: what `extractor learn` prints for
 ship FORMATS FOLDER      judge the replies FOLDER/NAME.md, and replace the shipped filters by those that pass
 
 A filter passes if, on the checks, which its author never saw, it loses no need that the built-in writer keeps and
-returns a fifth fewer tokens than that writer. It may lose no such need in a sample either.
+returns a fifth fewer tokens than that writer. It may lose no such need in a sample either, nor with a new section
+added to a check, nor when it is forced on the checks of the other formats.
 """
 
 import argparse
 import json
 import lzma
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +29,13 @@ from extractor.filters.writer import looks_like_file
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "formats"
 LEAST_GAIN = 0.2
+SECTION = [
+    "Stock check for the Leeds depot",
+    "  bolts in bay 4 were counted twice",
+    "    reorder(level=12, supplier='Hartley')",
+    "BenchmarkPick-8    41234    2871 ns/op",
+    "| depot | 71% |",
+]
 _HANDLE = "x" + "123456789" * 2
 
 
@@ -93,6 +102,24 @@ def trial(entry: Entry, cases: Sequence[Case]) -> Trial:
     return Trial(builtin, ours, lost)
 
 
+def with_section(case: Case) -> Iterator[Case]:
+    """The output with lines that no filter has seen: at its start, at two places within it, and at its end."""
+    lines = case["text"].split("\n")
+    for at in 0, len(lines) // 3, len(lines) * 2 // 3, len(lines):
+        yield case | {"text": "\n".join([*lines[:at], *SECTION, *lines[at:]]), "needs": [SECTION, *case["needs"]]}
+
+
+def lost_when_forced(entry: Entry, cases: Iterable[Case]) -> Iterator[tuple[str, list[str]]]:
+    """Each need, with its case, that the built-in writer keeps and this filter loses, chosen or not."""
+    for case in cases:
+        if lacking := missing(case, result_of(case, lambda job: reuse.write(job, entry))):
+            yield from ((case["id"], need) for need in lacking if need not in missing(case, result_of(case, None)))
+
+
+def checks_of(cases: Iterable[Case]) -> list[Case]:
+    return [case for case in cases if case["role"] == "check"]
+
+
 def entry_of(cases: Sequence[Case], reply: str, model: str) -> Entry | Declined:
     samples = [case for case in cases if case["role"] == "sample"]
     draft = author.tried([job_of(case) for case in samples], reply, model, is_reviewed=True)
@@ -112,20 +139,23 @@ def write_prompts(formats: Path, folder: Path) -> None:
 
 def judged(formats: Path, replies: Path, model: str) -> dict[Path, Entry]:
     """The filters that pass, by their records' file. Prints a row for each reply."""
-    passed = {}
+    passed, records = {}, {path: read_records(path) for path in sorted(formats.glob("*.jsonl*"))}
     print_header("Replies, on the outputs that their authors never saw", "Format", "Built-in", "Filter", "Gain", "")
-    for path in sorted(formats.glob("*.jsonl*")):
+    for path, cases in records.items():
         if not (reply := replies / f"{_name(path)}.md").exists():
             continue
-        cases = read_records(path)
         entry = entry_of(cases, reply.read_text("utf-8"), model)
         if isinstance(entry, Declined):
             print_row(_name(path), "", "", "", entry.reason[:150])
             continue
         found = trial(entry, cases)
         verdict = "ships" if found.passes else f"loses {found.lost[0]}"[:150] if found.lost else "gains too little"
+        longer = (longer for case in checks_of(cases) for longer in with_section(case))
+        foreign = (case for other in records if other != path for case in checks_of(records[other]))
+        if found.passes and (harm := next(lost_when_forced(entry, chain(longer, foreign)), None)):
+            verdict = f"forced, loses {harm}"[:150]
         print_row(_name(path), found.builtin, found.ours, f"{found.gain:.0%}", verdict)
-        if found.passes:
+        if verdict == "ships":
             passed[path] = entry
     return passed
 

@@ -46,7 +46,8 @@ def guarded(job: Job, entry: Entry, proposal: Proposal) -> Proposal | Declined:
     # A selection may have lost something, so beside one a complete result is better at any size within the limit.
     theirs = tidied or (None if is_complete else job.kind.select(job))
     most = keep.cost(job.output, theirs._replace(spans=pins.added(job, theirs.spans))) if theirs else job.limit.tidied
-    return ours if keep.cost(job.output, ours) <= most else NO_GAIN
+    size = keep.cost(job.output, ours)
+    return ours if size < most or (size == most and entry.state != "shipped") else NO_GAIN
 
 
 def _unrecorded(job: Job, entry: Entry, proposal: Proposal) -> list[Span]:

@@ -15,17 +15,10 @@ from tests.support import cli, fixture
 NAMES = list(shipped.index())
 CASES = {name: ship.read_records(ship.FIXTURES / f"{name}.jsonl.xz") for name in NAMES}
 each = pytest.mark.parametrize("name", NAMES)
-SECTION = [
-    "Stock check for the Leeds depot",
-    "  bolts in bay 4 were counted twice",
-    "    reorder(level=12, supplier='Hartley')",
-    "BenchmarkPick-8    41234    2871 ns/op",
-    "| depot | 71% |",
-]
 
 
 def checks(name):
-    return [case for case in CASES[name] if case["role"] == "check"]
+    return ship.checks_of(CASES[name])
 
 
 def forced(name, case):
@@ -64,20 +57,13 @@ def test_whichever_filter_is_chosen_loses_no_need(name):
 @each
 def test_it_loses_no_need_of_other_tools(name):
     others = (NAMES[(NAMES.index(name) + step) % len(NAMES)] for step in (1, 5, 11))
-    for case in (case for other in others for case in checks(other)):
-        assert not lost(case, forced(name, case)), case["id"]
+    assert not list(ship.lost_when_forced(shipped.load(name), (case for other in others for case in checks(other))))
 
 
 @each
 def test_it_keeps_a_new_section_wherever_that_stands(name):
-    for case in checks(name):
-        lines = case["text"].split("\n")
-        for at in 0, len(lines) // 3, len(lines) * 2 // 3, len(lines):
-            longer = case | {
-                "text": "\n".join([*lines[:at], *SECTION, *lines[at:]]),
-                "needs": [SECTION, *case["needs"]],
-            }
-            assert not lost(longer, forced(name, longer)), (case["id"], at)
+    longer = (longer for case in checks(name) for longer in ship.with_section(case))
+    assert not list(ship.lost_when_forced(shipped.load(name), longer))
 
 
 def test_the_library_the_cli_and_the_gateway_agree(served):
