@@ -4,6 +4,7 @@ import json
 import os
 import warnings
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from extractor.errors import UsageError
@@ -44,18 +45,21 @@ class Entry(NamedTuple):
 
     def declared(self, constant: str) -> list[str]:
         """The strings that the source gives to FORMAT, PROGRAMS or SIGNS. It is read, and not run."""
-        import ast
+        return _declared(self.source, constant)
 
-        try:
-            with warnings.catch_warnings(action="ignore"):  # "\d" outside a raw string
-                body = ast.parse(self.source).body if constant in self.source else []
-        except (SyntaxError, ValueError, RecursionError, MemoryError):  # running it will say so
-            return []
-        values = (
-            node.value for node in body if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == constant
-        )
-        parts = (part for value in values for part in ast.walk(value) if isinstance(part, ast.Constant))
-        return [part.value for part in parts if isinstance(part.value, str)]
+
+@lru_cache(maxsize=256)
+def _declared(source: str, constant: str) -> list[str]:
+    import ast
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # "\d" outside a raw string
+            body = ast.parse(source).body if constant in source else []
+    except (SyntaxError, ValueError, RecursionError, MemoryError):  # running it will say so
+        return []
+    values = (node.value for node in body if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == constant)
+    parts = (part for value in values for part in ast.walk(value) if isinstance(part, ast.Constant))
+    return [part.value for part in parts if isinstance(part.value, str)]
 
 
 def ends_of(text: bytes) -> str:

@@ -41,20 +41,26 @@ def _reply(value: tuple[str | None, Kept | str] | None) -> None:
     sys.stdout.buffer.flush()
 
 
-def _run(monty: Monty, job: Job) -> Kept:
+def _run(monty: Monty, job: Job, host_only: bool = False) -> Kept:
     program = restate(job.program)
     text, escaped = _decode(job.text)
-    patterns = Patterns(job, text)
+    patterns, must_rerun = Patterns(job, text), False
     with monty.checkout(
         limits={"max_feed_duration_secs": job.seconds, "max_memory": job.memory, "max_suspensions": _HOST_CALLS},
         os_policy=_FROZEN,
     ) as session:
         try:
-            session.feed_run(_INSIDE, inputs={"INPUT": text, "GOAL": job.goal.encode(errors="replace").decode()})
+            goal = job.goal.encode(errors="replace").decode()
+            session.feed_run(_INSIDE, inputs={"INPUT": text, "GOAL": goal, "_HOST_ONLY": host_only})
             _feed(session, program, patterns)
             kept = session.feed_run("_result()")
         except MontyError as error:
-            raise patterns.failure or _failure(error, job, program) from None
+            # Monty builds a pattern when it is first used, and finds some ordinary ones too large.
+            if host_only or "Error compiling regex" not in str(error):
+                raise patterns.failure or _failure(error, job, program) from None
+            must_rerun = True
+    if must_rerun:
+        return _run(monty, job, host_only=True)
     if patterns.failure:  # a limit holds also if the program caught it
         raise patterns.failure
     if isinstance(kept, str):

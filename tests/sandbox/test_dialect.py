@@ -39,6 +39,8 @@ PROGRAMS = [
     "import string\nx = 'a1b2'.translate(str.maketrans('a', 'c', string.digits))",
     "x = sorted({1}.union([2], {3})), 'a\\n\\nb\\n'.splitlines(), 'a\\nb'.splitlines(keepends=True)",
     "x = re.sub('a+', lambda m: str(len(m[0])), 'aabab'), re.compile('a').sub(lambda m: 'c', 'aba', 1)",
+    "p = re.compile(r'(A)\\w{1,900}', re.I)\nx = p.match('ab')[1], p.search('c'), p.sub('', 'ab'), p.split('-ab')",
+    "x = re.match(r'\\s*(\\S.*?)\\(\\d+,\\d+\\): (?:error|warning|info) (\\w+): ', 'f(1,2): info A: ').groups()",
     "x = re.subn('a', 'b', 'aa'), re.sub('(a)', r'\\1y\\t', 'a'), re.sub('(a)', r'\\1y', 'a', flags=re.I)",
     "import re as r\nfrom re import search, X\nx = r.compile('a b',r.X).match('ab')[0], search('a','a',X)[0]",
     "p = re.compile('(?P<n>a)(b)?')\nx = p.search('aca', 1).span('n'), p.match('ca', pos=1).groups('')",

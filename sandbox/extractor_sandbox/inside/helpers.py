@@ -42,7 +42,7 @@ def _candidates(native):
 
 
 def _indexes(where):
-    if isinstance(where, (str, _re.Pattern)):
+    if isinstance(where, (str, _re.Pattern, _Namespace)):
         return _grep(where)
     return [where] if isinstance(where, int) else sorted(set(where))
 

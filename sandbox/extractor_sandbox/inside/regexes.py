@@ -6,6 +6,7 @@ Monty's engine is the faster on a line. `_host` (patterns.py) gets the rest: a l
 gives up, and the few cases where its answer would differ.
 """
 
+import functools as _functools
 import re as _re
 
 _LONG = 5000
@@ -45,12 +46,16 @@ class _Match:
 def _compile(pattern, flags=0):
     if not isinstance(pattern, str):
         return pattern
+    if _HOST_ONLY:
+        methods = {"search": _search, "match": _match, "fullmatch": _fullmatch, "split": _split}
+        bound = {name: _functools.partial(method, pattern, flags=flags) for name, method in methods.items()}
+        return _Namespace(bound | {"pattern": pattern, "flags": flags})
     return _re.compile("(?x)" + pattern, flags ^ _VERBOSE) if flags & _VERBOSE else _re.compile(pattern, flags)
 
 
 def _native(pattern, flags, text):
     """Monty's compiled pattern, or None if this job is the host's."""
-    if len(text) > _LONG:
+    if len(text) > _LONG or _HOST_ONLY:
         return None
     if not isinstance(pattern, str):
         pattern, flags = pattern.pattern, pattern.flags
