@@ -95,9 +95,9 @@ def test_it_is_listed_shown_and_disabled(served):
 
 
 def test_a_team_filter_wins(served, tmp_path):
-    _, case = served
-    (tmp_path / "ours.py").write_text("# command: *\nOUTPUT = tail(3)\n")
-    assert Reducer(programs=tmp_path).reduce(case["text"], command=case["command"]).program == "OUTPUT = tail(3)\n"
+    name, case = served
+    (tmp_path / "ours.py").write_text(shipped.load(name).as_file() + "# our copy\n", "utf-8")
+    assert Reducer(programs=tmp_path).reduce(case["text"], command=case["command"]).program.endswith("# our copy\n")
 
 
 def test_a_result_is_within_the_budget_and_no_larger_than_the_builtin_one(served):
