@@ -63,7 +63,7 @@ def propose(job: Job, writer: Writer | None = None) -> Proposal:
 def prove(job: Job, proposal: Proposal, handle: str | None) -> Result[bytes]:
     """The checked and rendered result. The output passes unchanged unless that makes it smaller."""
     output, options = job.output, job.options
-    before, reason = estimate(output.data), proposal.reason
+    before, reason = output.tokens, proposal.reason
     if proposal.is_whole:
         return unchanged(output.data, reason or "", before)
     if proposal.rewritten is not None:
@@ -83,8 +83,7 @@ def prove(job: Job, proposal: Proposal, handle: str | None) -> Result[bytes]:
 
 
 def _saves_little(output: Output, proposal: Proposal) -> bool:
-    tokens = estimate(output.data)
-    return tokens <= CEILING and cost(output, proposal) > (1 - LEAST_SAVING) * tokens
+    return output.tokens <= CEILING and cost(output, proposal) > (1 - LEAST_SAVING) * output.tokens
 
 
 def _labelled(output: Output, text: bytes, options: Options, handle: str | None) -> bytes:

@@ -120,9 +120,10 @@ class Reducer:
 
     def _write(self, data: bytes, options: Options, handle: str | None) -> tuple[Result[bytes], bool]:
         """The result, and whether it is final: not if an outage had a part in it."""
-        from extractor.filters import shipped
+        if not self._filters:  # the slow imports are still to come
+            from extractor.filters import shipped
 
-        shipped.prepare(data, options, self.store)  # before the slow imports
+            shipped.prepare(data, options, self.store)
         from extractor import pipeline
         from extractor.core.proposal import Declined, Proposal
 

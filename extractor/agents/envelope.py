@@ -6,12 +6,15 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from extractor.agents.hosts import HOSTS, NOTICE_WORDS, any_of
 
 if TYPE_CHECKING:
+    from ahocorasick_rs import BytesAhoCorasick
+
     from extractor.core.output import Output
 
 REMINDERS = {f"<{tag}>": f"</{tag}>" for host in HOSTS for tag in host.reminders}
@@ -90,24 +93,27 @@ def _header(start: str) -> str:
 
 
 def _notices(output: Output) -> Iterator[int]:
-    indexes = sorted({output.line_at(at) for word in NOTICE_WORDS for at in _places(output.text, word)})
+    indexes = sorted({output.line_at(at) for at in _places(output.text)})
     lines = {index: output.line(index)[:_HOSTS_LIMIT].decode(errors="replace") for index in indexes}
     for host in HOSTS if lines else ():
         found = (index for index, line in lines.items() if host.notice and re.search(host.notice, line))
         yield from islice(found, _MOST_NOTICES)
 
 
-def _places(text: bytes, word: bytes) -> Iterator[int]:
-    """The first few and the last few offsets of a word, near enough to an end for a host to have put it there."""
-    first, last = -1, len(text)
-    for _ in range(_MOST_CANDIDATES):
-        if (first := text.find(word, first + 1, _HOSTS_LIMIT)) < 0:
-            break
-        yield first
-    for _ in range(_MOST_CANDIDATES if first >= 0 or last > _HOSTS_LIMIT else 0):
-        if (last := text.rfind(word, -_HOSTS_LIMIT, last)) < 0:
-            break
-        yield last
+def _places(text: bytes) -> Iterator[int]:
+    """The first few and the last few offsets of each notice word, near enough to an end for a host to put it there."""
+    places: dict[int, list[int]] = {}
+    for origin in sorted({0, max(len(text) - _HOSTS_LIMIT, 0)}):
+        for word, start, _ in _notice_words().find_matches_as_indexes(text[origin : origin + _HOSTS_LIMIT]):
+            places.setdefault(word, []).append(origin + start)
+    return (at for found in places.values() for at in found[:_MOST_CANDIDATES] + found[-_MOST_CANDIDATES:])
+
+
+@cache
+def _notice_words() -> BytesAhoCorasick:
+    from ahocorasick_rs import BytesAhoCorasick, MatchKind  # which a small output never needs
+
+    return BytesAhoCorasick(NOTICE_WORDS, MatchKind.LeftmostFirst)
 
 
 def _within_reminders(text: str) -> tuple[int, int]:

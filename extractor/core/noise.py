@@ -53,14 +53,19 @@ def without_escapes(text: bytes) -> bytes:
             start, end = text.rfind(b"\n", position, move.start()) + 1 or position, text.find(b"\n", move.end()) + 1
             pieces.append(_ESCAPES.sub(b"", text[position:start]))
             position = end or len(text)
-            edges = [start, *(edge for run in escapes(text, start, position) for edge in run), position]
-            pieces += (text[low:high] for low, high in zip(edges[::2], edges[1::2], strict=True))
+            pieces += (text[low:high] for low, high in shown_spans(text, start, position))
     return b"".join([*pieces, _ESCAPES.sub(b"", text[position:])])
 
 
-def escapes(data: bytes, start: int, end: int) -> Iterator[Span]:
-    """What `without_escapes` removes between two offsets."""
-    return (run.span() for run in _ESCAPES.finditer(data, start, end) if not parts_words(data, *run.span()))
+def shown_spans(data: bytes, start: int, end: int) -> list[Span]:
+    """What `without_escapes` leaves between two offsets."""
+    spans = []
+    for run in _ESCAPES.finditer(data, start, end):
+        at, after = run.span()
+        if not parts_words(data, at, after):
+            spans.append((start, at))
+            start = after
+    return [*spans, (start, end)]
 
 
 def _visible(raw: bytes, stamps: list[bytes]) -> bytes:

@@ -1,5 +1,6 @@
 """One tool output, seen as lines. Writers work on its visible text; this maps their spans back to the bytes."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, wraps
 from io import BytesIO
@@ -10,7 +11,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from extractor.core.noise import escapes, visible, without_escapes
+from extractor.core.noise import shown_spans, visible
+from extractor.core.tokens import estimate
 from extractor_verify import Span, merged
 
 _BLOCK = 1 << 22
@@ -34,12 +36,22 @@ class Output:
         """The same for `data`, which has one more line if its last is nothing but noise."""
         return self.starts if len(self.data) == len(self.text) else line_starts(self.data)
 
+    @cached_property
+    def tokens(self) -> int:
+        """The estimate for `data`."""
+        return estimate(self.data)
+
+    @cached_property
+    def _edges(self) -> memoryview:
+        """`starts`, quicker to read one at a time."""
+        return self.starts.data
+
     def __len__(self) -> int:
-        return len(self.starts) - 1
+        return len(self._edges) - 1
 
     def line(self, index: int) -> bytes:
         """The visible text of a line, counted from 0, without its line end."""
-        return self.text[self.starts.item(index) : self.starts.item(index + 1)].removesuffix(b"\n")
+        return self.text[self._edges[index] : self._edges[index + 1]].removesuffix(b"\n")
 
     def lines(self) -> Iterator[bytes]:
         """Every line, as `line` gives it."""
@@ -49,17 +61,17 @@ class Output:
         """The first line and the one beyond, of stretches of at most `count` lines and `size` bytes, or one line."""
         first = 0
         while first < len(self):
-            fitting = self.line_at(self.starts.item(first) + size)
+            fitting = self.line_at(self._edges[first] + size)
             beyond = min(max(fitting, first + 1), first + count)
             yield first, beyond
             first = beyond
 
     def line_at(self, offset: int) -> int:
-        return int(self.starts.searchsorted(np.int32(offset), "right")) - 1
+        return bisect_right(self._edges, offset) - 1
 
     def spans(self, lines: Iterable[int]) -> list[Span]:
         """The spans of whole lines."""
-        return merged((self.starts.item(index), self.starts.item(index + 1)) for index in lines)
+        return merged((self._edges[index], self._edges[index + 1]) for index in lines)
 
     def locate(self, span: Span) -> list[Span]:
         """The spans of `data` that show a span of `text`. A kept line end gets its CR back."""
@@ -84,21 +96,16 @@ class Output:
         """The same within one line, given its span of `text` and its span of `data`."""
         (first, last), (origin, limit), (start, end) = shown, received, wanted
         ended = self.text[last - 1] == 10
-        raw = self.data[origin : limit - ended]
-        plain = without_escapes(raw)
-        shift = len(plain.rstrip(b"\r")) - (last - ended) + origin  # from `text` to `data`, but for the escapes
-        low, high = max(start, first) + shift, min(end, last - ended) + shift
-        for at, after in escapes(self.data, origin, limit) if len(plain) < len(raw) else ():
-            if at >= high:
-                break
-            if at > low:
-                yield low, at
-                low = at
-            low, high = low + after - at, high + after - at
-        if low < high:
-            yield low, high
+        pieces = shown_spans(self.data, origin, limit - ended)
+        plain = b"".join([self.data[at:after] for at, after in pieces])
+        position = last - ended - len(plain.rstrip(b"\r"))  # where `plain` would start in `text`
+        low, high = max(start, first), min(end, last - ended)
+        for at, after in pieces:
+            shift, position = at - position, position + after - at
+            if low < position and at < high + shift:
+                yield max(at, low + shift), min(after, high + shift)
         if ended and end >= last:
-            yield limit - 1 - raw.endswith(b"\r"), limit
+            yield limit - 1 - self.data.endswith(b"\r\n", origin, limit), limit
 
 
 def per_output(compute: Callable[[Output], T]) -> Callable[[Output], T]:

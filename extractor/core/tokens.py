@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 UNIT = 64  # a weight of one token
 TABLES = os.path.join(os.path.dirname(__file__), "tokens.bin")
 _SMALL = 32_000  # up to here plain Python is done before numpy has been imported
-_BRIEF = 400  # and up to here before a loaded numpy answers. On ASCII the two agree exactly
+_BRIEF = 250  # and up to here before a loaded numpy answers
 _BLOCK = 1 << 18
 _PROBES, _PROBE = 251, 160
 
@@ -29,7 +29,7 @@ with open(TABLES, "rb") as _file:
 
 def estimate(data: bytes) -> int:
     """About how many tokens `data` takes. Large data is judged by evenly spread probes."""
-    if len(data) > _SMALL or (len(data) > _BRIEF and "numpy" in sys.modules and data.isascii()):
+    if len(data) > _SMALL:
         return _estimate_large(data)
     if not data:
         return 0
@@ -77,6 +77,10 @@ def exact(data: bytes) -> int:
 
 
 def _total(table: bytes, indexes: bytes) -> int:
+    if len(indexes) > 2 * _BRIEF and "numpy" in sys.modules:
+        import numpy as np
+
+        return int(np.frombuffer(table, np.uint8).take(np.frombuffer(indexes, np.uint16)).sum(dtype="u4"))
     # With fewer than two indexes itemgetter returns no tuple.
     if len(indexes) < 4:
         return table[int.from_bytes(indexes, "little")]

@@ -29,7 +29,7 @@ _ROLE = rb"""
   | (?P<blank> \W*$)
   | (?P<remark> \s | %(severity)s:\  | Did\ you\ mean | =\ )
 """
-_HEADING = rb"(?:^|\ )%(file)s$"
+_HEADING = rb"%(file)s$"
 _SEVERITY = rb"(?:^\[?|[:\]|-]\ +|\d\ {2,}|\()(?:fatal\ )?(%(severity)s)(?:[:\[\])]|\ +[A-Z|]|\ {2})"
 _RULE = rb"""\b[A-Z]{1,5}\d{3,5}\b | \b(?:lint|[A-Z][a-z]+)/[\w/]+(?=[: ]) | (?<=\ \ )[a-z@][\w/-]+$
   | (?<=[\[(])[a-zA-Z@-][\w@/=.,-]*(?=[\])]$)"""
@@ -88,7 +88,7 @@ def _heads(texts: list[bytes], roles: list[str]) -> Iterator[tuple[tuple[int, ..
             yield heading, (index,)
         elif role == "arrow" and index and roles[index - 1] in ("", "remark"):
             yield (), (index - 1, index)
-        elif not role and _compiled(_HEADING).search(texts[index]):
+        elif not role and _compiled(_HEADING).match(texts[index], texts[index].rfind(b" ") + 1):
             heading = (index,)
 
 

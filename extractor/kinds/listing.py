@@ -25,6 +25,7 @@ _PER_FOLDER, _IN_ALL = 10, 100  # guess: entries shown of one folder, or of a fe
 _LARGEST = 10  # guess: files of a long listing that are shown for their size
 _TOKENS_A_STANDOUT = 80  # guess: of the limit, for each entry that is shown for its size or its status
 _STEADY = 0.4  # fitted to the recorded conversations: the share of a column that must repeat for it to be folded
+_SETTINGS = 0.85  # guess: the share of lines that set a name, in a listing of settings
 _DEEPEST, _WIDTH, _BLOCK = 12, 400, 1 << 19  # limit: folders, and bytes of a line and of a batch that are looked at
 _MODE = rb"(?: *+\d++ ++){0,2}([-dlcbps])(?:[-r][-w][-xsStT]){3}\S? "
 _STATUS = rb"[ MADRU?]{2} |[MAD]\t|\t(?:[a-z ]+: +)?"
@@ -62,8 +63,9 @@ def recognise(output: Output, call: Call) -> bool:
 
 
 def _are_settings(lines: list[bytes], call: Call) -> bool:
-    keys = {setting[1] for line in lines if (setting := _SETTING.match(line))}
-    return len(keys) > 0.85 * len(lines) and call.purpose != "read"
+    if call.purpose == "read" or sum(b"=" in line for line in lines) < _SETTINGS * len(lines):
+        return False
+    return len({setting[1] for line in lines if (setting := _SETTING.match(line))}) > _SETTINGS * len(lines)
 
 
 def _are_paths(lines: list[bytes], listed: bool) -> bool:

@@ -65,7 +65,7 @@ _RULES = {
         r"(?:_ ){20}|\(\d+ durations < |\w++ = <[\w.]+ object at 0x\w+>$",
     ),
 }
-_OPENS = _STAMP + "(?:{})".format("|".join(f"(?P<{rule}>{'|'.join(forms)})" for rule, forms in _RULES.items()))
+_OPENS = _STAMP + "(?:{})".format("|".join(f"(?:{'|'.join(forms)})(?P<{rule}>)" for rule, forms in _RULES.items()))
 # How the line of a passing test or step ends.
 _CLOSES = r"[ .](?:ok|OK|PASS(?:ED)?|[Pp]assed|✓|✔|\[ *OK *\]|(?:exit|rc)[= ]0)(?: +\[[ \d]+%\]| +\(?[\d.]+ ?m?s\)?)?$"
 _MEASURE = r"[=:] ?\d+\.\d|\d ?(?:%|(?:[kKMG]i?B|ops|ns)\b)"

@@ -99,12 +99,18 @@ class Database:
                     self.cache.touch(key, self._advance(len(value)))
         return value
 
-    def write(self, entry: Entry) -> None:
-        if entry.lasting:
-            self.cache.delete(entry.key)  # so that it moves to the end
-            self.cache.set(entry.key, sealed(entry.value), tag=int(time.time()))
-        else:
-            self.cache.set(entry.key, sealed(entry.value), self._advance(len(entry.value)))
+    def write(self, *entries: Entry) -> None:
+        """To be called within a transaction."""
+        now = before = self._now()
+        for entry in entries:
+            if entry.lasting:
+                self.cache.delete(entry.key)  # so that it moves to the end
+                self.cache.set(entry.key, sealed(entry.value), tag=int(time.time()))
+            else:
+                now += len(entry.value) + _ROW
+                self.cache.set(entry.key, sealed(entry.value), self._lifetime(now, len(entry.value)))
+        if now != before:
+            self.cache.set(_CLOCK, now)
 
     def keys(self, prefix: str) -> list[str]:
         return sorted(key for key in self.cache if key.startswith(prefix) and key != _CLOCK)
@@ -159,9 +165,13 @@ class Database:
         return now if isinstance(now := self.cache.get(_CLOCK), int) else 0
 
     def _advance(self, size: int) -> float:
-        """The seconds to expiry for an entry that is used now. A huge one starts older, or it would oust the rest."""
+        """Move the clock on for an entry that is used now, and return its lifetime."""
         with self.cache.transact():
             self.cache.set(_CLOCK, now := self._now() + size + _ROW)
+        return self._lifetime(now, size)
+
+    def _lifetime(self, now: int, size: int) -> float:
+        """The seconds to an entry's expiry. A huge one starts older, or it would oust the rest."""
         return _expiry(now - max(0, size - self._recent // 2)) - time.time()
 
     def _empty_journal(self) -> None:

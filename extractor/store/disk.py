@@ -101,8 +101,8 @@ class DiskStore:
                 database.shrink(max(_EMPTY, room - self._journal), incoming)  # further, so that few writes pay for it
             with database.transaction():
                 winner = database.peek(unless) if unless else None
-                for entry in entries if winner is None else ():
-                    database.write(entry)
+                if winner is None:
+                    database.write(*entries)
         return winner
 
     def _enter_notes(self) -> None:

@@ -59,7 +59,7 @@ def reading(output: Output, call: Call) -> Reading | None:
     if call not in (known := _readings(output)):  # source and prose ask in turn
         # A log that is taken for a file loses nothing while it passes whole.
         has_run = bool(call.command) and call.purpose == "run"
-        known[call] = _reading(sample_of(output), call, lenient=not has_run and estimate(output.text) <= CEILING)
+        known[call] = _reading(sample_of(output), call, lenient=not has_run and output.tokens <= CEILING)
     return known[call]
 
 

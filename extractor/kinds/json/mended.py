@@ -24,13 +24,18 @@ class Mended(NamedTuple):
 
 
 @cache
-def _patterns() -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
+def _value() -> re.Pattern[bytes]:
     opening = rb"""[\[{]\s*+(?:[\[{(]|"[^"\n]*+"|'[^'\n]*+'|-?[\d.]++\s*[,\n]|[\w.]++\(|'|")"""
-    value = rb"[^\[{\n]{0,%d}?(?<![\w\])])(?=%s)(.*+(?:\n[ \t\]}].*+)*+)" % (_LABEL, opening)
+    further = rb"\n[ \t\]}].*+|(?<=\n\})\n\{(?=\n)|(?<=\n\])\n\[(?=\n)"  # a line of this value, or the next value
+    return re.compile(rb"[^\[{\n]{0,%d}+(?<![\w\])])(?=%s)(.*+(?:%s)*+)" % (_LABEL, opening, further))
+
+
+@cache
+def _unlike_json() -> re.Pattern[bytes]:
     plain = rb"""(?:[\s\d,:\[\]{}.+-]++|(?<=\d)e|'[^'"\\\n]*+'|None|True|False)*+"""
     strings = rb"""b?'(?:[^'\\\n]++|\\.)*+'|b?"(?:[^"\\\n]++|\\.)*+\""""
     call = rb"[\w.]++\((?:%s|[^()'\"]++|\((?:%s|[^()'\"]++|\([^()]*+\))*+\))*+\)" % (strings, strings)
-    return re.compile(value), re.compile(rb"%s(%s|%s|<[^<>]*+>|\w\w++|[()])" % (plain, strings, call))
+    return re.compile(rb"%s(%s|%s|<[^<>]*+>|\w\w++|[()])" % (plain, strings, call))
 
 
 @per_output
@@ -38,15 +43,15 @@ def mended(output: Output) -> Mended | None:
     """For JSON or a Python literal among a few other lines, several in a row, or one that is cut off."""
     if not re.search(rb"[\[{]", output.text[: _MOST_OTHERS * _LABEL]):
         return None
-    text = output.text.replace(b"\n}\n{\n", b"\n},{\n").replace(b"\n]\n[\n", b"\n],[\n")
-    values, position = list[Span](), 0
+    text, values, position = output.text, list[Span](), 0
     for _ in range(_MOST_OTHERS):
-        if (value := _patterns()[0].match(text, position)) and len(value[1]) > _LABEL:
+        if (value := _value().match(text, position)) and len(value[1]) > _LABEL:
             values.append(value.span(1))
             position = value.end()
         position = text.find(b"\n", position) + 1 or len(text)
     if position < len(text) or sum(end - start for start, end in values) < (1 - _OTHERS_SHARE) * len(text):
         return None
+    text = text.replace(b"\n}\n{\n", b"\n},{\n").replace(b"\n]\n[\n", b"\n],[\n")
     view = bytearray(b"[" + b" " * len(text))
     for start, end in values:
         is_python = re.match(rb"[^\"]{0,%d}?['(]" % _LABEL, text[start : start + _LABEL])
@@ -64,7 +69,7 @@ def mended(output: Output) -> Mended | None:
 def _from_python(text: bytes) -> bytes:
     """A string keeps its length and its line ends. An object such as `Decimal('1.5')` becomes a string."""
     view, position = bytearray(text.replace(b"'", b'"')), 0
-    while odd := _patterns()[1].match(text, position):
+    while odd := _unlike_json().match(text, position):
         start, position = odd.span(1)
         if odd[1] in (b"(", b")"):
             view[start:position] = b"[" if odd[1] == b"(" else b"]"

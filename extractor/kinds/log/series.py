@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractor.core.output import Output, per_output
-from extractor.kinds.log.survey import Floats, Indexes
+from extractor.kinds.log.survey import Floats, Indexes, Mask
 from extractor.kinds.log.templates import words_at
 
 _BLOCK_BYTES, _BLOCK_LINES = 1 << 21, 1 << 16  # limit: columns are compared within blocks of this size
@@ -74,13 +74,20 @@ def _numbers(view: NDArray[np.uint8]) -> tuple[Indexes, NDArray[np.float64]]:
         values = np.where(place < sizes, values * 10 + view[starts + place] - 48, values)
     before, after, follows = view[starts - 1], view[ends], is_digit[starts - 2]
     # After a comma, digits are a fraction or the next field, so they count as both.
-    fractions = np.flatnonzero(follows & np.isin(before, list(b".,")))
+    fractions = np.flatnonzero(follows & _among(before, b".,"))
     values[fractions - 1] += values[fractions] / 10.0 ** np.minimum(sizes[fractions], _DIGITS)
-    named = _LETTERS[before] | np.isin(after, list(b"abcdef")) | (sizes > _DIGITS)
-    named[fractions - 1] |= (before[fractions] == ord(".")) & np.isin(after[fractions], list(b".-+~"))  # a version
-    joined = follows & np.isin(before, list(b".:-/")) | is_digit[ends + 1] & np.isin(after, list(b":-"))
+    named = _LETTERS[before] | _among(after, b"abcdef") | (sizes > _DIGITS)
+    named[fractions - 1] |= (before[fractions] == ord(".")) & _among(after[fractions], b".-+~")  # a version
+    joined = follows & _among(before, b".:-/") | is_digit[ends + 1] & _among(after, b":-")
     values[before == ord("-")] *= -1
     return starts[~named & ~joined], values[~named & ~joined]
+
+
+def _among(view: NDArray[np.uint8], members: bytes) -> Mask:
+    """As np.isin, which takes several times as long."""
+    table = np.zeros(256, np.bool_)
+    table[list(members)] = True
+    return table.take(view)
 
 
 def _picks(values: NDArray[np.float64], share: float) -> Iterator[tuple[Indexes, Any]]:
