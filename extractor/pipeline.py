@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 
 from extractor import kinds, pins
+from extractor.agents.envelope import says_failed
 from extractor.core.job import Job, Writer
 from extractor.core.limits import CEILING, LEAST_SAVING, Limit, limit_for
 from extractor.core.options import Options
@@ -38,9 +39,12 @@ def reduce(
 def judge(data: bytes, options: Options) -> Job:
     """What this is, whether it failed, how much may be kept, and which lines stay whoever chooses."""
     output = Output(data)
+    outcome = outcome_of(output)
+    if says_failed(output):
+        outcome = outcome._replace(failed=True, passed=False)
     closing = _closing_tokens(output, options) if options.budget else 0  # or the route would change what is kept
     limit = Limit(*(max(1, size - closing) for size in limit_for(options.call, options.goal, options.budget)))
-    job = Job(output, options, kinds.kind_of(output, options.call), outcome_of(output), limit)
+    job = Job(output, options, kinds.kind_of(output, options.call), outcome, limit)
     return pins.pinned(job._replace(judge=judge))
 
 

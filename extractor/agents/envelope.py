@@ -76,6 +76,18 @@ def host_lines(output: Output) -> list[int]:
     return [*lines, *_notices(output), *_reminder_lines(output)]
 
 
+def says_failed(output: Output) -> bool:
+    """Whether the host's header or footer gives a status other than 0."""
+    head, tail = (end.decode(errors="replace") for end in (output.text[:_REACH], output.text[-_REACH:]))
+    around = _header(head) + "\n" + tail[_above_footer(tail, 0, len(tail)) :]
+    return len(around) > 1 and bool(re.search(f"(?m)^{any_of('failure')}", around))
+
+
+def is_truncated(output: Output) -> bool:
+    """Whether the host says that it has left out a part."""
+    return next(_notices(output), None) is not None
+
+
 def _reminder_lines(output: Output) -> Iterator[int]:
     """The last blocks first, and no more than a host would add: an output may spell the tags too."""
     text, room = output.text, _MOST_REMINDED

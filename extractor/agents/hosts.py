@@ -14,6 +14,7 @@ class Host(NamedTuple):
     label: str = ""  # words before the output's first line
     footer: str = ""  # a line below it
     notice: str = ""  # searched for in a line that has one of NOTICE_WORDS
+    failure: str = ""  # a header or a footer that gives a status other than 0
     reminders: tuple[str, ...] = ()  # the tags of blocks that it adds
     reply: str = ""  # the start of the user's own words, sent in place of an output
     wrapper: str = ""  # JSON up to the quote that opens the output
@@ -25,12 +26,13 @@ class Host(NamedTuple):
     room: int = 0  # limit: the characters of a command's output that it passes on uncut
 
 
-NOTICE_WORDS = (b"truncated", b"omitted", b"ull output", b"Preview (")
+NOTICE_WORDS = (b"truncated", b"omitted", b"elided", b"ull output", b"Preview (")
 
 CLAUDE = Host(
     "claude",
     header=r"Exit code \d+|<persisted-output>",
     footer=r"Shell cwd was reset to .*|</persisted-output>",
+    failure=r"Exit code [1-9]",
     notice=r"^Output too large .*Full output saved to: |^Preview \(first |\[\d+ (?:characters|lines) truncated\]",
     reminders=("system-reminder",),
     reply=r"The user (?:doesn't want|rejected)|User has answered",
@@ -45,6 +47,7 @@ CODEX = Host(
     "codex",
     header=r"(?:Chunk ID|Exit code|Wall time|Process (?:exited|running)|Original token count|Total output lines):? .*"
     r"|Script (?:completed|failed|running|error:).*|Warning: truncated output .*|Output:",
+    failure=r"(?:Exit code:|Process exited with code) -?[1-9]|Script failed",
     notice=r"^Warning: truncated output|…\d+ (?:tokens|chars) truncated…",
     wrapper=r'\{(?:"(?:chunk_id|wall_time_seconds|exit_code|session_id|original_token_count)":[^,]{1,40},)+"output":'
     r'|\{"output": ?(?="(?:[^"\\]++|\\.)*+", ?"metadata": ?\{)',
@@ -69,6 +72,7 @@ GEMINI = Host(
     header=r"<untrusted_context>",
     label=r"Output: ",
     footer=r"(?:Exit Code|Signal|Background PIDs|Process Group PGID): .*|</untrusted_context>",
+    failure=r"Exit Code: -?[1-9]",
     notice=r"^Output too large\. .*For full output see: |\[[\d,.\s]+ characters omitted\]",
     reminders=("hook_context",),
     saved=r"Output too large\. Showing first .{,60} For full output see: (?P<path>.+)\n"
@@ -88,12 +92,15 @@ HOSTS = (
         "mini-swe-agent",
         header=r"<returncode>-?\d+</returncode>|<output>",
         footer=r"</output(?:_tail)?>",
+        notice=r"^\d+ characters elided$",
+        failure=r"<returncode>-?[1-9]",
         wrapper=r'\{\s*"returncode": ?-?\d+,\s*"output": ?',
     ),
     Host("SWE-agent", header="OBSERVATION:", footer=r"bash-\$ ?|\((?:Open file|Current directory): .*\)"),
     Host(
         "OpenHands",
         footer=r"\[(?:The command|Command finished|Current working directory:|Python interpreter:|Jupyter) .*\]",
+        failure=r"\[(?:The command completed|Command finished) with exit code [1-9]",
     ),
     Host(
         "Cline",

@@ -1,17 +1,19 @@
 """From the lines or records that a kind wants to a proposal: repeats counted, small gaps closed, text folded."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby, tee
 
 from extractor.core.job import Job
-from extractor.core.limits import FOLDED_FROM, LEAST_FOLDING, LEAST_SAVING
+from extractor.core.limits import FOLDED_FROM, FOR_OVERVIEW, LEAST_FOLDING, LEAST_SAVING, LONGEST_MATCH
+from extractor.core.outcome import says_failure
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
-from extractor.core.structure import document
+from extractor.core.structure import document, is_json
 from extractor.core.tokens import estimate
 from extractor.kinds.fold import folded
-from extractor.kinds.selection import WIDTH, Selection
+from extractor.kinds.selection import WIDTH, Selection, clipped, words_of
 from extractor.markers.grammar import ELLIPSIS, cut_lines
 from extractor_verify import Span, merged
 
@@ -21,6 +23,7 @@ _MOST_FOLDING = 5  # guess: how many times smaller folding can make a text
 _MOST_BYTES_A_TOKEN = 12  # guess: with padding
 _LARGEST_GAP = 400  # limit: bytes; a longer gap costs more than any marker
 _LEAST_COPIES = 3  # guess: fewer equal lines in a row are read more easily than a marker
+_REACH = 1 << 18  # limit: bytes in which a failure is looked for
 _TRIES = 4  # guess: selections made in search of one that fills the limit once it is folded
 
 
@@ -54,6 +57,32 @@ def best_of(
     return best or proposal
 
 
+def at_most(job: Job, tokens: int) -> Job:
+    """The job with less room for a selection, unless the reader has said how much or what it wants."""
+    options = job.options
+    if options.budget or options.goal or options.call.narrowed or options.call.reads:
+        return job
+    return job._replace(limit=job.limit._replace(selected=min(tokens, job.limit.selected)))
+
+
+def for_overview(job: Job) -> Job:
+    """The job with the room for an overview of data. Data that tells of failures keeps room to show each."""
+    return job if says_failure(job.output.text[:_REACH]) else at_most(job, FOR_OVERVIEW)
+
+
+def without_minified(job: Job, proposal: Proposal) -> Proposal:
+    """The proposal with a search's few enormous lines clipped around what was searched for."""
+    output, options = job.output, job.options
+    lines = (output.starts[1:] - output.starts[:-1] > LONGEST_MATCH).nonzero()[0].tolist()
+    if not lines or 2 * len(lines) > len(output) or is_json(output):
+        return proposal
+    lines = sorted(set(lines).intersection(_whole_lines(output, proposal.spans)))
+    words = words_of(" ".join([options.goal, *re.findall(r"[\"'](.*?)[\"']", options.call.command)]))
+    pieces = [span for line in lines for span in clipped(output, line, WIDTH, words or words_of(options.call.command))]
+    spans = merged([*_without(proposal.spans, output.spans(lines)), *pieces])
+    return proposal._replace(spans=spans, is_whole=False, reason=None) if lines else proposal
+
+
 def finished(job: Job, proposal: Proposal, fold: bool = True) -> Proposal:
     """The proposal with no marker that costs more than it saves and, if that pays, with its whole lines folded."""
     output = job.output
@@ -64,8 +93,8 @@ def finished(job: Job, proposal: Proposal, fold: bool = True) -> Proposal:
         return plain
     counted_once = _without_copies(output, plain)
     lines = _whole_lines(output, counted_once.spans)
-    clipped = _without(counted_once.spans, output.spans(lines))
-    spans = merged([*clipped, *folded(output, lines)])
+    partial = _without(counted_once.spans, output.spans(lines))
+    spans = merged([*partial, *folded(output, lines)])
     smaller = counted_once._replace(spans=spans, is_folded=spans != counted_once.spans)
     enough = max(before * (1 - LEAST_FOLDING), job.limit.tidied * (before > job.limit.tidied))
     return smaller if cost(output, smaller) <= enough else plain

@@ -8,12 +8,16 @@ from itertools import chain, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from extractor.agents.envelope import is_truncated
 from extractor.core.call import Call
 from extractor.core.job import Job
+from extractor.core.limits import FOR_OVERVIEW, FOR_SHAPE
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
+from extractor.core.tokens import estimate
 from extractor.kinds import dittos
 from extractor.kinds.groups import Groups, Run
+from extractor.kinds.keep import at_most
 from extractor.kinds.runs import shows_run
 from extractor.kinds.sample import sample_of
 from extractor.kinds.survey import Column, Survey
@@ -22,6 +26,8 @@ NAME = "listing"
 
 _LISTERS = frozenset({"ls", "find", "fd", "du"})
 _PER_FOLDER, _IN_ALL = 10, 100  # guess: entries shown of one folder, or of a few together
+_MANY_FOLDERS = 30  # guess
+_GENERATED = rb"/(?:\.git|\.?venv|\.tox|node_modules|__pycache__|\.\w+_cache|[^/]+\.egg-info)$"
 _LARGEST = 10  # guess: files of a long listing that are shown for their size
 _TOKENS_A_STANDOUT = 80  # guess: of the limit, for each entry that is shown for its size or its status
 _STEADY = 0.4  # fitted to the recorded conversations: the share of a column that must repeat for it to be folded
@@ -95,7 +101,8 @@ def narrow(job: Job) -> Proposal | None:
 
 
 def tidy(job: Job) -> Proposal | None:
-    if not dittos.could_fit(job):
+    """Nothing for a tree that the host has truncated: all that is left of it says no more than its shape."""
+    if not dittos.could_fit(job) or (is_truncated(job.output) and _is_for_shape(job, _by_folder(job.output))):
         return None
     rows = {index: line.split(None, 8) for index, line in enumerate(job.output.lines()) if _LONG.match(line)}
     return dittos.all_rows(job, rows, _STEADY)
@@ -113,7 +120,16 @@ def select(job: Job) -> Proposal:
     survey = Survey(len(job.output), _columns(job.output))
     if largest := survey.highest("usage"):  # it was run for the sizes, so small entries deep down say little
         return groups.select(job, chain(largest, top, others if job.options.budget else ()))
+    for_top = sum(estimate(job.output.line(line)) + 1 for line in top.tolist())
+    job = at_most(job, for_top + FOR_SHAPE if _is_for_shape(job, groups) else FOR_OVERVIEW)
     return groups.select(job, chain([*survey.highest("size")[:_LARGEST], *survey.standouts()][:few], top, others))
+
+
+def _is_for_shape(job: Job, groups: Groups) -> bool:
+    """Whether it lists a whole tree, rather than the files that a pattern found."""
+    options = job.options
+    is_sought = options.budget or options.goal or options.call.purpose != "run" or options.call.narrowed
+    return groups.count > _MANY_FOLDERS and groups.words[-1] == "folders" and not is_sought
 
 
 def _top_level(groups: Groups, lines: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -193,7 +209,7 @@ def _crowding(folders: Groups) -> NDArray[np.float32]:
         if below := children.get(parent):
             first, later = crowding[parent]
             shared = min(later * (len(below) + 0.2), 1e20)
-            crowding |= dict.fromkeys(below, (shared, shared))
+            crowding |= {path: (1e20, 1e20) if re.search(_GENERATED, path) else (shared, shared) for path in below}
             if parent not in listed:  # with no entry of its own, one from below stands for it
                 crowding[max(below, key=listed.__contains__)] = first, shared
             queue += below

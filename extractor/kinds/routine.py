@@ -59,6 +59,8 @@ class _Block:
         common = {rule: sort for rule, sort in _SORTS.items() if counts[sort] >= _MANY} | {"advice": FILLER}
         if len(self.meeting.get("suite", ())) < _MANY_SUITES:  # each is the verdict of a package
             common.pop("suite", None)
+        if tests_failed:
+            common["timing"] = FILLER
         self.sorts = [common.get(rule, "") for rule in self.rules]
 
     def judged(self) -> list[str]:

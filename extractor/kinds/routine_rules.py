@@ -12,15 +12,15 @@ LIBRARY = (
 )
 # A timestamp, then the name or number of a task, or a margin.
 _STAMP = (
-    r"(?:#\d+ [\d.]+ |\[?(?:[\d-]{10}[T ])?\d\d:\d\d:\d\d[\d.,Z]*\]? )?[ \t]*+"
+    r"(?:#\d+ [\d.]+ |\[?(?:[\d-]{10}[T ])?\d\d:\d\d:\d\d[\d.,Z]*(?:[+-]\d\d:\d\d)?\]? )?[ \t]*+"
     r"(?:\[(?:INFO|[a-z]+|[ \d]+[/%]\d*)\] +|\d+: +|(?:\| *|│ *|├─ |└─ )++)?"
 )
 # None of these says that something of the user's was changed or removed.
 _VERBS = (
     "(?:[Dd]own|Up)load(?:ing|ed)|Fetch(?:ing|ed)|Collecting|[Cc]ompil(?:ing|ed)|Building|Linking|Installing|Unpacking"
     "|Extracting|Preparing|Selecting|Setting up|Resolving|Receiving|Pulling|Using|[Cc]hecking|[Cc]opying|Fresh|Locking"
-    "|Generating|Restored|Refreshing|Detecting|Requirement already|Creating table|inflating|creating|writing|reading"
-    "|adding|running"
+    "|Generating|Restored|Refreshing|Detecting|Requirement already|Creating table|Cloning test|inflating|creating"
+    "|writing|reading|adding|running"
 )
 # For each rule, how its lines open after a timestamp.
 _RULES = {
@@ -51,11 +51,12 @@ _RULES = {
     "frame": (
         rf"(?:at |from |# ?\d* ?|❯ ).*{LIBRARY}|(?=\S++(?<=:in) )\S*{LIBRARY}|at .*\(<anonymous>\)$",
         r"(?:at |(?=\S++(?<=\d\))$))(?:[\w.]++/+)?(?:javax?|jdk|sun|kotlinx?|scala|System|Microsoft|Xunit|NUnit"
-        r"|org\.(?:junit|gradle|springframework|apache|testng))\.",
+        r"|org\.(?:junit|gradle|springframework|apache|testng|codehaus|eclipse|hibernate|mockito)|io\.netty)\.",
         r"\d+: +(?:0x\w+ - )?<?(?:core|std|alloc|__rustc)::",
     ),
     "opener": (rf'File "[^"]*{LIBRARY}|<frozen \S+ in |(?=\S++ in )\S*{LIBRARY}\S*:\d+: ',),
     "deprecation": (r"\S++(?<=\d:) \w*Deprecat\w+: |npm (?i:warn) deprecated ",),
+    "timing": (r"0\.\d\ds (?:call|setup|teardown) |=+ slowest (?:\d+ )?(?:test )?durations",),
     "excerpt": (r"\d+ ?\|(?: |$)",),
     "encoded": (r"(?=[A-Za-z0-9+/]{60,}+={0,2}$)(?=.*[a-z])(?=.*[A-Z])(?=.*\d)",),
     "advice": (

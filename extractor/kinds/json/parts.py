@@ -22,11 +22,16 @@ from extractor_verify.structure import string_view
 MARKER = 8  # fitted: tokens
 _SHORT_MARKER = 5  # fitted: tokens
 _SMALL = 1500  # guess: bytes of a value that has nothing in it to fold or to reduce
+_LEAST_OPAQUE, _STEM = 50, 6  # guess: tokens, as a place or a short address may be the answer; letters of a name
+_LONG = 800  # guess: bytes of a string that may be a log
 _LEAST_RECORDS, _BULKY = 4, 100  # guess: a member folds if so many records share it, or if it repeats so many bytes
 _LEAST_TEXT = 150  # guess: tokens in which a string's own kind can say more than its start does
 _MAIN_SHARE = 0.2  # guess: a string with this share of a document is what the document was asked for
 _LABEL = b"= "  # before JSON in a string, makes it JSON within text, which keeps its white space
 _READ_WHOLE = ("source", "prose")
+_FOR_MACHINES = (
+    rb'"(?:thumbnail|avatar|favicon|icon|embedding|vector|coordinate|polyline|managedField)s?(?:_?[uU]rls?)?"\s*:\s*'
+)
 _BLOB = rb"(?:data:[\w/+.;=-]{0,80},)?(?:[A-Za-z0-9+/=_-]{60,}+(?:\\r)?(?:\\n)?)++[A-Za-z0-9+/=_-]*+(?:\\n)?"
 
 
@@ -75,15 +80,20 @@ class Tidier:
 
     def __init__(self, job: Job, fold: bool = True) -> None:
         self.job, self.fold = job, fold and not job.options.call.reads
+        self.drops = not job.options.call.reads
         self._strings: dict[Span, Part] = {}
 
     def whole(self, value: Value, room: float, repeated: frozenset[int] = frozenset()) -> Part | None:
         """All that the value says, or None if that is over `room`. Members that start at `repeated` offsets fold."""
-        if value.opener == b'"' and value.size > _SMALL:
+        if self._is_for_machines(value):
+            part = opened(value, MARKER)
+        elif value.opener == b'"' and value.size > _LONG:
             if value.span not in self._strings:
                 self._strings[value.span] = self._string(value)
             part = self._strings[value.span]
-        elif value.opener in (b"[", b"{") and (value.size > _SMALL or (repeated and value.opener == b"{")):
+        elif value.opener in (b"[", b"{") and (
+            value.size > _SMALL or (repeated and value.opener == b"{") or self._holds_such(value)
+        ):
             if not (inner := self.all_records(Members(value), room, repeated)):
                 return None
             part = together([opened(value), inner])
@@ -108,11 +118,24 @@ class Tidier:
                 room -= part.tokens
         return together(parts)
 
+    def _is_for_machines(self, value: Value) -> bool:
+        """Whether it is a picture's address, a vector or the like, in a member that nobody has asked about."""
+        if value.size < _BULKY or value.key == value.start or not self.drops:
+            return False
+        if not re.compile(_FOR_MACHINES).fullmatch(value.data, value.key, value.start):
+            return False
+        asked = f"{self.job.options.goal} {self.job.options.call.command}".lower()
+        return value.name[:_STEM].decode().lower() not in asked and estimate(value.text) > _LEAST_OPAQUE
+
+    def _holds_such(self, value: Value) -> bool:
+        return self.drops and bool(re.compile(_FOR_MACHINES).search(value.data, value.start, value.end))
+
     def _string(self, value: Value) -> Part:
-        if re.compile(_BLOB).fullmatch(value.data, value.start + 1, value.end - 1):
+        if value.size > _SMALL and re.compile(_BLOB).fullmatch(value.data, value.start + 1, value.end - 1):
             return opened(value, MARKER)._replace(notes=[(value.span[0] + 1, "base64")])
         text = exact(value)
-        return text if text.tokens <= TRIGGER else self.text(value, None)
+        has_lines = value.text.count(b"\\n") >= _LEAST_RECORDS
+        return text if text.tokens <= TRIGGER and not has_lines else self.text(value, None)
 
     def text(self, value: Value, room: float | None, goal: str = "") -> Part:
         """A string as an output in its own right, most often a log: within `room`, or else as its kind sees fit."""

@@ -14,6 +14,7 @@ from extractor.core.proposal import Proposal
 from extractor.kinds import dittos, overview
 from extractor.kinds.document.recognition import named_file
 from extractor.kinds.goal import singled_out, wanted
+from extractor.kinds.keep import for_overview
 from extractor.kinds.sample import sample_of
 from extractor.kinds.survey import Column, Survey
 from extractor.kinds.table.layout import RULE, Layout, layout_of
@@ -46,7 +47,7 @@ def tidy(job: Job) -> Proposal | None:
 
 
 def select(job: Job) -> Proposal:
-    table = _Table(job)
+    table = _Table(job := for_overview(job))
     survey = Survey(len(table.body), table.columns())
     named = table.rows_among(wanted(job._replace(output=table.rows)))
     others = chain((table.body[row] for row in survey.overview()), table.body if job.options.budget else ())
