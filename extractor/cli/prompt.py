@@ -2,7 +2,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from extractor import pipeline
-from extractor.cli import options
+from extractor.cli.options import add_question, options_of, read
 from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE
 from extractor.errors import UsageError
 from extractor.filters import prompt
@@ -10,14 +10,14 @@ from extractor.filters import prompt
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", nargs="?", help="default: standard input")
-    options.add_question(parser)
+    add_question(parser)
 
 
 def run(arguments: Namespace) -> int:
-    ask = options.options_of(arguments)
-    ask.validate(model="any")
-    data = options.read(arguments.file)
+    options = options_of(arguments)
+    options.validate(model="any")
+    data = read(arguments.file)
     if len(data) > LARGEST_OUTPUT:
         raise UsageError(TOO_LARGE)
-    sys.stdout.buffer.write(prompt.build([pipeline.judge(data, ask)]).encode(errors="replace"))
+    sys.stdout.buffer.write(prompt.build([pipeline.judge(data, options)]).encode(errors="replace"))
     return 0

@@ -16,7 +16,7 @@ from extractor_verify.structure import check_json
 _WORTH_A_QUERY = 16_000  # guess: bytes of data that are better queried than read in parts
 
 
-def render(output: Output, proposal: Proposal, ask: Options, handle: str | None) -> tuple[bytes, list[Span]]:
+def render(output: Output, proposal: Proposal, options: Options, handle: str | None) -> tuple[bytes, list[Span]]:
     """The text, and its proof: the spans of the original bytes. Raises Rejected."""
     located = [output.locate(span) for span in proposal.spans]
     proof = merged(span for spans in located for span in spans)
@@ -27,20 +27,20 @@ def render(output: Output, proposal: Proposal, ask: Options, handle: str | None)
         raise Rejected("the kept bytes are not the visible text")
     kept = b"".join(output.data[start:end] for start, end in proof)
     if proposal.is_overview and len(output.text) > max(_WORTH_A_QUERY, 2 * len(kept)):
-        ask = ask._replace(route=ask.route.replace("--lines A-B", "--lines A-B or --filter CODE"))
+        options = options._replace(route=options.route.replace("--lines A-B", "--lines A-B or --filter CODE"))
     if document(output):
         cuts = check_json(output.text, proposal.spans)
-        closing = grammar.closing(len(kept), len(output.text), "bytes", handle, _searching(ask.route))
+        closing = grammar.closing(len(kept), len(output.text), "bytes", handle, _searching(options.route))
         text = b"".join(output.text[start:end] for start, end in proposal.spans)
         marked = in_json.marked_document(text, cuts, closing, proposal.note_within or _no_note)
     else:
         if not is_json_lines(output):
             check(output.data, proof)
-        marked = _mark_lines(output, proposal, pieces, ask, handle)
-    return marked if ask.markers else kept, proof
+        marked = _mark_lines(output, proposal, pieces, options, handle)
+    return marked if options.markers else kept, proof
 
 
-def _mark_lines(output: Output, proposal: Proposal, pieces: list[bytes], ask: Options, handle: str | None) -> bytes:
+def _mark_lines(output: Output, proposal: Proposal, pieces: list[bytes], options: Options, handle: str | None) -> bytes:
     quoted = is_json_lines(output)
 
     def marker(text: str) -> bytes:
@@ -61,9 +61,9 @@ def _mark_lines(output: Output, proposal: Proposal, pieces: list[bytes], ask: Op
         parts.append(cut(range(following, len(output))))
     mostly_within_lines = size - sum(map(len, pieces)) >= 10 * (len(output.text) - size)
     if proposal.is_folded or not mostly_within_lines:
-        closing = grammar.closing(shown, len(output), "lines", handle, ask.route, proposal.is_folded)
+        closing = grammar.closing(shown, len(output), "lines", handle, options.route, proposal.is_folded)
     else:
-        closing = grammar.closing(sum(map(len, pieces)), len(output.data), "bytes", handle, _searching(ask.route))
+        closing = grammar.closing(sum(map(len, pieces)), len(output.data), "bytes", handle, _searching(options.route))
     return b"".join([*parts, marker(closing)])
 
 
