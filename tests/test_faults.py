@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import pytest
 
@@ -92,8 +93,11 @@ ODD = {
     "json": ('{{"id":{n},"tree":"{word}","retries":0}}', '{{"id":{n},"tree":"{word}","retries":4}}', '"retries":4'),
     "passed": ("check {word}-{n} retries=0 ok", "check {word}-{n} retries=9 ok", "retries=9"),
     "verb": ("Copying {word}-{n}.dat (4096 bytes)", "Copying {word}-{n}.dat (0 bytes)", "(0 bytes)"),
-    "yaml": ("- name: {word}{n}\n  spec:\n    replicas: 2", "- name: {word}{n}\n  spec:\n    replicas: 0", "replicas: 0"),
-    "xml": ('<row id="{n}" tree="{word}" stock="5"/>', '<row id="{n}" tree="{word}" stock="-2"/>', '"-2"'),
+    "yaml": (
+        "- name: {word}{n}\n  spec:\n    replicas: 2",
+        "- name: {word}{n}\n  spec:\n    replicas: 0",
+        "replicas: 0",
+    ),
 }
 
 
@@ -105,6 +109,44 @@ def test_a_rare_value_is_shown_whether_or_not_the_run_failed(column, ending, cou
     result = checked(lines(usual, count, odd) + ending, "make survey")
     assert value in result
     assert ending in result
+
+
+def test_a_rare_attribute_is_shown():
+    rows = lines('<row id="{n}" tree="{word}" stock="5"/>', 5000, '<row id="{n}" tree="{word}" stock="-2"/>')
+    assert 'stock="-2"' in checked(f"<rows>\n{rows}</rows>\n", "./export")
+
+
+def test_an_entry_is_whole_and_under_its_heading():
+    entry = "  {word}_{n} takes {ms} steps\n    most of them in the {word} loop"
+    text = "".join(f"src/field_{n}.py\n" + lines(entry, 90 + n) for n in range(9))
+    original, shown = text.splitlines(), checked(text, "./measure").splitlines()
+    assert len(shown) < len(original) / 2
+    kept, number = set(), 0
+    for line in shown[:-1]:
+        cut = re.fullmatch(r"\[cut (?:\d+-)?(\d+).*", line)
+        kept.update(() if cut else [number])
+        number = int(cut[1]) if cut else number + 1
+    for index in kept:
+        assert max(at for at in range(index + 1) if original[at].startswith("src/")) in kept
+        assert "takes" not in original[index] or index + 1 in kept
+        assert "loop" not in original[index] or index - 1 in kept
+
+
+def test_a_run_that_looks_like_source_is_known_by_its_summary():
+    steps = lines(
+        "  Scenario: planting row {n}  # features/field.feature:{n}\n    Given the {word}  # steps.py:4\n", 400
+    )
+    failure = "    Then it grows  # steps.py:9\n      ASSERT FAILED: 57 != 58\n\n"
+    text = steps + failure + steps + "800 scenarios passed, 1 failed, 0 skipped\n"
+    assert "57 != 58" in (result := checked(text, "behave"))
+    assert len(result) < len(text) / 4
+
+
+@pytest.mark.parametrize(
+    "finding", ["line {n} column 3 - Warning: the {word} is empty", "Warning 2 in a.tex line {n}: {word} is misspelt"]
+)
+def test_findings_that_spell_out_their_line_are_counted(finding):
+    assert re.search(r"\[cut [\d-]+: \d+ (warning|findings)", checked(lines(finding, 2000), "./lint"))
 
 
 @SIZES

@@ -23,7 +23,7 @@ _ESCAPES = re.compile(b"%s(?:%s)*+" % (ESCAPE.pattern, ESCAPE.pattern))  # a run
 _MOVES = re.compile(rb"%s(?:%s)*+(\w)?" % (MOVE.pattern, ESCAPE.pattern))
 _ERASES = b"\r\x1b[0K", b"\r\x1b[K", b"\x1b[2K", b"\x1b[K\r"
 _PROGRESS = rb"\d ?%|(?<![\d/])\d+ ?/ ?\d+(?![\d/])|\.\.\.|[=#]{3}|\d ?[kKMG]i?B|:--|\xe2[\x94-\x96\xa0-\xa3]"
-_ROW = rb"[,;\t]\S.*[,;\t]\S"
+_ROW = rb"[,;\t]\S.*[,;\t]\S|^[^\s,;]+[,;\t]\S"
 _FRAME = 200  # guess: bytes of overwritten text by which progress is known
 _STAMP_REACH = 2000  # guess: bytes in which a stamped log has its first stamp
 _BLOCK = 1 << 20

@@ -1,6 +1,6 @@
 """Outputs that pass unchanged before any writer is loaded."""
 
-from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE, TRIGGER, limit_for
+from extractor.core.limits import CEILING, LARGEST_OUTPUT, TOO_LARGE, TRIGGER, limit_for
 from extractor.core.options import Options
 from extractor.core.tokens import estimate
 from extractor.markers.grammar import is_reduced
@@ -20,7 +20,7 @@ def why_untouchable(data: bytes, options: Options) -> str:
         return TOO_LARGE
     if b"\0" in data[:_BINARY_REACH]:
         return "binary data or UTF-16: there is a NUL byte in the first 8 KB"
-    if b"\n" not in data and b"\r" in data.rstrip():
+    if b"\n" not in data and b"\r" in data.rstrip() and estimate(data) <= CEILING:
         return "its lines end in CR alone, and only LF ends a line"
     if len(data) > _MOST_EMPTY_LINES and data.count(b"\n") > max(_MOST_EMPTY_LINES, len(data) // 4):
         return "over ten million nearly empty lines, whose index would take many times their size"

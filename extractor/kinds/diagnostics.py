@@ -20,7 +20,7 @@ _ROLE = rb"""
   | (?P<head>
         (?:\[[A-Z]+\]\ +|[ew]:\ )? %(file)s (?::\d+(?::\d+)?|\(\d+,\d+\)|:\[\d+,\d+\]) (?::\ (?!in\ )|\ +)[^\s|]
       | \ + %(file)s (?::\d+:\d+\ -|\(\d+,\d+\):)\ %(severity)s
-      | In\ \S+\ line\ \d+:$ )
+      | In\ \S+\ line\ \d+:$ | line\ \d+\ col.{0,20}%(severity)s: | %(severity)s\ \d+\ in\ \S+\ line\ \d+: )
   | (?P<row> \ +\d+ (?::\d+\ {2,}|\ \|\ (?=[A-Z]+\ *\|)) \S)
   | (?P<arrow> \ *(?:-->|[,\x80-\xff-]{2,6}\ ?\[?)\ ? %(file)s :\d+)
   | (?P<caret> [\s|_\x80-\xff]* [~^][\s~^-]*$)

@@ -26,7 +26,7 @@ _MOST_RECORDS = 2000  # guess: more than any limit has room for
 _FEW_OTHERS = 40  # guess: lines between the diagnostics that are all kept, such as summaries
 _CLOSING_LINES = 5  # guess: of more than that, the last ones stay
 _ASIDES = ("note", "help", "hint", "remark")
-_PLACE = rb"\.\w++[:(]\[?\d|\n(?: +\d+(?::\d+  | \| )|In \S+ line \d)"
+_PLACE = rb"\.\w++[:(]\[?\d|\n(?: +\d+(?::\d+  | \| )|(?:(?:\w+ \d+ )?[Ii]n \S+ )?line \d)"
 _LIBRARY = rb"(?:In file included| +)?(?: from )?\S*(?:/usr/(?:local/)?(?:include|lib)|site-packages|node_modules)/"
 _LINK = rb"(?i).{0,20}\b(?:for (?:more|further)|see|visit)\b.{0,80}https?://"
 _ADVICE = rb"(?:= )?(?:help|note|hint): |i "

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from extractor.core.output import Output
 from extractor.kinds.keep import counted
+from extractor.kinds.sample import odd_rows
 
 BLANK = 255  # the depth of a line that belongs to whatever is above it
 Records = Iterator[Sequence[int]]
@@ -152,7 +153,7 @@ class Nesting:
             if len(counts) <= _FEW + 1 and max(counts.values()) * 2 > total:
                 rare |= {line: count / total for line, count in counts.items() if count <= _RARE * total}
         found = [(rare[line], index) for index, line in enumerate(self.output.lines()) if line in rare] if rare else []
-        return [index for _, index in sorted(found)[:_MOST]]
+        return [*odd_rows(self.output), *(index for _, index in sorted(found)[:_MOST])]
 
     def _are_alike(self, family: list[int]) -> bool:
         return len(family) > _FEW and len(set(map(self._shape, family[:_MOST]))) * 2 < len(family[:_MOST])

@@ -8,6 +8,7 @@ from typing import Literal
 
 from extractor.core.call import Call
 from extractor.core.limits import CEILING
+from extractor.core.outcome import outcome_of
 from extractor.core.output import Output, per_output
 from extractor.core.tokens import estimate
 from extractor.kinds.document.numbering import unnumbered
@@ -59,7 +60,9 @@ def reading(output: Output, call: Call) -> Reading | None:
     if call not in (known := _readings(output)):  # source and prose ask in turn
         # A log that is taken for a file loses nothing while it passes whole.
         has_run = bool(call.command) and call.purpose == "run"
-        known[call] = _reading(sample_of(output), call, lenient=not has_run and output.tokens <= CEILING)
+        lenient = not has_run and output.tokens <= CEILING
+        ends_as_run = not (lenient or call.reads) and outcome_of(output).summary in range(len(output))[-_OPENING:]
+        known[call] = None if ends_as_run else _reading(sample_of(output), call, lenient)
     return known[call]
 
 

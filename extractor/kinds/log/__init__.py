@@ -19,6 +19,7 @@ from extractor.kinds.log import news, policy, records
 from extractor.kinds.log.packing import Shelf, pack
 from extractor.kinds.log.reading import Reading, read
 from extractor.kinds.log.survey import Floats, Indexes
+from extractor.kinds.sample import odd_rows
 from extractor.kinds.selection import MARKER_TOKENS, WIDTH, clipped
 from extractor_verify import merged
 
@@ -58,7 +59,7 @@ def tidy(job: Job) -> Proposal | None:
     output, most = job.output, job.limit.tidied * _BYTES_A_TOKEN
     if not (news.is_read_whole(output) or (most > news.SHORT and news.has_little_news(output, most))):
         return None
-    lines = news.news_lines(output, job.options.call.command)
+    lines = [*news.news_lines(output, job.options.call.command), *odd_rows(output)]
     lines += goal.singled_out(output, job.options.goal)[:_MOST_HINTS] if job.options.goal else []
     if np.diff(output.starts)[lines].sum() > most:
         return None
@@ -68,6 +69,7 @@ def tidy(job: Job) -> Proposal | None:
 def select(job: Job) -> Proposal:
     output, budget, room = job.output, job.options.budget and job.limit.selected, job.limit.selected
     wanted = goal.wanted(job)[:_MOST_HINTS] if job.options.goal or not job.outcome.verdicts else []
+    wanted += [*odd_rows(output), *[0] * (not budget and not job.outcome.verdicts)]  # the first line says what it is
     reading = read(output, _count(room), policy.favour(output, wanted))
     lines, width = reading.candidates.lines, max(pinned_width(budget), (budget or 1000) * 4 // 5)
     tokens = _tokens(output, reading, width)
@@ -80,6 +82,14 @@ def select(job: Job) -> Proposal:
         return Proposal(_squeezed(output, int(lines[values.argmax()]), room))
     frames, kept = dict(zip(lines.tolist(), lines[reading.roles.unit].tolist(), strict=True)), set(chosen)
     chosen = [index for index in chosen if frames.get(index, index) in kept or index in job.pinned] or chosen
+    if not job.outcome.failed:
+        rates = dict(zip(shelf.lines.tolist(), -shelf.worth / shelf.tokens, strict=True))
+        entries = [records.entry_of(output, index) for index in sorted(chosen, key=rates.__getitem__)]
+        if (
+            not all(map(set(chosen).issuperset, entries))
+            and (fitting := best_of(job, entries, None, False, width)).spans
+        ):
+            return _noted(job, fitting)
     spans = [span for index in chosen for span in clipped(output, index, len(output.text) if index in whole else width)]
     return _noted(job, Proposal(merged(spans)))
 

@@ -15,11 +15,12 @@ _CLOSING = r"={3,} .* ={3,}$|Ran \d+ test| *Tests?[ :]|\$ |failures:$|ok\s| *(?:
 _BORDER = rf"(?m)\n(?:({_HEADING})|{_CLOSING})"
 _LAST_BORDER = rf"(?m)(?s:.*)\n(?:({_HEADING})|{_CLOSING})"
 _FRAME = r'\s+(?:at |from |File "|#? ?\d+:? )'
+_MARGIN = r"(?:[=\[]\S*[=\]] )?+"  # a tag before the indentation, such as [INFO] or ==4711==
 _QUOTED = r"""`[^`]+`|"[^"]+"|(?<!\w)'[^']+'"""
 _NAME = _QUOTED + r"|\b\w[\w-]*(?:(?:[_./]|::)\w+)+|\b\w*\d\w*|\b(?:[A-Z]?[a-z]+(?=[A-Z])){2}\w+"
 _LONGEST = 12_000  # guess: bytes of one test's report
 _WHOLE, _SHORT = 2, 60  # guess: so many reports are completed, if they have at most so many lines
-_FAR = 60  # guess: lines between a line and the one that it is indented under
+_FAR = 60  # guess: lines under one line, and columns of indentation
 _PARAGRAPH = 12  # guess: lines that are read as one, where there is no heading
 
 
@@ -50,9 +51,16 @@ def record_of(output: Output, index: int) -> list[int]:
     start, end = max(at for at in blanks if at < index) + 1, min(at for at in blanks if at > index)
     if end - start < _PARAGRAPH:
         return list(range(start, end))
-    below = range(index + 1, min(index + _FAR, len(output)))
-    end = next((at for at in below if _indent(output, at) <= _indent(output, index)), below.stop)
-    return [_parent(output, index), *range(index, end)]
+    return [_parent(output, index), *_block(output, index, _FAR)]
+
+
+def entry_of(output: Output, index: int) -> list[int]:
+    """The largest short block that holds the line, under all that it is indented under."""
+    path = [index]
+    while (parent := _parent(output, path[-1])) != path[-1]:
+        path.append(parent)
+    blocks = (_block(output, start, _PARAGRAPH + 1) for start in reversed(path))
+    return [*path, *next((block for block in blocks if len(block) <= _PARAGRAPH), ())]
 
 
 def named_by(output: Output, goal: str) -> list[int]:
@@ -116,11 +124,18 @@ def _islands(lines: list[int]) -> Iterator[list[int]]:
 
 def _parent(output: Output, index: int) -> int:
     """The line that this one is indented under, or itself."""
-    indent = _indent(output, index)
-    above = range(index - 1, max(index - _FAR, -1), -1) if indent else ()
-    return next((at for at in above if _indent(output, at) < indent and output.line(at).strip()), index)
+    indent, start = min(_indent(output, index), _FAR), output.starts.item(index)
+    outer = rf"(?m)(?s:.*)^(){_MARGIN}[ \t]{{0,{indent - 1}}}\S"
+    found = indent and compiled(outer).match(output.text, max(start - _LONGEST, 0), start)
+    return output.line_at(found.start(1)) if found else index
+
+
+def _block(output: Output, index: int, most: int) -> range:
+    """The line and those that are indented under it, up to so many."""
+    below, indent = range(index + 1, min(index + most, len(output))), _indent(output, index)
+    return range(index, next((at for at in below if _indent(output, at) <= indent), below.stop))
 
 
 def _indent(output: Output, index: int) -> int:
-    line = output.line(index)[:WIDTH]
+    line = compiled(f"^{_MARGIN}").sub(b"", output.line(index)[:WIDTH])
     return len(line) - len(line.lstrip())
