@@ -21,6 +21,7 @@ def _repr(lines: bytes) -> bytes:
 def _yaml(lines: bytes) -> bytes:
     """Each flat record becomes an item of a list."""
     items = lines.replace(b'{"', b"- ").replace(b',"', b"\n  ").replace(b'":', b": ").replace(b"}\n", b"\n")
+    items = items.replace(b"\n  method:", b"\n  request:\n    method:").replace(b"\n  uri:", b"\n    uri:")
     return b"apiVersion: v1\nkind: List\nitems:\n" + items
 
 
@@ -51,12 +52,12 @@ KINDS = {
     "repr": Kind("json/nginx-lines", "python requests.py", b"/products", form=_repr),
     "notebook": Kind("source/python", "cat warehouse.ipynb", b"units", form=_notebook, growth=2.95),
     "json-lines": Kind("json/nginx-lines", "cat access.jsonl", b"/products"),
-    "findings": Kind("logs/tsc", "npx tsc --noEmit", b"src/"),
+    "findings": Kind("logs/tsc", "npx tsc --noEmit", b"ts/"),
     "search": Kind("search/grep-rn", "grep -rn total .", b"/"),
     "listing": Kind("search/find", "find . -type f", b"@babel"),
     "diff": Kind("diffs/git-log-p", "git log -p", b"ts/"),
     "tree": Kind("trees/npm-ls", "npm ls --all", b"@", head=1),
-    "yaml": Kind("json/nginx-lines", "kubectl get requests -o yaml", b"/products", form=_yaml, growth=1.05),
+    "yaml": Kind("json/nginx-lines", "kubectl get requests -o yaml", b"/products", form=_yaml, growth=1.13),
     "plan": Kind("trees/terraform-plan", "terraform plan", b"terraform_data.", head=8, tail=8),
     "xml": Kind("markup/junit", "curl localhost/junit.xml", b"test_", head=3, tail=2),
     "html": Kind("markup/page", "curl localhost", b"the ", head=12, tail=2),

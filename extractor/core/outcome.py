@@ -66,7 +66,7 @@ _VERDICT = rb"""
         | Segmentation\ fault | (?:CI_FAILURES)(?!0) )
     | (?P<refusal>
           CONFLICT\ \( | [\w./-]++:\ .*(?:command\ not\ found|No\ such\ file|Permission\ denied)
-        | .*(?:threshold|overage).*\ not\ (?:met|reached) )
+        | (?=.*\ not\ (?:met|reached)).*(?:threshold|overage) )
     | (?P<exception>(?:E\ + | Exception\ in\ thread\ "[^"]*"\ )? [\w.]+(?:Error|Exception):\ )
     | (?P<error>
           (?:[\w./\\-]++ (?::\d+|:\d+:\d+|\([\d,]+\)):\ )?

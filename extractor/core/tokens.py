@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import sys
+from functools import lru_cache
 from operator import itemgetter
 
 TYPE_CHECKING = False  # this module is on the path of every small output, which has no use for `typing`
@@ -20,6 +21,7 @@ UNIT = 64  # a weight of one token
 TABLES = os.path.join(os.path.dirname(__file__), "tokens.bin")
 _SMALL = 32_000  # up to here plain Python is done before numpy has been imported
 _BRIEF = 250  # and up to here before a loaded numpy answers
+_REMEMBERED = 2048  # guess: brief texts, as a selection weighs the same lines and markers in each of its tries
 _BLOCK = 1 << 18
 _PROBES, _PROBE = 251, 160
 
@@ -31,6 +33,10 @@ def estimate(data: bytes) -> int:
     """About how many tokens `data` takes. Large data is judged by evenly spread probes."""
     if len(data) > _SMALL:
         return _estimate_large(data)
+    return _estimate_small(data) if len(data) > _BRIEF else _estimate_brief(data)
+
+
+def _estimate_small(data: bytes) -> int:
     if not data:
         return 0
     # The pairs at even offsets, then those at odd ones. A text starts as a line does.
@@ -39,6 +45,9 @@ def estimate(data: bytes) -> int:
     if not data.isascii():
         weight += _total(_CHARACTERS, data.decode(errors="ignore").encode("utf-16-le"))
     return (weight + UNIT // 2) // UNIT or 1
+
+
+_estimate_brief = lru_cache(_REMEMBERED)(_estimate_small)
 
 
 def estimate_spans(data: bytes, starts: NDArray[Any], ends: NDArray[Any]) -> NDArray[Any]:

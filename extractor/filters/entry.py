@@ -3,7 +3,7 @@
 import json
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -67,8 +67,8 @@ def ends_of(text: bytes) -> str:
     return (text[:_SIGN_REACH] + b"\n" + text[_SIGN_REACH:][-_SIGN_REACH:]).decode(errors="replace")
 
 
-def signs_in(ends: str, signs: Sequence[str]) -> int:
-    """How many of a filter's signs an output has."""
+def signs_in(ends: Container[str], signs: Sequence[str]) -> int:
+    """How many of a filter's signs an output has, given its ends or the signs that were found in them."""
     return sum(len(sign) >= _SHORTEST_SIGN and sign in ends for sign in signs)
 
 

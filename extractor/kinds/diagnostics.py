@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 _LONGEST = 600  # limit: bytes of a line that are looked at
 _NAME_WORDS = 6  # guess: words of a message that name it, if it has no code
+_REMEMBERED = 1024  # guess: messages
 _PARTS = {
     b"file": rb"""(?:\w:|file:)?[^\s:()\[\]"']*\.\w+""",
     b"severity": rb"(?i:error|warning|warn|note|info|information|help|hint|style|remark)",
@@ -60,7 +61,7 @@ def parse(lines: Iterable[bytes]) -> Report:
         end = own[-1] + 1
         while end < following and roles[end] not in ("", "context"):
             end += 1
-        diagnostics.append(Diagnostic(range(start, end), (*heading, *own), *_named(texts[start])))
+        diagnostics.append(Diagnostic(range(start, end), (*heading, *own), *_named(_without_place(texts[start]))))
     return Report(diagnostics, roles)
 
 
@@ -92,6 +93,13 @@ def _heads(texts: list[bytes], roles: list[str]) -> Iterator[tuple[tuple[int, ..
             heading = (index,)
 
 
+def _without_place(head: bytes) -> bytes:
+    """With a stand-in for a place that opens it, so that heads with one message are named once."""
+    place, space, message = head.partition(b" ")
+    return b"0" + place[-1:] + space + message if place.rstrip(b":)")[-1:].isdigit() else head
+
+
+@lru_cache(_REMEMBERED)
 def _named(head: bytes) -> tuple[str, str]:
     """The severity and the rule."""
     severity, rule = _compiled(_SEVERITY).search(head), _compiled(_RULE).search(head)

@@ -22,6 +22,7 @@ NAME = "findings"
 _LEAST_SHARE = 0.6  # guess: of the bytes, which diagnostics must make up
 _LEAST_DIAGNOSTICS = 3  # guess
 _LEAST_TOKENS = 5  # guess: of a folded diagnostic
+_MOST_LINES = 100_000  # limit: each takes some 700 bytes once parsed, so a longer output is taken for a log
 _MOST_RECORDS = 2000  # guess: more than any limit has room for
 _FEW_OTHERS = 40  # guess: lines between the diagnostics that are all kept, such as summaries
 _CLOSING_LINES = 5  # guess: of more than that, the last ones stay
@@ -34,7 +35,7 @@ _ADVICE = rb"(?:= )?(?:help|note|hint): |i "
 
 def recognise(output: Output, call: Call) -> bool:
     """Whether most of it is diagnostics. A search's matches have places too, but no message."""
-    if call.purpose == "search" or call.reads:
+    if call.purpose == "search" or call.reads or len(output) > _MOST_LINES:
         return False
     sample = sample_of(output)
     if len(list(islice(re.finditer(_PLACE, b"\n".join([b"", *sample])), _LEAST_DIAGNOSTICS))) < _LEAST_DIAGNOSTICS:
@@ -78,7 +79,8 @@ def select(job: Job) -> Proposal:
     firsts = {(diagnostic.severity, diagnostic.rule): diagnostic for diagnostic in reversed(found)}
     # Beside errors, one example of each warning and the counts are picture enough.
     rest = [diagnostic for diagnostic in found if diagnostic.severity == "error"] or found
-    rest.sort(key=lambda diagnostic: bool(re.match(_LIBRARY, output.line(diagnostic.heads[-1]))))
+    in_library = re.compile(_LIBRARY).match
+    rest.sort(key=lambda diagnostic: bool(in_library(output.line(diagnostic.heads[-1]))))
     first_errors = [first for first in reversed(firsts.values()) if first.severity == "error"]
     asked = _holding(job, job.options.goal or job.options.context)
     order = chain(first_errors, asked[:_FEW_OTHERS], reversed(firsts.values()), rest)
@@ -178,6 +180,7 @@ def _holding(job: Job, words: str) -> list[Diagnostic]:
     return [diagnostic for rank, _, diagnostic in sorted(ranked) if rank < len(lines)]
 
 
+@per_output
 def _note(output: Output) -> Note:
     """Counts the diagnostics that a cut hides, by rule."""
     found = [diagnostic for diagnostic in _report(output).diagnostics if diagnostic.severity not in _ASIDES]

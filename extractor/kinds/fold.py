@@ -6,8 +6,8 @@ rule's code, the message that the code last had. Spaces stay: a run of them cost
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
-from os.path import commonprefix
+from functools import cache, lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from extractor.core.output import Output
@@ -17,6 +17,7 @@ from extractor_verify import Span, cut_fault, merged
 _LONGEST = 1000  # guess: bytes of a line that is still part of a list
 _LEAST_RUN = 3  # guess: fewer alike lines are a pair to compare, such as expected and actual
 _LEAST_PATH, _LEAST_TEXT = 3, 6  # guess: tokens that a cut must remove to be worth a look at the line above
+_REMEMBERED = 2048  # guess: pairs of lines, as each try at a selection folds much the same ones
 _LEAST_WORDS = 3  # guess: fewer words are a value, not a message
 
 
@@ -67,6 +68,7 @@ def _runs(output: Output, lines: Sequence[int]) -> list[range]:
     return [range(*run) for run in merged((index, index + 1) for index in lines if not _is_long(output, index))]
 
 
+@lru_cache(_REMEMBERED)
 def _shared(above: bytes, line: bytes) -> list[Span]:
     """Where the line has the leading fields, the path and the closing message of the line above."""
     if not above or not line or above == line:
@@ -76,7 +78,9 @@ def _shared(above: bytes, line: bytes) -> list[Span]:
 
 
 def _common_start(first: bytes, second: bytes) -> bytes:
-    return commonprefix([first, second]) or b""  # noqa: RUF071 - these are not paths
+    size = min(len(first), len(second))
+    differing = int.from_bytes(first[:size]) ^ int.from_bytes(second[:size])
+    return first[: size - (differing.bit_length() + 7) // 8]
 
 
 def _lead(above: bytes, line: bytes) -> Span | None:
@@ -103,9 +107,10 @@ def _path(above: bytes, line: bytes) -> Span | None:
     return (start, end) if estimate(line[start:end]) >= _LEAST_PATH else None
 
 
+@lru_cache(2)  # each line is compared with the one above and the one below
 def _first_path(line: bytes) -> re.Match[bytes] | None:
     """The first name with a folder, or a file's name that starts the line."""
-    for path in _patterns().path.finditer(line):
+    for path in islice(_patterns().path.finditer(line), None if b"/" in line or b"\\" in line else 1):
         if len(path[1]) > 1 or (not path.start() and b"." in path[2] and line[path.end() : path.end() + 1] in b":("):
             return path
     return None

@@ -137,7 +137,8 @@ class _Page:
                 self._spans[-1].append((start, end if name in _CONTROLS else start + len("<h1")))
                 lines[-1] += tag[0] if name in _CONTROLS else b"#" * int(name[1:2])
         # A dot before a paragraph keeps its own words from being read as Markdown.
-        self.view = Output(re.sub(rb"(?m)^ ", b".", b"".join(b" ".join(line.splitlines()) + b"\n" for line in lines)))
+        text = b"\n".join([b"", *map(b" ".join, map(bytes.splitlines, lines)), b""])
+        self.view = Output(text.replace(b"\n ", b"\n.")[1:])
 
     def located(self, spans: list[Span]) -> list[Span]:
         """The spans of the output that show these lines of the view."""

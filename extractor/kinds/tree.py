@@ -27,7 +27,7 @@ _FORMS = {  # how a line of each form starts, and the share of lines that start 
 }
 _PRINTED = rb"(?m)^[A-Z][\w -]*:   +\S|\[ref=\w+\]"  # nobody aligns values or numbers elements in a file
 _PROGRESS = rb"(?m)^\S+: (?:[A-Z]\w+ing\b[\w ]*\.\.\.|\w+ complete after ).*$"
-_REMOVAL = rb"\b(?:destroy|replace|delete)(?:e?d|ment)?\b"
+_REMOVAL = rb"(?:destroy(?<!\w.{7})|replace(?<!\w.{7})|delete(?<!\w.{6}))(?:e?d|ment)?\b"  # a leading \b is slow
 # A word of failure that starts a setting's name, or has no value, reports none.
 _NONE = rb"""[a-z]+[A-Z]\w*[:=]|\w*["']?(?:>|\s*[:=])\s*["']?(?:0\b|null|false|\{\}|\[\])"""
 _LEAST_LINES, _CLOSING_LINES, _NEARLY_ALL = 10, 30, 0.9  # guess
@@ -103,6 +103,7 @@ def _nesting(output: Output) -> Nesting:
     return Nesting(output, _depths(output), marks)
 
 
+@per_output
 def _removals(output: Output) -> list[int]:
     """The lines of a plan that say what is destroyed or replaced, and why."""
     matches = re.finditer(_REMOVAL, output.text) if form_of(output) == "plan" else ()

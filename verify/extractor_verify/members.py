@@ -9,6 +9,7 @@ from typing import NamedTuple
 DEEPEST = 200
 _BLOCK, _OPEN_BLOCKS = 1 << 12, 256
 _WINDOWS = 1 << 11, 1 << 16  # values up to these sizes go to the C parser whole, which bounds memory and rescanning
+_WHOLE = 1 << 20  # limit: the same for a container that is only counted
 _STRING = rb'"(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
 _SCALAR = re.compile(_STRING + rb"|-?(?:0|[1-9]\d*+)(?:\.\d++)?(?:[eE][-+]?\d++)?|true|false|null|NaN|-?Infinity")
 _KEY = re.compile(_STRING + rb"[ \t\r\n]*+:[ \t\r\n]*+")
@@ -113,6 +114,15 @@ def end_of(data: bytes, start: int, depth: int, large: dict[int, Members]) -> in
                 return start + parsed[1]
         large[start] = Members(data, start, depth, large)
     return large[start].end
+
+
+def count_of(container: bytes) -> int:
+    """The items or members of what must be one array or object and nothing more. Raises as Members does."""
+    parsed = _parsed(container, 0) if len(container) <= _WHOLE else None
+    count, end = parsed or (len(members := Members(container, 0, 0, {})), members.end)
+    if end < len(container):
+        raise ValueError("there is text after the value")
+    return count
 
 
 def skip_space(data: bytes, position: int) -> int:

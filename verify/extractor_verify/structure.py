@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from extractor_verify.checker import Rejected, Span, check, cuts
-from extractor_verify.document import Document, NotJson
+from extractor_verify.members import count_of
 
 _TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"|[][{}:,]|[^][{}:,"\s]++')
 _SPACE = re.compile(rb"[ \t\r\n]*+")
@@ -76,8 +76,8 @@ def _between(original: bytes, gap: Gap, within: tuple[bytes, int], previous: byt
 
 def _count(container: bytes) -> int | None:
     try:
-        return len(Document(container).members(0))
-    except NotJson:
+        return count_of(container)
+    except (ValueError, IndexError, RecursionError):
         return None
 
 

@@ -6,7 +6,10 @@ Every large output is looked up here, so this loads nothing heavy and reads a fi
 import json
 import os
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
+from itertools import chain
+
+from ahocorasick_rs import AhoCorasick, Implementation
 
 from extractor.core.options import Options
 from extractor.errors import StoreError
@@ -39,12 +42,20 @@ def chosen(known: Index, text: bytes, options: Options, looks_like_file: bool) -
     call = options.call
     if len(text) > _LARGEST or call.purpose != "run" or call.reads or options.goal or options.rewrite:
         return []
-    ends, scores = entry.ends_of(text), {}
+    searcher = _searcher(tuple(chain.from_iterable(about["signs"] for about in known.values())))
+    found, scores = set(searcher.find_matches_as_strings(entry.ends_of(text), overlapping=True)), {}
     for name, about in known.items():
-        is_named = not set(about["programs"]).isdisjoint(call.programs)
-        if (is_named or not looks_like_file) and (signs := entry.signs_in(ends, about["signs"])):
-            scores[name] = is_named, signs
+        if not found.isdisjoint(about["signs"]) and (signs := entry.signs_in(found, about["signs"])):
+            is_named = not set(about["programs"]).isdisjoint(call.programs)
+            if is_named or not looks_like_file:
+                scores[name] = is_named, signs
     return sorted(scores, key=scores.__getitem__, reverse=True)
+
+
+@lru_cache(1)
+def _searcher(signs: tuple[str, ...]) -> AhoCorasick:
+    """One scan finds the signs of all filters. This sort of automaton is quick to build."""
+    return AhoCorasick(set(signs) - {""}, implementation=Implementation.ContiguousNFA)
 
 
 def fitting(text: bytes, options: Options, store: Store, looks_like_file: bool = False) -> list[entry.Entry]:

@@ -55,7 +55,7 @@ def mended(output: Output) -> Mended | None:
     view = bytearray(b"[" + b" " * len(text))
     for start, end in values:
         is_python = re.match(rb"[^\"]{0,%d}?['(]" % _LABEL, text[start : start + _LABEL])
-        view[start + 1 : end + 1] = _from_python(text[start:end]) if is_python else memoryview(text)[start:end]
+        view[start + 1 : end + 1] = _from_python(text, start, end) if is_python else memoryview(text)[start:end]
         view[end + 1 : end + 2] = b"," * (end < values[-1][1]) or view[end + 1 : end + 2]
     del text
     end, closers = _cut_off(view)
@@ -66,19 +66,19 @@ def mended(output: Output) -> Mended | None:
     return Mended(document, others) if document and sum(b - a for a, b in others) < _OTHERS_SHARE * end else None
 
 
-def _from_python(text: bytes) -> bytes:
+def _from_python(text: bytes, origin: int, end: int) -> bytearray:
     """A string keeps its length and its line ends. An object such as `Decimal('1.5')` becomes a string."""
-    view, position = bytearray(text.replace(b"'", b'"')), 0
-    while odd := _unlike_json().match(text, position):
-        start, position = odd.span(1)
+    view, position = bytearray(memoryview(text)[origin:end]).replace(b"'", b'"'), origin
+    while odd := _unlike_json().match(text, position, end):
+        position, place = odd.end(), slice(odd.start(1) - origin, odd.end() - origin)
         if odd[1] in (b"(", b")"):
-            view[start:position] = b"[" if odd[1] == b"(" else b"]"
+            view[place] = b"[" if odd[1] == b"(" else b"]"
         else:
             inside = odd[1][1:-1].replace(b"\\\\", b"__").replace(b'"', b"'").replace(b"\n", b" ")
-            view[start:position] = b'"' + re.sub(rb"\\(?![nt])", b"_", inside) + b'"'
+            view[place] = b'"' + re.sub(rb"\\(?![nt])", b"_", inside) + b'"'
     for word, spelled in _WORDS.items():
         view = view.replace(word, spelled)
-    return bytes(view.replace(b",]", b" ]"))
+    return view.replace(b",]", b" ]")
 
 
 def _cut_off(view: bytearray) -> tuple[int, bytes]:

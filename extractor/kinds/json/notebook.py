@@ -19,11 +19,13 @@ def sources_and_outputs(chooser: Chooser, root: Value) -> Part | None:
     job, top = chooser.job, _members(root)
     if b"nbformat" not in top or b"cells" not in top or top[b"cells"].opener != b"[":
         return None
-    cells = [_members(cell) for cell in islice(Members(top.pop(b"cells")), _MOST_CELLS + 1)]
+    if len(listed := Members(top.pop(b"cells"))) > _MOST_CELLS:
+        return None
+    cells = [_members(cell) for cell in listed]
     members = [member for members in [top, *cells] for member in members.values()]
     parts = [exact(member) for member in members if member.name == b"source" or member.size <= _SMALL]
     room = (job.limit.tidied if job.options.budget else CEILING) - together(parts).tokens - MARKER / 2 * len(cells)
-    if room < 0 or len(cells) > _MOST_CELLS:
+    if room < 0:
         return None
     room = min(room, job.limit.selected)
     outputs = (member for member in members if member.name == b"outputs" and member.size > _SMALL)
