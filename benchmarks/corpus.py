@@ -101,6 +101,21 @@ def recall(case: Case, result: str) -> float:
     return mean(any(form in shown for form in forms) for forms in case["evidence"])
 
 
+def missing(case: Case, result: str) -> list[list[str]]:
+    """The needs that a result lacks. A need is some strings that must stand in that order."""
+    shown = comparable(result)
+
+    def holds(need: list[str]) -> bool:
+        rest = shown
+        for part in filter(None, map(comparable, need)):
+            _, found, rest = rest.partition(part)
+            if not found:
+                return False
+        return True
+
+    return [need for need in case["needs"] if not holds(need)]
+
+
 def print_row(*cells: object) -> None:
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 

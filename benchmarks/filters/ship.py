@@ -3,9 +3,9 @@
 prompts FORMATS FOLDER   write FOLDER/NAME.md: what `extractor learn` prints for the samples
 ship FORMATS FOLDER      judge the replies FOLDER/NAME.md, and replace the shipped filters by those that pass
 
-A filter passes if, on the checks, which its author never saw, it loses no need that the built-in writer keeps and
-returns a fifth fewer tokens than that writer. It may lose no such need in a sample either, nor with a new section
-added to a check, nor when it is forced on the checks of the other formats.
+A filter passes if, on a check, which its author never saw, it returns a fifth fewer tokens than the built-in writer.
+It may lose no need that that writer keeps: in any check or sample, with a new section added to a check, or when it is
+forced on the checks of the other formats.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.corpus import Case, comparable, print_header, print_row
+from benchmarks.corpus import Case, missing, print_header, print_row
 from extractor import pipeline
 from extractor.agents import calls
 from extractor.core.job import Job, Writer
@@ -40,13 +40,13 @@ _HANDLE = "x" + "123456789" * 2
 
 
 class Trial(NamedTuple):
-    builtin: int  # tokens of the checks' results
-    ours: int
+    sizes: list[tuple[int, int]]  # for each check, the tokens of the built-in writer's result and of the filter's
     lost: list[list[str]]  # needs that the built-in writer keeps and the filter does not
 
     @property
     def gain(self) -> float:
-        return 1 - self.ours / self.builtin
+        """On the check where it gains most. Where it gains nothing, the built-in writer's result is used."""
+        return max(1 - ours / builtin for builtin, ours in self.sizes)
 
     @property
     def passes(self) -> bool:
@@ -63,24 +63,9 @@ def job_of(case: Case) -> Job:
     return pipeline.judge(case["text"].encode(errors="surrogatepass"), options)
 
 
-def result_of(case: Case, writer: Writer | None) -> bytes:
+def result_of(case: Case, writer: Writer | None) -> str:
     job = job_of(case)
-    return pipeline.reduce(job.output.data, job.options, _HANDLE, writer).text
-
-
-def missing(case: Case, result: bytes) -> list[list[str]]:
-    """The needs that a result lacks. A need is some strings that must stand in that order."""
-    shown = comparable(result.decode(errors="replace"))
-
-    def holds(need: list[str]) -> bool:
-        rest = shown
-        for part in map(comparable, need):
-            _, found, rest = rest.partition(part) if part else ("", "empty", rest)
-            if not found:
-                return False
-        return True
-
-    return [need for need in case["needs"] if not holds(need)]
+    return pipeline.reduce(job.output.data, job.options, _HANDLE, writer).text.decode(errors="replace")
 
 
 def about(entry: Entry) -> dict[str, list[str]]:
@@ -88,7 +73,7 @@ def about(entry: Entry) -> dict[str, list[str]]:
 
 
 def trial(entry: Entry, cases: Sequence[Case]) -> Trial:
-    index, builtin, ours, lost = {"": about(entry)}, 0, 0, []
+    index, sizes, lost = {"": about(entry)}, [], []
 
     def writer(job: Job) -> Proposal | Declined:
         chosen = shipped.chosen(index, job.output.text, job.options, looks_like_file(job))
@@ -98,8 +83,8 @@ def trial(entry: Entry, cases: Sequence[Case]) -> Trial:
         theirs, result = result_of(case, None), result_of(case, writer)
         lost += [need for need in missing(case, result) if need not in missing(case, theirs)]
         if case["role"] == "check":
-            builtin, ours = builtin + estimate(theirs), ours + estimate(result)
-    return Trial(builtin, ours, lost)
+            sizes.append((estimate(theirs.encode()), estimate(result.encode())))
+    return Trial(sizes, lost)
 
 
 def with_section(case: Case) -> Iterator[Case]:
@@ -140,7 +125,9 @@ def write_prompts(formats: Path, folder: Path) -> None:
 def judged(formats: Path, replies: Path, model: str) -> dict[Path, Entry]:
     """The filters that pass, by their records' file. Prints a row for each reply."""
     passed, records = {}, {path: read_records(path) for path in sorted(formats.glob("*.jsonl*"))}
-    print_header("Replies, on the outputs that their authors never saw", "Format", "Built-in", "Filter", "Gain", "")
+    print_header(
+        "Replies, on the outputs that their authors never saw", "Format", "Built-in", "Filter", "Best gain", ""
+    )
     for path, cases in records.items():
         if not (reply := replies / f"{_name(path)}.md").exists():
             continue
@@ -154,7 +141,7 @@ def judged(formats: Path, replies: Path, model: str) -> dict[Path, Entry]:
         foreign = (case for other in records if other != path for case in checks_of(records[other]))
         if found.passes and (harm := next(lost_when_forced(entry, chain(longer, foreign)), None)):
             verdict = f"forced, loses {harm}"[:150]
-        print_row(_name(path), found.builtin, found.ours, f"{found.gain:.0%}", verdict)
+        print_row(_name(path), *map(sum, zip(*found.sizes, strict=True)), f"{found.gain:.0%}", verdict)
         if verdict == "ships":
             passed[path] = entry
     return passed

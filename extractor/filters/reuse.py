@@ -5,6 +5,7 @@ from itertools import accumulate
 
 from extractor import kinds, pins, pipeline
 from extractor.core.job import Job
+from extractor.core.limits import LEAST_FILTERED
 from extractor.core.outcome import says_failure
 from extractor.core.proposal import Declined, Proposal, Span
 from extractor.core.structure import document, is_json
@@ -47,7 +48,8 @@ def guarded(job: Job, entry: Entry, proposal: Proposal) -> Proposal | Declined:
     theirs = tidied or (None if is_complete else job.kind.select(job))
     most = keep.cost(job.output, theirs._replace(spans=pins.added(job, theirs.spans))) if theirs else job.limit.tidied
     size = keep.cost(job.output, ours)
-    return ours if size < most or (size == most and entry.state != "shipped") else NO_GAIN
+    margin = LEAST_FILTERED if tidied and entry.state == "shipped" else 0
+    return ours if size + margin <= most else NO_GAIN
 
 
 def _unrecorded(job: Job, entry: Entry, proposal: Proposal) -> list[Span]:
