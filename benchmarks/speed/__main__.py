@@ -1,7 +1,8 @@
 """Measure time and memory, beside the peers. Linux only.
 
-corpus   MB/s on the CI logs (needs --data)
-startup  whole CLI and hook runs, against `python -c pass`
+corpus   the CI logs, with and without a budget (needs --data)
+startup  whole runs of the CLI, the hook and the shell prefix, against `python -c pass`
+gateway  a request of each recorded set of conversations (needs --data)
 warm     a stored filter on 1 MB, and a 200-turn request
 scaling  10 MB against 100 MB, for each kind
 kinds    each kind through each route, at each size
@@ -20,7 +21,7 @@ def main() -> None:
     parser.add_argument("--route", nargs="+", default=list(OURS), choices=ROUTES, help="default: ours, without peers")
     parser.add_argument("--peers", action="store_true", help="add all four peers to the routes")
     parser.add_argument("--size", nargs="+", type=int, default=[5000, MB, 100 * MB], metavar="BYTES")
-    parser.add_argument("--every", type=int, default=1, metavar="N", help="time every Nth log of the corpus only")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="time every Nth log or conversation only")
     options = parser.parse_args()
     if options.peers:
         options.route = [name for name in ROUTES if name in options.route or name not in OURS]

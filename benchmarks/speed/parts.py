@@ -1,22 +1,25 @@
 """The measurements. Each part prints one Markdown table."""
 
+import gc
 import json
 import sys
 import time
 from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
-from statistics import median
+from statistics import mean, median
 
 from benchmarks import methods
-from benchmarks.corpus import print_header, print_row, read_cases, scratch_store
+from benchmarks.corpus import Case, print_header, print_row, read_cases, scratch_store
 from benchmarks.loopback import serving
+from benchmarks.replay import request, turns_of
 from benchmarks.speed import routes, worker
 from benchmarks.speed.inputs import KINDS, grow
 from benchmarks.speed.routes import Failed, Route, Timing, launch, measure, new_outputs
 
 MB = 1_000_000
-RUNS = 21
+RUNS = 11
+BUDGET = 2000
 # Any filter that looks at each line will do: what is timed is the lookup, the sandbox and the proof.
 FILTER = """```python
 OUTPUT = "\\n".join(line for line in INPUT.split("\\n") if not re_match(r" (?:PASSED|FAILED) +\\[", line))
@@ -25,42 +28,67 @@ OUTPUT = "\\n".join(line for line in INPUT.split("\\n") if not re_match(r" (?:PA
 
 def corpus(options: Namespace) -> None:
     """The methods take turns on each log, so that a busy moment slows them alike."""
-    if not options.data:
-        raise SystemExit("the corpus part needs --data")
-    texts = [case["text"] for case in read_cases(options.data, "logs")[:: options.every]]
-    size = sum(map(len, texts)) / MB
+    texts = [case["text"] for case in _cases(options, "logs")]
+    size, peers = sum(map(len, texts)) / MB, _peers(options)
     with scratch_store():
-        shrinks = {name: worker.make(name) for name in ["extractor", *_peers(options)]}
+        budgeted = methods.extractor(BUDGET)
+        # With one more line end it is another output, which has to be stored as well.
+        shrinks = {"extractor": methods.extractor(), f"extractor, budget {BUDGET}": lambda text: budgeted(text + "\n")}
+        shrinks |= {name: worker.make(name) for name in peers}
         for shrink in shrinks.values():
             shrink(grow("test-log", 30_000, seed=0).decode())
         rows = [[_seconds(partial(shrink, text)) for shrink in shrinks.values()] for text in texts]
-    print_header(f"{len(texts)} CI logs, {size:.0f} MB (target: twice the fastest peer)", "Method", "MB/s")
-    for name, seconds in zip(shrinks, zip(*rows, strict=True), strict=True):
-        print_row(name, f"{size / sum(seconds):.1f}")
+    totals = dict(zip(shrinks, map(sum, zip(*rows, strict=True)), strict=True))
+    fastest = min((totals[name] for name in peers), default=0)
+    title = f"{len(texts)} CI logs, {size:.0f} MB (target: twice the fastest peer)"
+    print_header(title, "Method", "ms a log", "MB/s", "Times the fastest peer")
+    for name, seconds in totals.items():
+        ratio = f"{fastest / seconds:.2f}" if fastest else ""
+        print_row(name, f"{seconds / len(texts) * 1e3:.1f}", f"{size / seconds:.1f}", ratio)
 
 
 def startup(options: Namespace) -> None:
-    new = new_outputs("test-log", 30_000, RUNS)
-    repeated, small = new[:1] * RUNS, [b"%d passed in 0.02s\n" % number for number in range(RUNS)]
-    cases: list[tuple[str, Route, list[bytes], object]] = [
-        ("CLI, new 30 KB log", routes.cli, new, 10),
-        ("CLI, repeated log", routes.cli, repeated, 5),
-        ("CLI, small output", routes.cli, small, 5),
-        ("Hook, new 30 KB log", routes.hook, new, ""),
-        ("Hook, repeated log", routes.hook, repeated, 5),
-        ("Hook, small output", routes.hook, small, 5),
+    new, filtered = (new_outputs(kind, 30_000, RUNS) for kind in ("server-log", "build-log"))
+    tests, small = new_outputs("test-log", 30_000, RUNS), [b"%d passed in 0.02s\n" % count for count in range(RUNS)]
+    cases: list[tuple[str, Route, str, list[bytes], object]] = [
+        ("`run`, small output", routes.run, "test-log", small, 3),
+        ("Hook, small output", routes.hook, "test-log", small, 3),
+        ("Shell prefix, small output of a command that passed", partial(routes.prefix, 0), "test-log", small, 3),
+        ("Shell prefix, small output of a command that failed", partial(routes.prefix, 1), "test-log", small, 3),
+        ("CLI, new 30 KB test log", routes.cli, "test-log", tests, 10),
+        ("CLI, new 30 KB server log", routes.cli, "server-log", new, 10),
+        ("CLI, new 30 KB build log, for which a shipped filter runs", routes.cli, "build-log", filtered, 10),
+        ("CLI, repeated log", routes.cli, "test-log", tests[:1] * RUNS, ""),
+        ("Hook, new 30 KB test log", routes.hook, "test-log", tests, ""),
+        ("Importing numpy and nothing else", routes.numpy, "test-log", small, ""),
     ]
-    for name in ["nothing", *_peers(options)]:
+    for name in ["nothing", *peers] if (peers := _peers(options)) else ():
         route: Route = routes.rtk if name == "rtk" else partial(_whole_worker, name)
-        cases.append((f"{name}, new 30 KB log", route, new[:6], ""))
+        cases.append((f"{name}, new 30 KB test log", route, "test-log", tests[:6], ""))
     print_header("A whole process", "Run", "ms", "Times `python -c pass`", "Target")
-    for title, route, outputs, target in cases:
+    for title, route, kind, outputs, target in cases:
         bare = median(launch([sys.executable, "-c", "pass"])[0].seconds for _ in range(RUNS))
-        timing = _attempt(route, "test-log", outputs)
+        timing = _attempt(route, kind, outputs)
         cells = (
             (timing, "") if isinstance(timing, str) else (f"{timing.seconds * 1e3:.0f}", f"{timing.seconds / bare:.1f}")
         )
         print_row(title, *cells, target)
+
+
+def gateway(options: Namespace) -> None:
+    from extractor import reduce, reduce_request
+
+    sets: dict[str, list[float]] = {}
+    conversations = [(case["set"], list(turns_of(case["messages"]))) for case in _cases(options, "conversations")]
+    gc.freeze()  # or collections would walk through the recordings, which a gateway does not hold
+    with scratch_store():
+        for name, kind in KINDS.items():  # loads the code
+            reduce(grow(name, 30_000, seed=0), command=kind.command)
+        for name, turns in conversations:
+            sets.setdefault(name, []).extend(_seconds(partial(reduce_request, request(turn))) for turn in turns)
+    print_header("A request to the gateway (target: a mean of 2 ms)", "Set", "Requests", "Mean ms", "Median ms")
+    for name, seconds in sets.items():
+        print_row(name, len(seconds), f"{mean(seconds) * 1e3:.2f}", f"{median(seconds) * 1e3:.2f}")
 
 
 def warm(options: Namespace) -> None:
@@ -121,6 +149,12 @@ def _long_request() -> list[float]:
     return timings[200:]
 
 
+def _cases(options: Namespace, name: str) -> list[Case]:
+    if not options.data:
+        raise SystemExit("this part needs --data")
+    return read_cases(options.data, name)[:: options.every]
+
+
 def _peers(options: Namespace) -> list[str]:
     return [name for name in options.route if name in methods.PEERS]
 
@@ -149,4 +183,4 @@ def _cell(timing: Timing | str, size: int) -> str:
     return f"{took}, {timing.peak / MB:.0f} MB, {timing.returned / size:.0%}"
 
 
-PARTS = {part.__name__: part for part in (corpus, startup, warm, scaling, kinds)}
+PARTS = {part.__name__: part for part in (corpus, startup, gateway, warm, scaling, kinds)}

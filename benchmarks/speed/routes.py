@@ -38,7 +38,7 @@ class Timing(NamedTuple):
 Route = Callable[[str, list[bytes]], list[Timing]]
 
 
-def launch(command: list[str], stdin: bytes = b"") -> tuple[Timing, bytes]:
+def launch(command: list[str], stdin: bytes = b"", expected: int = 0) -> tuple[Timing, bytes]:
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "in"), Path(folder, "out")
         source.write_bytes(stdin)
@@ -47,7 +47,7 @@ def launch(command: list[str], stdin: bytes = b"") -> tuple[Timing, bytes]:
         if done.returncode:
             raise Failed("did not start")
         seconds, peak, status = done.stdout.split()
-        if status != "0":
+        if int(status) != expected:
             print(done.stderr[-500:], end="", file=sys.stderr)
             raise Failed(f"over {TIMEOUT} s" if float(seconds) >= TIMEOUT else f"status {status}")
         stdout = target.read_bytes()
@@ -66,6 +66,25 @@ def library(method: str, kind: str, outputs: list[bytes]) -> list[Timing]:
 def cli(kind: str, outputs: list[bytes]) -> list[Timing]:
     command = [EXTRACTOR, "reduce", "--command", KINDS[kind].command, "--goal", KINDS[kind].goal]
     return [launch(command, output)[0] for output in outputs]
+
+
+def run(kind: str, outputs: list[bytes]) -> list[Timing]:
+    return [launch([EXTRACTOR, "run", "--", "cat"], output)[0] for output in outputs]
+
+
+def prefix(status: int, kind: str, outputs: list[bytes]) -> list[Timing]:
+    """A command that ends with this status, as Claude Code hands it to the script that `extractor setup` writes."""
+    with tempfile.TemporaryDirectory() as home:
+        subprocess.run([EXTRACTOR, "setup", "claude"], env={"HOME": home}, check=True, capture_output=True)
+        script = str(next(Path(home).rglob("*.sh")))
+        command = f"true && eval 'cat; (exit {status})' && pwd -P >| /dev/null"
+        return [launch([script, command], output, status)[0] for output in outputs]
+
+
+def numpy(kind: str, outputs: list[bytes]) -> list[Timing]:
+    """The least that a process which ranks lines can take."""
+    program = "import gc, os; gc.disable(); os.environ['OPENBLAS_NUM_THREADS'] = '1'; import numpy; gc.freeze()"
+    return [launch([sys.executable, "-c", program])[0] for _ in outputs]
 
 
 def rtk(kind: str, outputs: list[bytes]) -> list[Timing]:

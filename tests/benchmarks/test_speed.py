@@ -3,13 +3,25 @@ import json
 import pytest
 
 from benchmarks.speed.inputs import KINDS, grow
+from extractor.agents.calls import parse_command
+from extractor.core.output import Output
+from extractor.kinds import kind_of
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_grown_outputs_have_their_size_and_differ_by_seed(kind):
     for size in 5000, 300_000:
-        assert size - 300 < len(grow(kind, size, seed=1)) <= size + 2
+        slack = 300 if KINDS[kind].growth == 1 else size / 10
+        assert len(grow(kind, size, seed=1)) == pytest.approx(size, abs=slack)
         assert grow(kind, size, seed=1) == grow(kind, size, seed=1) != grow(kind, size, seed=2)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("findings", "findings"), ("yaml", "tree"), ("plan", "tree"), ("repr", "embedded json"), ("notebook", "json")],
+)
+def test_grown_outputs_are_of_their_kind(name, kind):
+    assert kind_of(Output(grow(name, 300_000, seed=1)), parse_command(KINDS[name].command)).NAME == kind
 
 
 def test_grown_json_parses():
