@@ -68,12 +68,22 @@ def is_reply(text: str) -> bool:
 
 def host_lines(output: Output) -> list[int]:
     """The host's lines that are still in the output: header, footer, reminders, and where it has cut text itself."""
+    return [*_frame(output), *_notices(output), *_reminder_lines(output)]
+
+
+def idle_lines(output: Output) -> list[int]:
+    """The lines of the host's header and footer that are of no use later: all but a failure and a live process."""
+    lasting = re.compile(f"{any_of('failure')}|.*(?i:running|background|truncated|saved)".encode())
+    return [index for index in _frame(output) if not lasting.match(output.line(index))]
+
+
+def _frame(output: Output) -> list[int]:
     text = output.text
     header, tail = _header(text[:_REACH].decode(errors="replace")), text[-_REACH:].decode(errors="replace")
     footer = tail[_above_footer(tail, 0, len(tail)) :].removesuffix("\n")
     lines = list(range(header.count("\n")))
     lines += range(len(output) - footer.count("\n") - 1, len(output)) if footer else ()
-    return [*lines, *_notices(output), *_reminder_lines(output)]
+    return lines
 
 
 def says_failed(output: Output) -> bool:

@@ -7,7 +7,7 @@ from extractor.core.call import Call
 LARGEST_OUTPUT = 256 * 2**20  # limit, in bytes
 TOO_LARGE = "the output is over the limit of 256 MB"
 TRIGGER = 700  # limit: an output up to this size passes unchanged
-CEILING = 22_500  # limit: hosts refuse a result of 25,000 tokens, and our estimate can be a tenth low
+CEILING = 20_500  # limit: hosts refuse a result of 25,000 tokens, and some languages take a fifth more than we estimate
 RECORD_BYTES = 8000  # guess: a JSON record up to this size is shown whole for a match within it
 FOLDED_FROM = 1200  # guess: below this, folding saves less than it costs the reader
 FRAMES_UP_TO = 1200  # guess: findings up to this size keep their code frames

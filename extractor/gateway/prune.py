@@ -24,7 +24,7 @@ from extractor_verify import Span, merged
 # Fitted to the recorded conversations.
 _NAMES, _DATA_NAMES = 0.05, 0.15  # the share of a text that its names may take
 _STUB, _DATA_STUB = 35, 150  # the tokens that are left besides
-_LEAST_SAVING = 15  # tokens, on one text
+_LEAST_SAVING = 5  # tokens, on one text
 _PAID = 0.5  # the share of a rewrite's price that reads of stale text must have cost
 _PAYBACK, _SHORT = 0.8, 8  # a batch must be earned back in this share of the turns so far, less a short task's
 _REACH = 2.0  # a token that can still be pruned is worth caching this many others again

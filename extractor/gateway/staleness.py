@@ -10,7 +10,7 @@ from extractor.gateway.history import History
 _RUN_WAIT = 2  # for a command's output, a script, and an edit
 _DATA_WAIT = 6  # for any other tool's output, which often holds ids or instructions for later calls
 _WRITTEN_WAIT = 4  # for the last whole text that was written to a file, from the last change to that file
-_READ_WAIT = 3  # for a file's text. That of its latest reads starts again whenever a call names the file
+_READ_WAIT = 2  # for a file's text. That of its latest reads starts again whenever a call names the file
 _EDITED_WAIT = 2  # more, for a file that the agent has changed
 _A_TURN, _LARGE_WAIT = 2000, 5  # and up to this many more, one for so many characters: a long text is used for longer
 _LATEST = 600  # tokens of later reads of the same file, after which a read is no longer one of the latest

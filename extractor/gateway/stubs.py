@@ -42,6 +42,8 @@ def of_old(entry: Entry, held: Iterable[Span], room: int, route: str | None, lis
         frame = (0, len(output) - 1) if text.role == "argument" else ()  # as of a here-document or a patch
         spans = [(output.starts.item(start), output.starts.item(min(stop, len(output)))) for start, stop in held]
         spans = pins.added(job, merged([*spans, *output.spans(frame)]))
+        if spans == output.spans(envelope.idle_lines(output)):  # they would frame nothing
+            spans = []
         return Proposal(spans, _Names(output, sent, spans, room, listed).note, "pruned"), ()
 
     options = options._replace(budget=_JSON) if as_json else options._replace(trigger=drafts.NO_WRITER)

@@ -47,7 +47,10 @@ def _cuts(job: Job, rows: Mapping[int, Sequence[bytes]], steady: float) -> Itera
     if not lines:
         return
     same = np.array([list(map(bytes.__eq__, rows[line - 1], rows[line])) for line in lines])
-    same &= same.mean(0) >= steady
+    first_row = job.output.line(lines[0])
+    # The proof reads `12,345` as one number, so such a column would spoil the cut of all its neighbours.
+    may_go = [not any(cut_fault(first_row, at, at) for at in cell) for cell in _located(first_row, rows[lines[0]])]
+    same &= (same.mean(0) >= steady) & np.array(may_go or True)
     tokens = [estimate(b"  ".join(cells)) / len(lines) for cells in zip(*(rows[line] for line in lines), strict=True)]
     groups = _groups(same, tokens)
     for place, line in enumerate(lines):

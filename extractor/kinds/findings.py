@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import chain, islice
@@ -25,6 +26,8 @@ _LEAST_TOKENS = 5  # guess: of a folded diagnostic
 _MOST_LINES = 100_000  # limit: each takes some 700 bytes once parsed, so a longer output is taken for a log
 _MOST_RECORDS = 2000  # guess: more than any limit has room for
 _FEW_OTHERS = 40  # guess: lines between the diagnostics that are all kept, such as summaries
+_RARE = 8  # guess: a rule with no more findings than this has all its places shown first
+_FEW_WARNINGS = 20  # guess: places to start from, besides one of each rule, when not all fit
 _CLOSING_LINES = 5  # guess: of more than that, the last ones stay
 _ASIDES = ("note", "help", "hint", "remark")
 _PLACE = rb"\.\w++[:(]\[?\d|\n(?: +\d+(?::\d+  | \| )|(?:(?:\w+ \d+ )?[Ii]n \S+ )?line \d)"
@@ -72,13 +75,16 @@ def tidy(job: Job) -> Proposal | None:
 
 
 def select(job: Job) -> Proposal:
-    """The summary, each rule once, then errors before warnings. The markers count the rest by rule."""
+    """The summary, each rule once, then errors or else warnings, the rare ones first. Markers count the rest."""
     output = job.output
     found = [diagnostic for diagnostic in _distinct(output) if diagnostic.severity not in _ASIDES]
     found.sort(key=lambda diagnostic: diagnostic.severity != "error")
     firsts = {(diagnostic.severity, diagnostic.rule): diagnostic for diagnostic in reversed(found)}
     # Beside errors, one example of each warning and the counts are picture enough.
-    rest = [diagnostic for diagnostic in found if diagnostic.severity == "error"] or found
+    errors = [diagnostic for diagnostic in found if diagnostic.severity == "error"]
+    counts = Counter(diagnostic.rule for diagnostic in found)
+    rare = [diagnostic for diagnostic in errors or found if counts[diagnostic.rule] <= _RARE]
+    rest = [*rare, *(errors or found[: job.options.budget or _FEW_WARNINGS])]
     in_library = re.compile(_LIBRARY).match
     rest.sort(key=lambda diagnostic: bool(in_library(output.line(diagnostic.heads[-1]))))
     first_errors = [first for first in reversed(firsts.values()) if first.severity == "error"]

@@ -8,7 +8,7 @@ from extractor.core.outcome import says_trouble
 WIDTH, _END = 300, 48  # limit: bytes that are read from the start of a line, and from its end
 LIBRARY = (
     r"(?:(?:site|dist)-packages|/lib/(?:python\d|ruby/)|<frozen |<internal:|node_modules|node:|/gems/|/vendor/|/rustc/"
-    r"|/go/src/|/pkg/mod/|\.cargo/registry)"
+    r"|/go/src/|/pkg/mod/|\.cargo/registry|\.jar!/)"
 )
 # A timestamp, then the name or number of a task, or a margin.
 _STAMP = (
