@@ -60,13 +60,13 @@ def of_new(
 def reduced(
     parts: envelope.Parts, key: str, options: Options, is_stored: bool, revise: Reviser, writer: Writer | None = None
 ) -> Draft:
-    """The pipeline's result as a draft, with the lines that it shows whole and those that its markers point at."""
+    """The pipeline's result as a draft, with the lines that it shows in full and those that its markers point at."""
     shown: list[Span] = []
     pointers: list[Pointer] = []
 
     def watched(job: Job, proposal: Proposal) -> Proposal:
         proposal, pointers[:] = revise(job, proposal)
-        shown[:] = [] if document(job.output) else lines.whole_lines(job.output, proposal.spans)
+        shown[:] = [] if document(job.output) else lines.readable(job, proposal)
         return proposal
 
     done = pipeline.reduce(parts.output, options, handle_of(parts.output) if is_stored else None, writer, watched)

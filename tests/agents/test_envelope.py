@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from extractor import reduce
+from extractor import pipeline, reduce
 from extractor.agents import envelope
+from extractor.core.options import Options
 from tests.support import failed_run, passing_lines
 
 CHUNK = '{"chunk_id":"038e6c","wall_time_seconds":0.05,"exit_code":2,"original_token_count":639,"output":'
@@ -76,3 +77,17 @@ def test_an_output_full_of_reminders_is_still_reduced():
     assert envelope.split(blocks).output.decode() == blocks
     result = reduce(blocks)
     assert result.tokens_after < 25_000 and "note 49999\n" in result.text
+
+
+@pytest.mark.parametrize(
+    "around",
+    [
+        "<returncode>{}</returncode>\n<output>\nhello\n</output>",
+        "Exit code {}\nhello\n",
+        "Chunk ID: 1a\nProcess exited with code {}\nOutput:\nhello\n",
+        "Output: hello\nExit Code: {}\n",
+        "hello\n[Command finished with exit code {}]",
+    ],
+)
+def test_a_hosts_status_says_whether_the_run_failed(around):
+    assert [pipeline.judge(around.format(code).encode(), Options()).outcome.failed for code in (0, 2)] == [False, True]

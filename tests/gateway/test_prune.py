@@ -160,3 +160,10 @@ def test_instructions_and_the_users_words_do_not_go_stale():
     turns = [Turn("Skill", {"skill": "style"}, words), refusal, *READS[:20]]
     sent = outputs(reduce_request(request(turns), history="prune"))
     assert sent[:2] == [words, refusal.output] and sent[2] != READS[0].output
+
+
+@pytest.mark.parametrize("status", ["exited with code 0", "exited with code 3", "running with session ID 7"])
+def test_a_stub_keeps_the_hosts_header_only_if_it_still_matters(status):
+    text = f"Chunk ID: 1a\nWall time: 0.1 seconds\nProcess {status}\nOutput:\n{source(30)}"
+    stub = replay([bash("./show", text), *IDLE[:3]], context_limit=100)[-1][0]
+    assert (status in stub) == (status != "exited with code 0") and expand(handle_in(stub)) == text

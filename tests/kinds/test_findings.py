@@ -69,3 +69,16 @@ def test_a_goal_narrows_to_its_findings():
 @pytest.mark.parametrize("name", ["search/grep-rn", "logs/pytest-many-failures", "logs/node-tap", "source/python"])
 def test_other_outputs_with_places_are_not_findings(name):
     assert kind(fixture(name)) != "findings" != kind(failed_run())
+
+
+def test_among_too_many_warnings_a_rare_rule_keeps_every_place():
+    lines = [f"src/part{n}.py:{n}:1: UP045 Use `X{n} | None` for this annotation\n" for n in range(900)]
+    for n in 300, 600, 850:
+        lines[n] = f"src/part{n}.py:{n}:1: F821 Undefined name `total{n}`\n"
+    text = reduce("".join(lines), command="ruff check").text
+    assert all(f"`total{n}`" in text for n in (300, 600, 850)) and text.count("\n") < 50
+
+
+def test_a_build_tools_own_frames_go():
+    text = pipeline.reduce(fixture("logs/maven-compile-error"), Options(), None).text
+    assert b"cannot find symbol" in text and text.count(b"    at ") <= 2

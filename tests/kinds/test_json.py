@@ -255,3 +255,12 @@ def test_a_failed_event_keeps_the_lines_before_it():
     events = [{"action": "output", "text": f"{n * 7919:x} is running"} for n in range(2000)]
     events[1207]["text"], events[1209]["action"] = "total is 42, wanted 43", "fail"
     assert "total is 42, wanted 43" in reduce("".join(json.dumps(event) + "\n" for event in events)).text
+
+
+def test_bulky_members_for_machines_go_unless_they_are_asked_for():
+    vectors = [[round(random.Random(n * 99 + m).random(), 5) for m in range(40)] for n in range(6)]
+    data = json.dumps([{"id": n, "coordinates": [n, 48.1], "embedding": it} for n, it in enumerate(vectors)], indent=2)
+    kept = json.loads(reduce(data).text)
+    assert [record["coordinates"] for record in kept] == [[n, 48.1] for n in range(6)]
+    assert all(len(record["embedding"]) == 1 for record in kept)
+    assert str(vectors[5][-1]) in reduce(data, command="./search --with-embeddings").text

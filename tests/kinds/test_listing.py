@@ -84,3 +84,23 @@ def test_every_top_level_entry_is_shown():
     top = [f"./note{n}.md\n" for n in range(40)]
     text = reduce("".join([".\n", *VENDORED, *top])).text
     assert all(line[1:] in text for line in top)
+
+
+def tree(folders):
+    top = [".:", *(f"app{n}" for n in range(folders)), "__pycache__", ""]
+    below = [f"./app{n}:\n" + "".join(f"view_{n}_{m}.py\n" for m in range(6)) for n in range(folders)]
+    return "\n".join([*top, "./__pycache__:\nsetup.cpython-311.pyc\n", *below])
+
+
+def test_a_tree_that_the_host_truncated_gives_its_shape():
+    listed = tree(50)
+    assert reduce(listed, command="ls -R").text == listed
+    text = reduce(listed + "... [4000 lines truncated] ...\n", command="ls -R").text
+    assert all(f"\napp{n}\n" in text for n in range(50)) and "[4000 lines truncated]" in text
+    assert len(text) < len(listed) / 2 and ".pyc" not in text
+
+
+def test_truncated_matches_of_a_pattern_all_stay():
+    found = "".join(f"app{n}/sub/test_view_{n}.py\n" for n in range(150)) + "(Results are truncated.)\n"
+    text = reduce(found, command="find . -name 'test_*'").text
+    assert all(f"test_view_{n}.py" in text for n in range(150))

@@ -72,3 +72,13 @@ def test_a_match_keeps_its_context():
 def test_a_marker_for_many_matches_names_their_folder():
     lines = [f"{folder}/part{n}.js:7:  return total;\n" for folder in ("src", "vendor/old", "test") for n in range(300)]
     assert " files of vendor/old]" in reduce("".join(lines), budget=400).text
+
+
+def test_a_minified_line_is_clipped_around_the_match():
+    matches = [f"src/part{n}.js:{n + 1}:  retryLimit += {n};\n" for n in range(8)]
+    code = "".join(f"var a{n}=b({n});" for n in range(400))
+    text = reduce(
+        "".join(matches) + f"dist/app.js:1:{code}retryLimit=3;{code}\n", command="grep -rn 'retryLimit' ."
+    ).text
+    assert "dist/app.js:1:" in text and "retryLimit=3;" in text and len(text) < 1200
+    assert all(f"retryLimit += {n};" in text for n in range(8))

@@ -141,3 +141,9 @@ def test_columns_may_have_spaces_gaps_and_other_scripts():
         rows.append([f"c{n}", '"docker-entrypoint.s…"', status, f"{8000 + n}/tcp" * (n % 2), f"shop_{n}"])
     text = reduce("".join("".join(f"{cell:27}" for cell in row).rstrip() + "\n" for row in rows)).text
     assert "Paused (9)" in text and text.count("\n") < 60
+
+
+def test_a_column_that_reads_as_part_of_a_number_does_not_stop_folding():
+    rows = [f"{7000 + n},375,Nitrogen dioxide,Mean,parts per billion,{n * 7}.5\n" for n in range(90)]
+    text = reduce("".join(["id,code,name,measure,unit,value\n", *rows])).text
+    assert "7001,375,…,7.5\n" in text
