@@ -252,7 +252,7 @@ def _numbers(cells: Sequence[str]) -> NDArray[np.float64]:
 
 def _number(cell: str) -> float:
     """Also with a unit, a decimal comma or marks between the thousands."""
-    if not (match := re.fullmatch(_NUMBER, cell)):
+    if not (match := re.fullmatch(_NUMBER, " ".join(cell.split()))):
         return np.nan
     digits = match[1].replace("'", "").replace(" ", "")
     if re.fullmatch(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?", digits):

@@ -94,7 +94,7 @@ def _strings(value: Any, reduce: Reduce) -> Any:
 def _loaded(text: str) -> Any:
     try:
         return json.loads(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         return None
 
 

@@ -60,7 +60,7 @@ def mended(output: Output) -> Mended | None:
     del text
     end, closers = _cut_off(view)
     view[end:] = closers
-    document = json_line(bytes(view))
+    document = json_line(bytes(view)) or json_line(re.sub(rb",(?=\s*+[\]}])", b" ", view))  # trailing commas
     edges = [0, *(min(edge, end - 1) for span in values for edge in span), len(output.text)]
     others = [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
     return Mended(document, others) if document and sum(b - a for a, b in others) < _OTHERS_SHARE * end else None
