@@ -5,6 +5,7 @@ This is a convenience, not a defence: whatever comes out of it is as untrusted a
 
 import ast
 import math
+import re
 import warnings
 from functools import lru_cache
 
@@ -36,6 +37,11 @@ def restate(program: str) -> str:
     return "LINES = list(_lines())\n" * uses_lines + restated
 
 
+def may_see_line_ends(restated: str) -> bool:
+    """Whether a text that the program searches could end in LF, before which Monty's `$` does not match."""
+    return bool(re.search(r"INPUT(?!\.splitlines\(\))|\\n(?!'\.join)|\b(?:json|pick|chr|GOAL)\b", restated))
+
+
 def _expression(source: str) -> ast.expr:
     return ast.parse(source, mode="eval").body
 
@@ -53,13 +59,6 @@ def _name(node: ast.AST) -> str | None:
     return getattr(node, "id", None) or getattr(node, "attr", None)
 
 
-def _needs_shim(method: str, call: ast.Call) -> bool:
-    """A search of one line, the hot path, stays Monty's own."""
-    if method in _SEARCHES and any(ast.unparse(argument) == "INPUT" for argument in call.args):
-        return True
-    return method in _SHIMMED_METHODS or len(call.args) + len(call.keywords) > _MOST_ARGUMENTS.get(method, math.inf)
-
-
 class _Restater(ast.NodeTransformer):
     def __init__(self, tree: ast.AST) -> None:
         calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call) and node.args]
@@ -67,6 +66,13 @@ class _Restater(ast.NodeTransformer):
         drained = {call.func for call in ast.walk(tree) if isinstance(call, ast.Call) and self._is_drained(call)}
         self.loose = {_name(node) for node in ast.walk(tree) if node not in drained}
         self.effects = _EFFECTS | {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
+        self.shimmed = _SHIMMED_METHODS | ({"split"} if "compile" in map(_name, ast.walk(tree)) else set())
+
+    def _needs_shim(self, method: str, call: ast.Call) -> bool:
+        """A search of one line, the hot path, stays Monty's own."""
+        if method in _SEARCHES and any(ast.unparse(argument) == "INPUT" for argument in call.args):
+            return True
+        return method in self.shimmed or len(call.args) + len(call.keywords) > _MOST_ARGUMENTS.get(method, math.inf)
 
     def _is_drained(self, node: ast.expr) -> bool:
         return self.taker.get(node) in _DRAINS
@@ -150,7 +156,7 @@ class _Restater(ast.NodeTransformer):
         node.func = self.visit(method.value)  # keeps visit_Attribute off a method that is being called
         self.generic_visit(node)
         owner = method.value = node.func
-        if ast.unparse(owner) != "re" and _needs_shim(method.attr, node):
+        if ast.unparse(owner) != "re" and self._needs_shim(method.attr, node):
             return ast.Call(_expression(f"_method_{method.attr}"), [owner, *node.args], node.keywords)
         node.func = method
         return node

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 Fault = Literal["syntax", "error", "forbidden", "time", "memory", "output", "crash"]
 Kept = bytes | list[int]  # OUTPUT: a text, or increasing indexes of lines
 
-LONGEST_PROGRAM = 100_000
+LONGEST_PROGRAM = 100_000  # limit, in characters
 
 
 class Job(NamedTuple):

@@ -3,23 +3,25 @@
 import math
 import time
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 import regex
 
+from extractor_sandbox.characters import spelled_out
 from extractor_sandbox.job import Failed, Job
 
-_LONGEST_PATTERN = 20_000
-_MOST_REPEATS = 200_000  # `regex` compiles a{n} to n copies of a
-_GROUP_COST = 64
+_LONGEST_PATTERN = 20_000  # limit, in characters
+_MOST_REPEATS = 200_000  # limit: `regex` compiles a{n} to n copies of a
+_GROUP_COST = 64  # guess: the bytes that a group takes besides its text
 _ASCII = 256  # re.ASCII; the other flags that we pass on have the same values in `re` and `regex`
 _SHARED_FLAGS = regex.IGNORECASE | regex.MULTILINE | regex.DOTALL | regex.VERBOSE
 _REPEAT = regex.compile(r"(\)?)\s*\{\s*(\d{1,12})")
 
 
 class Patterns:
-    def __init__(self, job: Job, text: str) -> None:
-        self._job, self._input = job, text
+    def __init__(self, job: Job, text: str, has_rare: bool) -> None:
+        self._job, self._input, self._has_rare = job, text, has_rare
         self._deadline = time.monotonic() + job.seconds
         self.failure: Failed | None = None
 
@@ -27,7 +29,8 @@ class Patterns:
         """Serve `_host` in inside/regexes.py. A text of None is INPUT, which need not be sent back."""
         try:
             method = {"matches": self._matches, "findall": self._findall, "split": self._split, "sub": self._sub}[name]
-            return method(_compile(pattern, flags), self._input if text is None else text, *rest)  # type: ignore[operator]
+            compiled = _compile(pattern, flags, self._has_rare)
+            return method(compiled, self._input if text is None else text, *rest)  # type: ignore[operator]
         except regex.error as error:
             raise ValueError(f"bad pattern {pattern[:80]!r}: {error}") from None
         except TimeoutError:
@@ -84,7 +87,8 @@ class Patterns:
         return seconds
 
 
-def _compile(pattern: str, flags: int) -> regex.Pattern[str]:
+@lru_cache(maxsize=64)
+def _compile(pattern: str, flags: int, has_rare: bool) -> regex.Pattern[str]:
     if len(pattern) > _LONGEST_PATTERN:
         raise ValueError(f"a pattern is longer than {_LONGEST_PATTERN:,} characters")
     if "{" in pattern:
@@ -92,4 +96,6 @@ def _compile(pattern: str, flags: int) -> regex.Pattern[str]:
         nested = math.prod(count for of_group, count in repeats if of_group)
         if nested * (len(pattern) + sum(count for of_group, count in repeats if not of_group)) > _MOST_REPEATS:
             raise ValueError(f"the pattern {pattern[:80]!r} repeats too much")
+    if has_rare and not flags & _ASCII and "(?a" not in pattern:
+        pattern = spelled_out(pattern)
     return regex.compile(pattern, flags & _SHARED_FLAGS | (regex.ASCII if flags & _ASCII else 0))

@@ -17,9 +17,9 @@ from typing import IO, cast
 
 from extractor_sandbox.job import LONGEST_PROGRAM, Failed, Job, Kept
 
-_START_SECONDS = 20.0
-_GRACE_SECONDS = 1.0
-_LARGE = 16 << 20  # Monty does not give memory back, so a worker is not kept after a text of this size
+_START_SECONDS = 20.0  # limit
+_GRACE_SECONDS = 1.0  # guess: past its time limit, for a worker to stop by itself
+_LARGE = 16 << 20  # guess: Monty does not give memory back, so a worker is not kept after a text of this size
 
 
 def run(program: str, text: bytes, goal: str = "", seconds: float | None = None) -> Kept:

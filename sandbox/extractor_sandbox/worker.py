@@ -8,7 +8,8 @@ from pathlib import Path
 
 from pydantic_monty import Monty, MontyCrashedError, MontyError, MontyRuntimeError, MontySession, OSPolicy
 
-from extractor_sandbox.dialect import restate
+from extractor_sandbox.characters import rare_in
+from extractor_sandbox.dialect import may_see_line_ends, restate
 from extractor_sandbox.job import Failed, Job, Kept
 from extractor_sandbox.patterns import Patterns
 
@@ -16,8 +17,8 @@ _INSIDE = "\n".join(
     (Path(__file__).parent / "inside" / name).read_text("utf-8") for name in ("shims.py", "regexes.py", "helpers.py")
 )
 _FROZEN: OSPolicy = {"datetime": datetime(2000, 1, 1), "sleep": "zero", "random_start": {"seed": 0}}
-_HOST_CALLS = 10_000_000  # the deadline stops a program long before this does
-_LONGEST_MESSAGE = 300
+_HOST_CALLS = 10_000_000  # limit: the deadline stops a program long before this does
+_LONGEST_MESSAGE = 300  # limit, in characters
 # Monty refuses lone surrogates, so each byte that is not UTF-8 travels as a private-use character.
 _TO_STAND_IN = 0x10FF00 - 0xDC00
 _SURROGATE = re.compile("[\udc80-\udcff]")
@@ -44,14 +45,16 @@ def _reply(value: tuple[str | None, Kept | str] | None) -> None:
 def _run(monty: Monty, job: Job, host_only: bool = False) -> Kept:
     program = restate(job.program)
     text, escaped = _decode(job.text)
-    patterns, must_rerun = Patterns(job, text), False
+    goal = job.goal.encode(errors="replace").decode()
+    rare = rare_in(job.text) + rare_in((program + goal).encode(errors="replace"))
+    patterns, must_rerun = Patterns(job, text, bool(rare)), False
+    settings = {"_HOST_ONLY": host_only, "_RARE": rare, "_SEES_LINE_ENDS": may_see_line_ends(program)}
     with monty.checkout(
         limits={"max_feed_duration_secs": job.seconds, "max_memory": job.memory, "max_suspensions": _HOST_CALLS},
         os_policy=_FROZEN,
     ) as session:
         try:
-            goal = job.goal.encode(errors="replace").decode()
-            session.feed_run(_INSIDE, inputs={"INPUT": text, "GOAL": goal, "_HOST_ONLY": host_only})
+            session.feed_run(_INSIDE, inputs={"INPUT": text, "GOAL": goal, **settings})
             _feed(session, program, patterns)
             kept = session.feed_run("_result()")
         except MontyError as error:

@@ -34,6 +34,12 @@ PROGRAMS = [
     "from collections import Counter\nc = Counter(n for n in 'aab')\ndel c['b']\nx = max(c, key=c.get), len(c)",
     "from __future__ import annotations\nfrom collections import OrderedDict, deque\nx = list(OrderedDict(a=1))",
     "import heapq, math\nh = []\nfor n in 3, 1, 2:\n  heapq.heappush(h, n)\nx = heapq.heappop(h), heapq.nlargest(1, h)",
+    "import heapq\nh = [1, 5, 2, 6, 7, 3]\nx = [heapq.heappop(h) for _ in range(4)], h, heapq.nlargest(-1, h)",
+    "import heapq\nh = [n * 7 % 11 for n in range(20)]\nheapq.heapify(h)\nheapq.heappush(h, 1)\n"
+    "x = heapq.heapreplace(h, 9), heapq.heappushpop(h, 4), heapq.heappushpop(h, -1), heapq.heappushpop([], 1), h",
+    "p = re.compile('a$')\nx = [bool(p.search(l)) for l in 'a\\nb\\n'.splitlines(True)]",
+    "x = re.compile(r'\\w', re.A).search('é'), re.compile('b*').split('ab'), 'a b c'.split(maxsplit=1)",
+    "try:\n  x = re.compile('(')\nexcept re.error:\n  x = 'bad'",
     "from operator import itemgetter\nx = sorted([(1, 2), (2, 1)], key=itemgetter(1))",
     "import csv, io\nx = list(csv.DictReader(io.StringIO('a,b\\n1,\"2,3\"\\n')))",
     "import string\nx = 'a1b2'.translate(str.maketrans('a', 'c', string.digits))",
@@ -85,6 +91,18 @@ def test_regex_helpers_agree_with_python_on_both_engines(pattern, padding):
         [match.span() for match in re.finditer(pattern, text)],
     )
     assert run(program, text.encode()).decode() == repr(expected)
+
+
+@pytest.mark.parametrize("as_json", [False, True])
+@pytest.mark.parametrize("pattern", [r"^\w+$", r"a\W", r"a\s", r"a\S+b", r"a\b", r"a\B", r"a[^\W\d]", r"a[]\s\w-]b"])
+def test_classes_agree_with_python_on_rare_characters(pattern, as_json):
+    lines = [f"a{one}b" for one in "x ²½\u0301\u093f\ufe0f\u200d\u203f\u24b6\x1c\x85\xa0é_-\U0001d167\U0001f130"]
+    program = f"p = re.compile({pattern!r})\nlines = {'json.loads(INPUT)' if as_json else 'LINES'}\n"
+    program += "found = [i for i, line in enumerate(lines) if p.search(line)]\n"
+    program += f"OUTPUT = repr([found, {'found' if as_json else 'grep(p)'}, [len(p.sub('', line)) for line in lines]])"
+    found = [index for index, line in enumerate(lines) if re.search(pattern, line)]
+    expected = [found, found, [len(re.sub(pattern, "", line)) for line in lines]]
+    assert run(program, (json.dumps(lines) if as_json else "\n".join(lines)).encode()).decode() == repr(expected)
 
 
 def test_lookaround_on_a_whole_large_text():

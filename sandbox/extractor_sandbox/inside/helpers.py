@@ -5,8 +5,10 @@
 A program may reuse any public name, so helpers call each other by private ones.
 """
 
+import bisect as _bisect
+
 OUTPUT = None
-_BATCH = 64
+_BATCH = 64  # guess: lines that are searched at once
 _cache = {}
 # What could match in one line, yet not in that line with others around it.
 _SEES_PAST_LINE = _re.compile(r"\(\?[=!<>(]|\(\?[a-z]*-|\\[AZz]|[*+?}]\+")
@@ -23,10 +25,17 @@ def _grep(pattern, flags=0):
     lines, native = _lines(), _native(pattern, flags, "")
     if native:
         try:
-            return [index for index in _candidates(native) if native.search(lines[index])]
+            rare = set(_matching(_rare) if _rare else ())
+            found = [index for index in rare if _search(pattern, lines[index], flags)]
+            return sorted(found + [index for index in _matching(native) if index not in rare])
         except _re.error:  # Monty gave up on a long line
             pass
     return [index for index, line in enumerate(lines) if _search(pattern, line, flags)]
+
+
+def _matching(native):
+    lines = _lines()
+    return [index for index in _candidates(native) if native.search(lines[index])]
 
 
 def _candidates(native):

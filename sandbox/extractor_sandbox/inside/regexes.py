@@ -9,10 +9,11 @@ gives up, and the few cases where its answer would differ.
 import functools as _functools
 import re as _re
 
-_LONG = 5000
+_LONG = 5000  # guess: characters, past which a text is the host's
 _VERBOSE, _ASCII = 64, 256
 _compiled = {}
 _templates = {}
+_rare = _re.compile("[" + _RARE + "]") if _RARE else None  # see characters.py
 
 
 class _Match:
@@ -44,25 +45,29 @@ class _Match:
 
 
 def _compile(pattern, flags=0):
+    """Monty's own pattern, which is far quicker, if it suits every text that the program may have."""
     if not isinstance(pattern, str):
         return pattern
-    if _HOST_ONLY:
-        methods = {"search": _search, "match": _match, "fullmatch": _fullmatch, "split": _split}
-        bound = {name: _functools.partial(method, pattern, flags=flags) for name, method in methods.items()}
-        return _Namespace(bound | {"pattern": pattern, "flags": flags})
-    return _re.compile("(?x)" + pattern, flags ^ _VERBOSE) if flags & _VERBOSE else _re.compile(pattern, flags)
+    native = _native(pattern, flags, _RARE + "\n" * _SEES_LINE_ENDS)
+    if native:
+        return native
+    _search(pattern, "", flags)  # a bad pattern fails here
+    methods = {"search": _search, "match": _match, "fullmatch": _fullmatch, "split": _split}
+    bound = {name: _functools.partial(method, pattern, flags=flags) for name, method in methods.items()}
+    return _Namespace(bound | {"pattern": pattern, "flags": flags})
 
 
 def _native(pattern, flags, text):
     """Monty's compiled pattern, or None if this job is the host's."""
-    if len(text) > _LONG or _HOST_ONLY:
+    if len(text) > _LONG or _HOST_ONLY or (_rare and _rare.search(text)):
         return None
     if not isinstance(pattern, str):
         pattern, flags = pattern.pattern, pattern.flags
     key = (pattern, flags) if flags else pattern
     if key not in _compiled:
         try:
-            _compiled[key] = None if flags & _ASCII or "(?a" in pattern else _compile(pattern, flags)
+            spelled = ("(?x)" + pattern, flags ^ _VERBOSE) if flags & _VERBOSE else (pattern, flags)
+            _compiled[key] = None if flags & _ASCII or "(?a" in pattern else _re.compile(*spelled)
         except _re.error:
             _compiled[key] = None
     return None if "$" in pattern and text.endswith("\n") else _compiled[key]
@@ -77,7 +82,10 @@ def _native_for_all(pattern, flags, text):
 def _on_host(name, pattern, flags, text, *rest):
     if not isinstance(pattern, str):
         pattern, flags = pattern.pattern, pattern.flags
-    return _host(name, pattern, flags, None if text is _INPUT else text, *rest)
+    try:
+        return _host(name, pattern, flags, None if text is _INPUT else text, *rest)
+    except ValueError as error:
+        raise _re.error(str(error)) from None
 
 
 def _host_matches(how, pattern, flags, text, start=0, end=None):
@@ -149,6 +157,10 @@ def _from_position(how):
 
 def _method_finditer(pattern, string, *bounds):
     return _host_matches("finditer", pattern, 0, string, *bounds) if bounds else _finditer(pattern, string)
+
+
+def _method_split(owner, *rest, **named):
+    return _split(owner, *rest, **named) if isinstance(owner, _re.Pattern) else owner.split(*rest, **named)
 
 
 def _method_groups(match, default):

@@ -1,7 +1,6 @@
 # mypy: ignore-errors
 """Runs inside Monty, first: the parts of ordinary Python that filters use and Monty lacks. See dialect.py."""
 
-import bisect as _bisect
 import itertools as _itertools
 import json  # noqa: F401 (for the program)
 
@@ -72,17 +71,44 @@ def _itemgetter(*keys):
     return lambda item: item[keys[0]] if len(keys) == 1 else tuple([item[key] for key in keys])
 
 
+def _rise(heap, at, top=0):
+    while at > top and heap[at] < heap[(at - 1) // 2]:
+        parent = (at - 1) // 2
+        heap[at], heap[parent], at = heap[parent], heap[at], parent
+
+
+def _sink(heap, top):
+    """Down to a leaf and then up again, so that items lie as in Python, which a program can see."""
+    at = top
+    while 2 * at + 1 < len(heap):
+        left = 2 * at + 1
+        child = left + 1 if left + 1 < len(heap) and not heap[left] < heap[left + 1] else left
+        heap[at], heap[child], at = heap[child], heap[at], child
+    _rise(heap, at, top)
+
+
+def _heapify(heap):
+    for top in range(len(heap) // 2)[::-1]:
+        _sink(heap, top)
+
+
+def _heapreplace(heap, item):
+    least, heap[0] = heap[0], item
+    _sink(heap, 0)
+    return least
+
+
 _LOWER = "abcdefghijklmnopqrstuvwxyz"
 _modules = {
-    "heapq": _Namespace(  # a sorted list is a heap
+    "heapq": _Namespace(
         {
-            "nlargest": lambda count, items, key=None: sorted(items, key=key, reverse=True)[:count],
-            "nsmallest": lambda count, items, key=None: sorted(items, key=key)[:count],
-            "heapify": lambda heap: heap.sort(),
-            "heappush": _bisect.insort,
-            "heappop": lambda heap: heap.pop(0),
-            "heappushpop": lambda heap, item: _bisect.insort(heap, item) or heap.pop(0),
-            "heapreplace": lambda heap, item: (heap.pop(0), _bisect.insort(heap, item))[0],
+            "nlargest": lambda count, items, key=None: sorted(items, key=key, reverse=True)[: max(0, count)],
+            "nsmallest": lambda count, items, key=None: sorted(items, key=key)[: max(0, count)],
+            "heapify": _heapify,
+            "heappush": lambda heap, item: heap.append(item) or _rise(heap, len(heap) - 1),
+            "heappop": lambda heap: _heapreplace(heap, heap.pop()) if len(heap) > 1 else heap.pop(),
+            "heappushpop": lambda heap, item: _heapreplace(heap, item) if heap and heap[0] < item else item,
+            "heapreplace": _heapreplace,
         }
     ),
     "io": _Namespace({"StringIO": lambda text: iter(_method_splitlines(text, True))}),
