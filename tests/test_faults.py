@@ -111,6 +111,18 @@ def test_a_rare_value_is_shown_whether_or_not_the_run_failed(column, ending, cou
     assert ending in result
 
 
+@pytest.mark.parametrize("ending", ["ValueError: the totals differ\n", "=== 1 failed, 2 passed in 3.1s ===\n"])
+@pytest.mark.parametrize("column", ["status", "replicas", "http", "decimal comma", "yaml"])
+def test_a_failed_run_shows_a_rare_value_among_lines_of_another_sort(column, ending):
+    usual, odd, value = ODD[column]
+    assert value in checked(lines(f"{usual}\nwaiting", 3000, f"{odd}\nwaiting") + ending, "./survey")
+
+
+def test_json_with_a_trailing_comma_is_reduced_by_records():
+    rows = lines('{{"id":{n},"tree":"{word}"}},', 900, '{{"id":{n},"tree":"baobab"}},').replace("\n", "")
+    assert "baobab" in checked(f"[{rows}]")
+
+
 def test_a_rare_attribute_is_shown():
     rows = lines('<row id="{n}" tree="{word}" stock="5"/>', 5000, '<row id="{n}" tree="{word}" stock="-2"/>')
     assert 'stock="-2"' in checked(f"<rows>\n{rows}</rows>\n", "./export")

@@ -9,7 +9,8 @@ from extractor.core.output import Output, per_output
 WIDTH = 500  # limit: bytes of a line
 _LINES = 80  # guess: from each of the three places
 _VALUE = rb"(?=([\s,;|][^\s,;|\d]*+\d[^\s,;|]*+[\s,;|]))"  # a word with a digit, between its delimiters
-_STEADY, _MOST_COLUMNS, _MOST_ODD = 0.9, 6, 10  # guess: the share of rows with a column's usual value; columns; rows
+_COMMON, _STEADY = 0.2, 0.7  # guess: shares of the lines, for a value that is common and one that is usual
+_ROWS, _MOST_COLUMNS, _MOST_ODD = 30, 6, 10  # guess: rows in which values are looked for, values, and odd rows
 
 
 @per_output
@@ -25,12 +26,21 @@ def sample_of(output: Output) -> list[bytes]:
 
 
 @per_output
+def common_values(output: Output) -> dict[bytes, int]:
+    """The numbers and versions that many lines have, all through the output, each with its count."""
+    sample = sample_of(output)
+    third = len(sample) // 3
+    seen = Counter(re.findall(_VALUE, b"\n".join(sample[third : third + _ROWS]))).most_common(_MOST_COLUMNS)
+    counts = {value: output.text.count(value) for value, count in seen if count > _COMMON * _ROWS}
+    return {value: count for value, count in counts.items() if count > _COMMON * len(output)}
+
+
+@per_output
 def odd_rows(output: Output) -> list[int]:
     """Among like rows, the few that lack a number or a version which those around them share."""
-    sample, text, found = sample_of(output), output.text, set[int]()
-    middle = sample[len(sample) // 3 : len(sample) * 2 // 3]
-    for value, count in Counter(re.findall(_VALUE, b"\n".join(middle))).most_common(_MOST_COLUMNS):
-        if count >= _STEADY * len(middle) > _MOST_ODD and len(output) / 2 < text.count(value) != len(output):
+    found = set[int]()
+    for value, count in common_values(output).items():
+        if _STEADY * len(output) < count != len(output):
             has = bytes([value in b"\n%b\n" % line for line in output.lines()])
             rows = [lone.start() + 1 for lone in re.finditer(b"\1\0(?=\1)", has)]
             rows = [row for row in rows if len(output.line(row).split()) == len(output.line(row - 1).split())]

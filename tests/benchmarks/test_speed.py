@@ -21,7 +21,7 @@ def test_grown_outputs_have_their_size_and_differ_by_seed(kind):
     [("findings", "findings"), ("yaml", "tree"), ("plan", "tree"), ("repr", "embedded json"), ("notebook", "json")],
 )
 def test_grown_outputs_are_of_their_kind(name, kind):
-    assert kind_of(Output(grow(name, 300_000, seed=1)), parse_command(KINDS[name].command)).NAME == kind
+    assert kind == kind_of(Output(grow(name, 300_000, seed=1)), parse_command(KINDS[name].command)).NAME
 
 
 def test_grown_json_parses():

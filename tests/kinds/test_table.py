@@ -97,7 +97,8 @@ def test_a_gap_a_word_and_a_rare_number_are_odd(form):
 
 
 @pytest.mark.parametrize(
-    ("usual", "highest"), [("{},50", "1.200,00"), ("{}.5", "1,200.5"), ("{}Mi", "2Gi"), ("{}%", "99.9%")]
+    ("usual", "highest"),
+    [("{},50", "1.200,00"), ("{}.5", "1,200.5"), ("{}Mi", "2Gi"), ("{}%", "99.9%"), ("{},5", "1\u202f200,0")],
 )
 def test_the_highest_number_is_found_however_it_is_written(usual, highest):
     rows = [f"shop{n};{highest if n == 1234 else usual.format(n * 37 % 90)}\n" for n in range(2000)]

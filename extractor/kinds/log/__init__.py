@@ -15,11 +15,11 @@ from extractor.core.proposal import Proposal, Span
 from extractor.core.tokens import estimate, estimate_spans
 from extractor.kinds import goal
 from extractor.kinds.keep import all_of, best_of, cost
-from extractor.kinds.log import news, policy, records
+from extractor.kinds.log import news, policy, records, series
 from extractor.kinds.log.packing import Shelf, pack
 from extractor.kinds.log.reading import Reading, read
 from extractor.kinds.log.survey import Floats, Indexes
-from extractor.kinds.sample import odd_rows
+from extractor.kinds.sample import common_values, odd_rows
 from extractor.kinds.selection import MARKER_TOKENS, WIDTH, clipped
 from extractor_verify import merged
 
@@ -69,7 +69,7 @@ def tidy(job: Job) -> Proposal | None:
 def select(job: Job) -> Proposal:
     output, budget, room = job.output, job.options.budget and job.limit.selected, job.limit.selected
     wanted = goal.wanted(job)[:_MOST_HINTS] if job.options.goal or not job.outcome.verdicts else []
-    wanted += [*odd_rows(output), *[0] * (not budget and not job.outcome.verdicts)]  # the first line says what it is
+    wanted += odd_rows(output) if budget else _unusual(job)
     reading = read(output, _count(room), policy.favour(output, wanted))
     lines, width = reading.candidates.lines, max(pinned_width(budget), (budget or 1000) * 4 // 5)
     tokens = _tokens(output, reading, width)
@@ -82,16 +82,24 @@ def select(job: Job) -> Proposal:
         return Proposal(_squeezed(output, int(lines[values.argmax()]), room))
     frames, kept = dict(zip(lines.tolist(), lines[reading.roles.unit].tolist(), strict=True)), set(chosen)
     chosen = [index for index in chosen if frames.get(index, index) in kept or index in job.pinned] or chosen
-    if not job.outcome.failed:
-        rates = dict(zip(shelf.lines.tolist(), -shelf.worth / shelf.tokens, strict=True))
-        entries = [records.entry_of(output, index) for index in sorted(chosen, key=rates.__getitem__)]
-        if (
-            not all(map(set(chosen).issuperset, entries))
-            and (fitting := best_of(job, entries, None, False, width)).spans
-        ):
-            return _noted(job, fitting)
+    if not job.outcome.failed and (entries := _as_entries(job, shelf, chosen, width)) and entries.spans:
+        return _noted(job, entries)
     spans = [span for index in chosen for span in clipped(output, index, len(output.text) if index in whole else width)]
     return _noted(job, Proposal(merged(spans)))
+
+
+def _unusual(job: Job) -> list[int]:
+    """Lines that the ranking would miss: odd rows, a failed run's rare values, and the title of what is no run."""
+    output, end = job.output, job.outcome
+    has_columns = end.failed and (end.verdicts.keys() <= {"exception"} or common_values(output))
+    return [*odd_rows(output), *(series.rarest(output) if has_columns else ()), *[0] * (not end.verdicts)]
+
+
+def _as_entries(job: Job, shelf: Shelf, chosen: list[int], width: int) -> Proposal | None:
+    """The best of these lines, each with the rest of its entry; None if they lack nothing."""
+    rates = dict(zip(shelf.lines.tolist(), -shelf.worth / shelf.tokens, strict=True))
+    entries = [records.entry_of(job.output, index) for index in sorted(chosen, key=rates.__getitem__)]
+    return None if all(map(set(chosen).issuperset, entries)) else best_of(job, entries, fold=False, width=width)
 
 
 def _chosen(job: Job, shelf: Shelf, reading: Reading, wanted: list[int], width: int) -> list[int]:

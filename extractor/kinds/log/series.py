@@ -14,7 +14,7 @@ _BLOCK_BYTES, _BLOCK_LINES = 1 << 21, 1 << 16  # limit: columns are compared wit
 _DIGITS = 9  # limit: a longer number is a name
 _LEAST_ROWS, _MOST_COLUMNS = 20, 24  # guess
 _FEW_VALUES, _RARE = 8, 0.1  # guess: a column with so few values holds states, and one with this share is rare
-_HEAD = 40  # guess: lines
+_HEAD, _RAREST = 40, 5  # guess: lines
 _FAR = 4  # guess: an outlier is this many times further from the median than nineteen values in twenty
 _TREND, _SAMPLES = 0.5, 10  # guess: the correlation with its place at which a metric has a course, and lines to show it
 _LETTERS = np.array([chr(byte).isalpha() or byte == 95 for byte in range(256)])
@@ -27,15 +27,26 @@ def notable(output: Output) -> Floats:
 
     In a report that is sorted from the largest down, the head has 1 and the rest has -1.
     """
+    return _weights(output, picture=True)
+
+
+def rarest(output: Output) -> list[int]:
+    """The few lines with a rare value or an outlier, which may tell why a run failed."""
+    weights = _weights(output, picture=False)
+    rare = np.flatnonzero(weights >= 1 / np.log2(2 + _RAREST))
+    return list(rare[np.argsort(-weights[rare], kind="stable")][:_RAREST].tolist())
+
+
+def _weights(output: Output, picture: bool) -> Floats:
     weights = np.zeros(len(output), np.float32)
     for first, beyond in output.blocks(_BLOCK_BYTES, _BLOCK_LINES):
         origin = output.starts.item(first)
         text = output.text[origin : min(output.starts.item(beyond), origin + _BLOCK_BYTES)]
         for lines, values in _columns(text, output.starts[first:beyond] - origin):
-            if not first and _is_ranking(output, lines, values):
+            if picture and not first and _is_ranking(output, lines, values):
                 weights[lines[0] : lines[-1]], weights[lines[0] : lines[0] + _HEAD] = -1, 1
                 return weights
-            for rows, weight in _picks(values, share=len(text) / len(output.text)):
+            for rows, weight in _picks(values, share=picture * len(text) / len(output.text)):
                 np.maximum.at(weights, first + lines[rows], weight)
     return weights
 
