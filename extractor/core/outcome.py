@@ -27,6 +27,7 @@ _FAILED_TEST = rf"{FAILED_TEST_OPENS}|.* (?:FAILED|FAIL|ERROR)(?: +\[[ \d]+%\])?
 _ANY_TEST = r"\n[ \t]*+(?:=== RUN|PASS|ok |✓|✔|\.{4}|\S.{0,200} (?:PASSED|\.\.\. ))"
 
 _CLOSING_LINES = 20  # guess: how far from the end a summary still closes the output
+_LAST_LINES = 3  # guess: and how far one still ends it, which a quotation in a document hardly does
 _MOST_FAILURES = 4  # guess: failed summaries that are kept, when one command runs several suites
 _WIDTH = 300  # limit: bytes of a line that are read
 _BLOCK_BYTES, _BLOCK_LINES = 1 << 20, 1 << 15  # limit: what is searched at once
@@ -86,6 +87,7 @@ class Outcome(NamedTuple):
     passed: bool  # it closes with a summary, and nothing says otherwise
     summary: int | None  # the last line of one
     own: range  # the lines that this summary speaks for: those since its tool began
+    is_final: bool  # its last lines say that tests, a build or a CI job failed, so it is a run whatever it prints
 
 
 @per_output
@@ -105,7 +107,8 @@ def outcome_of(output: Output) -> Outcome:
     verdicts |= {f"failures {back}": line for back, line in enumerate(failures) if line not in last.values()}
     failed, closed = declared or bool(complaints), summary is not None and len(output) - summary <= _CLOSING_LINES
     passed = closed and not failed and bool({"counts", "built"} & last.keys())
-    return Outcome(verdicts, failed, passed, summary, own)
+    is_final = any(_ends_run(output, sort, line) for sort, line in last.items())
+    return Outcome(verdicts, failed, passed, summary, own, is_final)
 
 
 def failure_words(text: bytes) -> list[int]:
@@ -134,6 +137,13 @@ def failed_tests(output: Output) -> list[int]:
     lines = _cued_lines(output, BytesAhoCorasick(cues, MatchKind.LeftmostFirst))
     named = _compiled(f"{REPORT_OPENS}|{_FAILED_TEST}")
     return [output.line_at(start) for start, line in lines if named.match(line)][::-1]
+
+
+def _ends_run(output: Output, sort: str, line: int) -> bool:
+    """A bare exit status does not: a search or a listing may end with one."""
+    if sort not in _FINAL or len(output) - line > _LAST_LINES:
+        return False
+    return sort != "status" or any(system.failure in output.line(line) for system in SYSTEMS)
 
 
 def _stands_alone(text: bytes, start: int, end: int) -> bool:

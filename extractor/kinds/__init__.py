@@ -2,6 +2,7 @@
 
 from extractor.core.call import Call
 from extractor.core.job import Job, Kind
+from extractor.core.outcome import outcome_of
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
 from extractor.kinds import diff, findings, json, listing, log, long, markup, prose, search, source, table, tree
@@ -35,11 +36,13 @@ KINDS: list[Kind] = [
     # all else
     log,
 ]
+_OF_A_FAILED_RUN: list[Kind] = [json, embedded, markup, long, diff, findings, log]
 
 
 def kind_of(output: Output, call: Call) -> Kind:
     """The first kind that recognises the output."""
-    return next(kind for kind in KINDS if kind.recognise(output, call))
+    asked = _OF_A_FAILED_RUN if outcome_of(output).is_final and not call.reads else KINDS
+    return next(kind for kind in asked if kind.recognise(output, call))
 
 
 def propose(job: Job) -> Proposal:

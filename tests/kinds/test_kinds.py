@@ -147,3 +147,15 @@ def test_damaged_outputs_are_reduced_or_declined(name, damage, budget, goal):
     reason = reduce(data, budget=budget, goal=goal).reason or ""
     assert "proof failed" not in reason
     assert "Error" not in reason
+
+
+@pytest.mark.parametrize(
+    ("ending", "expected"),
+    [
+        (b"=== 1 failed, 3 passed in 0.12s ===\n", "log"),
+        (b"ERROR: Job failed: exit code 1\n", "log"),
+        (b"Exit code 1\n", "listing"),
+    ],
+)
+def test_what_a_failed_run_printed_is_its_log_but_an_exit_status_makes_no_run(ending, expected):
+    assert kind(fixture("search/find") + ending) == expected

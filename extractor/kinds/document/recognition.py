@@ -106,7 +106,8 @@ def _reading(sample: list[bytes], call: Call, lenient: bool) -> Reading | None:
 
 def named_file(call: Call) -> Reading | None:
     """The kind of file that the call names, if it does nothing but read."""
-    names = " ".join(call.reads) if call.purpose == "read" else ""
+    if call.purpose != "read" or not (names := " ".join(call.reads)):
+        return None
     return "source" if re.search(_SOURCE_FILE, names) else "prose" if re.search(_PROSE_FILE, names) else None
 
 

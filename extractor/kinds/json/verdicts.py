@@ -10,12 +10,12 @@ from extractor_verify import Span
 from extractor_verify.document import Document
 from extractor_verify.structure import string_view
 
-_VERDICT_KEY = re.compile(
+_VERDICT_KEY = (
     r"(?i)ok|success(?:ful)?|status(?:_?code)?|result|outcome|conclusion|error|(?:exit|return)_?(?:code|status)"
     r"|(?:num_?)?(?:failed|failures|errors)(?:_?tests|_?test_?suites)?"
 )
-_LOG_KEY = re.compile(r"(?i)std(?:out|err)|output|logs?")
-_FAILED_RECORD = re.compile(
+_LOG_KEY = r"(?i)std(?:out|err)|output|logs?"
+_FAILED_RECORD = (
     rb'(?i)"(?:(?:success|ok)": ?false|(?:action|event|status|outcome|result|level)": ?"(?:fail|failed|error|fatal)")'
 )
 _SHORT, _MOST_MEMBERS, _TAIL = 300, 60, 20_000
@@ -36,7 +36,8 @@ def _of_other_lines(output: Output) -> list[Span]:
 
 
 def _last_failed(output: Output) -> list[Span]:
-    failed = [match.span() for match in _FAILED_RECORD.finditer(output.text, max(0, len(output.text) - _TAIL))]
+    records = re.compile(_FAILED_RECORD).finditer(output.text, max(0, len(output.text) - _TAIL))
+    failed = [match.span() for match in records]
     if not failed:
         return []
     line = output.line_at(failed[-1][0])
@@ -49,9 +50,9 @@ def _near_root(whole: Document, start: int, depth: int) -> list[Span]:
     spans = []
     for key_start, value, end in members:
         key = whole.key(key_start, value)
-        if end - value <= _SHORT and _VERDICT_KEY.fullmatch(key):
+        if end - value <= _SHORT and re.fullmatch(_VERDICT_KEY, key):
             spans.append((value, end))
-        elif whole.data[value] == ord('"') and _LOG_KEY.fullmatch(key):
+        elif whole.data[value] == ord('"') and re.fullmatch(_LOG_KEY, key):
             log = Output(string_view(whole.data[value + 1 : end - 1]))
             lines = [span for index in verdict_lines(log) for span in clipped(log, index)]
             spans += [(value + 1 + low, value + 1 + high) for span in lines for low, high in log.locate(span)]

@@ -83,7 +83,8 @@ def mended(output: Output, lines: list[int], alarms: Set[int], in_full: bool) ->
     needed: set[int] = set()
     completed: set[bytes] = set()
     for heading, part in parts.items():
-        report = set(report_under(output, heading) if in_full else part)
+        may_stay = heading in lines or not alarms.isdisjoint(part)  # or reading its report would be wasted
+        report = set(report_under(output, heading) if in_full and may_stay else part)
         errors = alarms & report & part
         if not errors and heading not in lines:
             scraps |= part

@@ -80,9 +80,10 @@ def _numbers(view: NDArray[np.uint8]) -> tuple[Indexes, NDArray[np.float64]]:
     """Where each number starts, and its value. Digits within names, versions, times and dates are none."""
     is_digit = view - 48 < 10
     starts, ends = (np.flatnonzero(is_digit[1:] != is_digit[:-1]) + 1).reshape(-1, 2).T
-    sizes, values = ends - starts, np.zeros(len(starts))
+    sizes, values, longer = ends - starts, np.zeros(len(starts)), np.arange(len(starts))
     for place in range(min(sizes.max(initial=0), _DIGITS)):
-        values = np.where(place < sizes, values * 10 + view[starts + place] - 48, values)
+        values[longer] = values[longer] * 10 + (view.take(starts[longer] + place) - 48)
+        longer = longer[sizes[longer] > place + 1]
     before, after, follows = view[starts - 1], view[ends], is_digit[starts - 2]
     # After a comma, digits are a fraction or the next field, so they count as both.
     fractions = np.flatnonzero(follows & _among(before, b".,"))
@@ -104,6 +105,8 @@ def _among(view: NDArray[np.uint8], members: bytes) -> Mask:
 def _picks(values: NDArray[np.float64], share: float) -> Iterator[tuple[Indexes, Any]]:
     """Rows of one column, with their weights. `share` is how much of the output the column was taken from."""
     for states in values, np.trunc(values):
+        if len(set(states[:_HEAD].tolist())) > _FEW_VALUES:
+            continue
         _, firsts, which, counts = np.unique(states, return_index=True, return_inverse=True, return_counts=True)
         if len(counts) <= _FEW_VALUES and counts.max() > (1 - _RARE) * len(values) * (states is not values):
             rare = np.flatnonzero(counts[which] <= _RARE * len(values))
