@@ -1,12 +1,11 @@
 """From the lines or records that a kind wants to a proposal: repeats counted, small gaps closed, text folded."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby, tee
 
 from extractor.core.job import Job
-from extractor.core.limits import FOLDED_FROM, FOR_OVERVIEW, LEAST_FOLDING, LEAST_SAVING, LONGEST_MATCH
+from extractor.core.limits import FOLDED_FROM, FOR_OVERVIEW, LEAST_FOLDING, LEAST_SAVING, LONGEST_MATCH, RECORD_BYTES
 from extractor.core.outcome import says_failure
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
@@ -24,6 +23,7 @@ _MOST_BYTES_A_TOKEN = 12  # guess: with padding
 _LARGEST_GAP = 400  # limit: bytes; a longer gap costs more than any marker
 _LEAST_COPIES = 3  # guess: fewer equal lines in a row are read more easily than a marker
 _REACH = 1 << 18  # limit: bytes in which a failure is looked for
+_SPACES = 0.1  # guess: the least share of spaces in prose
 _TRIES = 4  # guess: selections made in search of one that fills the limit once it is folded
 
 
@@ -45,7 +45,7 @@ def best_of(
     room = allowed = job.limit.selected
     best = None
     for attempt in tee(records, _TRIES):
-        chosen = Selection(job.output, allowed, job.pinned, goal=job.options.goal or job.options.context)
+        chosen = Selection(job.output, allowed, job.pinned, goal=sought(job))
         refused = sum(not chosen.add(record, width) for record in attempt)
         proposal = finished(job, Proposal(chosen.spans(), note), fold)
         spent = cost(job.output, proposal)
@@ -70,15 +70,22 @@ def for_overview(job: Job) -> Job:
     return job if says_failure(job.output.text[:_REACH]) else at_most(job, FOR_OVERVIEW)
 
 
+def sought(job: Job) -> str:
+    """The words to show within a long line: the goal's, a search's own, or the conversation's."""
+    options = job.options
+    return options.goal or (options.call.command if options.call.purpose == "search" else options.context)
+
+
 def without_minified(job: Job, proposal: Proposal) -> Proposal:
     """The proposal with a search's few enormous lines clipped around what was searched for."""
-    output, options = job.output, job.options
+    output = job.output
     lines = (output.starts[1:] - output.starts[:-1] > LONGEST_MATCH).nonzero()[0].tolist()
     if not lines or 2 * len(lines) > len(output) or is_json(output):
         return proposal
-    lines = sorted(set(lines).intersection(_whole_lines(output, proposal.spans)))
-    words = words_of(" ".join([options.goal, *re.findall(r"[\"'](.*?)[\"']", options.call.command)]))
-    pieces = [span for line in lines for span in clipped(output, line, WIDTH, words or words_of(options.call.command))]
+    kept = set(_whole_lines(output, proposal.spans))
+    lines = [line for line in lines if line in kept and _is_minified(output.line(line))]
+    words = words_of(sought(job))
+    pieces = [span for line in lines for span in clipped(output, line, WIDTH, words)]
     spans = merged([*_without(proposal.spans, output.spans(lines)), *pieces])
     return proposal._replace(spans=spans, is_whole=False, reason=None) if lines else proposal
 
@@ -114,6 +121,11 @@ def counted(labels: Iterable[str], most: int = 3) -> str:
     shown = counts if len(counts) <= most + 1 else counts[:most]
     others = sum(count for _, count in counts[len(shown) :])
     return ", ".join([*(f"{count} {label}" for label, count in shown), *[f"{others} others"] * bool(others)])
+
+
+def _is_minified(line: bytes) -> bool:
+    """A paragraph or a JSON record may be long too, and is what the search was for."""
+    return len(line) > RECORD_BYTES or (b'{"' not in line[:WIDTH] and line.count(b" ") < len(line) * _SPACES)
 
 
 def _tokens(output: Output, spans: list[Span]) -> int:

@@ -12,7 +12,7 @@ from extractor.core.output import Output, per_output
 from extractor.core.proposal import Proposal, Span, whole
 from extractor.core.tokens import estimate
 from extractor.kinds.goal import singled_out
-from extractor.kinds.keep import all_of
+from extractor.kinds.keep import all_of, sought
 from extractor.kinds.pieces import Pieces, fitted
 from extractor.kinds.selection import Selection
 
@@ -41,10 +41,10 @@ def tidy(job: Job) -> Proposal | None:
 
 
 def select(job: Job, first: Iterable[Span] = ()) -> Proposal:
-    output = job.output
-    windows = _windows(output, job.options.goal or job.options.context, strict=False)
+    output, is_search = job.output, job.options.call.purpose == "search"
+    windows = _windows(output, sought(job), strict=False)
     alarms = [(max(0, at - _STEP), at + 2 * _STEP) for word in _ALARMS if (at := output.text.find(word)) >= 0]
-    readable = output.text.count(b" ", 0, _BUNDLED) > _BUNDLED / 20
+    readable = output.text.count(b" ", 0, _BUNDLED) > _BUNDLED / 20 and not (windows and is_search)
     proposal = _with_ends(job, [*first, *windows, *alarms], 1 if readable or job.options.budget else _GLIMPSE)
     if any(output.text[start:end].strip(b"\n") for start, end in proposal.spans):
         return proposal

@@ -127,7 +127,7 @@ def test_other_line_ends_are_no_repeat():
     assert outputs(reduce_request(request(turns)))[1] == turns[1].output
 
 
-def test_a_folded_line_is_no_target():
+def test_a_small_output_does_not_point_at_folded_lines():
     listing = fixture("search/ls-lR").decode()
     part = "".join(listing.splitlines(True)[4:12])
     first, second = outputs(reduce_request(request([bash("ls -lR", listing), bash("ls -l", part)])))

@@ -89,7 +89,7 @@ def test_every_top_level_entry_is_shown():
 def tree(folders):
     top = [".:", *(f"app{n}" for n in range(folders)), "__pycache__", ""]
     below = [f"./app{n}:\n" + "".join(f"view_{n}_{m}.py\n" for m in range(6)) for n in range(folders)]
-    return "\n".join([*top, "./__pycache__:\nsetup.cpython-311.pyc\n", *below])
+    return "\n".join([*top, "./__pycache__:\n" + "".join(f"m{n}.cpython-311.pyc\n" for n in range(5)), *below])
 
 
 def test_a_tree_that_the_host_truncated_gives_its_shape():

@@ -74,11 +74,20 @@ def test_a_marker_for_many_matches_names_their_folder():
     assert " files of vendor/old]" in reduce("".join(lines), budget=400).text
 
 
-def test_a_minified_line_is_clipped_around_the_match():
-    matches = [f"src/part{n}.js:{n + 1}:  retryLimit += {n};\n" for n in range(8)]
-    code = "".join(f"var a{n}=b({n});" for n in range(400))
+@pytest.mark.parametrize(("count", "size"), [(8, 400), (20, 150), (20, 2000)])
+def test_a_minified_line_is_clipped_around_the_match(count, size):
+    matches = [f"src/part{n}.js:{n + 1}:  retryLimit += {n};\n" for n in range(count)]
+    code = "".join(f"var a{n}=b({n});" for n in range(size))
     text = reduce(
         "".join(matches) + f"dist/app.js:1:{code}retryLimit=3;{code}\n", command="grep -rn 'retryLimit' ."
     ).text
-    assert "dist/app.js:1:" in text and "retryLimit=3;" in text and len(text) < 1200
-    assert all(f"retryLimit += {n};" in text for n in range(8))
+    assert "dist/app.js:1:" in text and "retryLimit=3;" in text and len(text) < 2000
+    assert all(f"retryLimit += {n};" in text for n in range(count))
+
+
+@pytest.mark.parametrize(
+    "text", ["The retryLimit is one of many settings. " * 70, '{"retryLimit":[' + "1234," * 600 + "0]}"]
+)
+def test_a_long_paragraph_or_record_is_a_match_like_any_other(text):
+    matches = "".join(f"src/part{n}.js:{n + 1}:  retryLimit += {n};\n" for n in range(20))
+    assert text in reduce(f"{matches}docs/notes.txt:1:{text}\n", command="grep -rn retryLimit .").text
