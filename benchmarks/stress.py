@@ -21,7 +21,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.speed import launcher
-from benchmarks.speed.inputs import grow
+from benchmarks.speed.inputs import KINDS, grow
 from extractor.core.limits import LARGEST_OUTPUT
 
 MB = 10**6
@@ -31,6 +31,7 @@ _CALL = "import extractor, sys; sys.stdout.buffer.write(extractor.reduce(sys.std
 LIBRARY = [sys.executable, "-c", _CALL]
 
 INPUTS: dict[str, Callable[[], bytes]] = {
+    **{name: partial(grow, name, 30 * MB, 0) for name in KINDS},
     "one-line": lambda: grow("one-line", 100 * MB, 0),
     "empty-lines": lambda: b"start\n" + b"\n" * 10 * MB + b"end\n",
     "identical-lines": lambda: b"INFO worker is waiting for a job\n" * MB,

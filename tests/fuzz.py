@@ -1,26 +1,32 @@
-"""Coverage-guided fuzzing of the parsers and the span finder. Not part of the test run.
+"""Coverage-guided fuzzing of the parsers, the span finder, the kinds and the request formats. Not part of the test run.
 
 pip install atheris && python -m tests.fuzz TARGET -max_total_time=300 [CORPUS_FOLDER]
 """
 
 import json
 import sys
+import tempfile
 
 import atheris
 
 with atheris.instrument_imports(include=["extractor", "extractor_verify"]):
     from extractor import Reducer, pipeline  # noqa: F401 - loaded here to be instrumented
+    from extractor.agents import calls
     from extractor.core.output import Output
     from extractor.core.structure import document
+    from extractor.integrations.mcp import results
     from extractor.markers.accept import prove
     from extractor.markers.audit import audit
     from extractor_verify import Rejected, merged
     from extractor_verify.document import Document, NotJson
     from extractor_verify.structure import check_json
 
+from tests.gateway.talk import FORMATS, bash, outputs, request
+from tests.properties.strategies import KINDS
 from tests.support import is_subsequence
 
 REDUCER = Reducer(store=False, model="")
+STORE = tempfile.TemporaryDirectory()
 
 
 def parses(data):
@@ -69,6 +75,49 @@ def reduction(data):
     audit(text, result.text)
 
 
+def grown(data):
+    """An output of the kind that the first byte picks. The other bytes are the words of its records."""
+    opening, record, closing = list(KINDS.values())[sum(data[:1]) % len(KINDS)]
+    words = ["oak", *data[1:].decode(errors="replace").split("\0")]
+    return opening + "".join(record.format(n=n, w=words[n % len(words)][:200]) for n in range(120)) + closing
+
+
+def kinds(data):
+    """Folded, selected and narrowed results are proved and pass `extractor verify`."""
+    text, budget = grown(data[1:]).encode(), (None, 100, 900)[sum(data[:1]) % 3]
+    result = REDUCER.reduce(text, "oak 41" * (len(data) % 2), "./survey", budget)
+    assert "the proof failed" not in (result.reason or ""), result.reason
+    audit(text, result.text)
+
+
+def command(data):
+    """Any text is a call, as a command, a script or a tool's arguments."""
+    text = data.decode(errors="replace")
+    for tool, arguments in ("Bash", {"command": text}), ("exec", text), (text[:20], text[20:]):
+        assert calls.parse(tool, arguments).tool == tool
+
+
+def formats(data):
+    """In every request format, a result is no longer than its output, and a later turn leaves it as it was."""
+    turns = [bash("./survey", text := grown(data[1:])), bash("./survey", text[: len(data) * 40] + text[-2000:])]
+    reducer, format = Reducer(store=STORE.name, model=""), FORMATS[sum(data[:1]) % len(FORMATS)]
+    first, both = (outputs(reducer.reduce_request(request(turns[:count], format))) for count in (1, 2))
+    assert both[:1] == first
+    assert len(first[0].encode()) <= len(text.encode())
+
+
+def mcp(data):
+    """A tool's result keeps its shape, and can still be sent."""
+    value = {"rows": [{"id": n, "text": line} for n, line in enumerate(grown(data).split("\n"))], "log": grown(data)}
+    result = {"content": [{"type": "text", "text": json.dumps(value)}], "structuredContent": value}
+    schema = {"properties": {"rows": {"items": {"type": "object"}}}} if len(data) % 2 else None
+    reduced = results.reduced(result, {"name": "survey"}, schema, REDUCER, "")
+    assert isinstance(json.loads(reduced["content"][0]["text"]), dict)
+    assert isinstance(json.loads(json.dumps(reduced, ensure_ascii=False).encode())["structuredContent"], dict)
+
+
+TARGETS = {target.__name__: target for target in (finder, structure, reduction, kinds, command, formats, mcp)}
+
 if __name__ == "__main__":
-    atheris.Setup([sys.argv[0], *sys.argv[2:]], {f.__name__: f for f in (finder, structure, reduction)}[sys.argv[1]])
+    atheris.Setup([sys.argv[0], *sys.argv[2:]], TARGETS[sys.argv[1]])
     atheris.Fuzz()

@@ -65,3 +65,50 @@ def json_documents(draw):
     value = [draw(json_values)] * draw(st.sampled_from([1, 30]))
     value = draw(st.sampled_from([value, {"items": value, "stdout": draw(logs)}]))
     return json.dumps(value, indent=draw(st.sampled_from([None, 1])), ensure_ascii=draw(st.booleans())).encode()
+
+
+# For each kind: what opens it, a record with a number and a word, and what closes it.
+KINDS = {
+    "findings": (
+        "",
+        "src/orchard/{w}.py:{n}:5: error: Name '{w}' is not defined here  [name-defined]\n",
+        "Found 9 errors\n",
+    ),
+    "frames": ("", "error[E0308]: {w}\n --> src/a.rs:{n}:5\n  |\n{n} |     {w}\n  |     ^^^ expected `u8`\n\n", ""),
+    "search": ("", "src/orchard/rows/{w}.py:{n}:    plant({w})\n", ""),
+    "listing": ("total 9\n", "-rw-r--r-- 1 root root {n} Jan  2 10:00 {w}{n}.txt\n", ""),
+    "csv": ("id,name,state,total\n", '{n},"{w}",planted,{n}.50\n', ""),
+    "aligned": ("NAME        READY   STATUS    NOTE\n", "oak-{n:<7} 1/1     Running   {w}\n", ""),
+    "yaml": ("items:\n", "- name: oak{n}\n  status:\n    phase: {w}\n", ""),
+    "drawn": ("orchard@1.0.0\n", "├─┬ oak@{n}.0.0\n│ └── {w}@1.0.0\n", ""),
+    "plan": (
+        "",
+        '  # a.b{n} will be created\n  + resource "a" "b" {{\n      + id = "{w}"\n    }}\n',
+        "Plan: 9 to add\n",
+    ),
+    "xml": ("<?xml version='1.0'?>\n<rows>", '<row id="{n}"><name>{w}</name></row>', "</rows>\n"),
+    "html": (
+        "<html><body>\n",
+        "<h2>Row {n}</h2><p>It has <b>{w}</b> in it.</p><script>a({n})</script>\n",
+        "</body></html>",
+    ),
+    "repr": ("[", "{{'id': {n}, 'name': '{w}', 'total': Decimal('1.5'), 'note': None}}, ", "]\n"),
+    "notebook": (
+        '{"nbformat": 4, "metadata": {}, "cells": [',
+        '{{"cell_type": "code", "source": ["a = {n}"], "outputs": [{{"output_type": "stream", "text": ["{w}"]}}]}},',
+        '{"cell_type": "markdown", "source": []}]}',
+    ),
+    "diff": ("", "diff --git a/{n}.py b/{n}.py\n--- a/{n}.py\n+++ b/{n}.py\n@@ -1 +1 @@\n-a = 1\n+a = {w}\n", ""),
+    "source": ("import os\n", "def plant_{n}(row):\n    return row + {w}\n\n", ""),
+    "entries": ("", "==7== Invalid read in {w}\n==7==    at plant (a.c:{n})\n==7== \n", ""),
+}
+
+
+@st.composite
+def outputs_of_a_kind(draw):
+    """Records of one kind with awkward words in some, saved in one of several ways and at times cut off."""
+    opening, record, closing = KINDS[draw(st.sampled_from(list(KINDS)))]
+    words = ["oak"] * draw(st.sampled_from([1, 40])) + draw(st.lists(plain_lines | noisy_lines, max_size=4))
+    records = (record.format(n=n, w=words[n % len(words)]) for n in range(draw(st.sampled_from([60, 150, 700]))))
+    data = (opening + "".join(records) + closing).encode().replace(b"\n", draw(st.sampled_from([b"\n", b"\r\n"])))
+    return draw(st.sampled_from([b"", b"\xef\xbb\xbf"])) + data[: draw(st.sampled_from([None, None, -37]))]
