@@ -1,4 +1,7 @@
-"""Errors that reach callers, split by whose fault they are."""
+"""Errors that reach callers, split by whose fault they are, and how the user is told."""
+
+import os
+import sys
 
 
 class ExtractorError(Exception):
@@ -15,3 +18,13 @@ class UnknownHandle(ExtractorError, LookupError):
 
 class StoreError(ExtractorError):
     """The store can't be read or written."""
+
+
+def say(message: str) -> None:
+    """Tells the user, on stderr."""
+    print(f"extractor: {message}", file=sys.stderr, flush=True)
+
+
+def drop_stdout() -> None:
+    """Discards what could not be written, or Python would try to flush it again on exit, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

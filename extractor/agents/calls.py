@@ -20,6 +20,9 @@ _STRING_IN_SCRIPT = (  # the key, if it is a command's, and the string
     r"""(["']?\b(?:cmd|command)["']?\s{0,9}[:=]\s{0,9})?"""
     r"""("(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|`(?:[^`\\]|\\.)*+`?)"""
 )
+_INSERTED = r"\$\{([^}]*+)"  # code within a template string
+_PRINT = r"\btext\((?:[^()]++|\([^()]*+\))*+\)"
+_PRINTED_OUTPUT = r"(?:^text\(|[+:]) *+[\w.\[\]]+\.output(?= *+(?:[+,}]|\?\?|\|\||\)\Z))|\boutput *+(?=:)"
 _PATH_KEYS = ("file_path", "path", "filePath", "absolute_path", "target_file", "filename", "file", "paths")
 _RANGE_KEYS = ("offset", "limit", "view_range", "start_line", "startLine", "head_limit", "tail", "head")
 _SHELLS = {"bash", "shell", "sh", "zsh", "terminal", "powershell", "cmd", "exec", "command", "commands"}
@@ -69,6 +72,13 @@ def parse(tool: str, arguments: Any) -> Call:
         writes=path or str(fields.get("input", "")) if purpose == "edit" else "",  # a patch names its files inside
         narrowed=any(shell.has_row_limit(text) for text in texts),
     )
+
+
+def reads_outputs(script: str) -> bool:
+    """Whether JavaScript that calls tools may compute with a command's output, and not only print it."""
+    code = re.sub(_STRING_IN_SCRIPT, lambda string: " + ".join(re.findall(_INSERTED, string[0])), script, flags=re.S)
+    printed = re.sub(_PRINT, lambda call: re.sub(_PRINTED_OUTPUT, "", call[0]), code)
+    return bool(re.search(r"\boutput\b|\bstore\(|JSON\.parse", printed))
 
 
 def is_shell(tool: str) -> bool:

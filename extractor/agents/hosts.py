@@ -3,6 +3,7 @@
 All that is known of an agent's words stands here. How one is started or set up is in `extractor.integrations.agents`.
 """
 
+import os
 from typing import NamedTuple
 
 
@@ -110,6 +111,11 @@ HOSTS = (
     ),
     Host("any other", notice=r"^[\[(.…].{0,60}(?:truncated|omitted).{0,200}$"),
 )
+
+
+def folder(variable: str, default: str) -> str:
+    """The absolute path of a host's folder."""
+    return os.path.abspath(os.path.expanduser(os.environ.get(variable) or default))
 
 
 def any_of(field: str) -> str:

@@ -141,7 +141,7 @@ def _in_context(words: Stage) -> bool:
 
 
 def _pipelines(command: str, depth: int) -> Iterator[list[Stage]]:
-    """Each pipeline as its stages, each from the real program's name on. EXTRACTOR_OFF=1 is one by itself."""
+    """Each pipeline as its stages, without their wrappers. EXTRACTOR_OFF=1 is one by itself."""
     stages: list[Stage] = [[]]
     text = _without_documents(command[:_LONGEST]).replace("\\\n", " ")
     for token in [*re.findall(_TOKEN, text, re.S), ";"]:
@@ -176,7 +176,7 @@ def _opened(stages: list[Stage], depth: int) -> Iterator[list[Stage]]:
 
 
 def _unwrapped(words: Stage) -> Stage:
-    """The words from the program that does the work on. Its name has no folder, and a subcommand follows it."""
+    """The words without wrappers such as `sudo`. The program's name has no folder, and its subcommand follows it."""
     at, added = 0, Stage()
     while at < len(words):
         if words[at] in _KEYWORDS or re.match(r"\w+=", words[at]):

@@ -5,14 +5,14 @@ from __future__ import annotations
 import gc
 import os
 import sys
-from importlib import import_module
 
 from extractor import __version__
-from extractor.errors import ExtractorError, UsageError
+from extractor.errors import ExtractorError, UsageError, drop_stdout, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from argparse import ArgumentParser
+    from argparse import ArgumentParser, Namespace
+    from collections.abc import Callable
     from typing import Any
 
 COMMANDS = {
@@ -42,7 +42,8 @@ def main() -> int:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         arguments = _plain(sys.argv[1:]) or parser(sys.argv[1:2]).parse_args()
-        status: int = import_module(f"{__name__}.{arguments.subcommand}").run(arguments)
+        _, run = _loaded(arguments.subcommand)
+        status = run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # `| head`: the reader has what it wanted
         drop_stdout()
@@ -51,7 +52,7 @@ def main() -> int:
         return 130
     except (ExtractorError, OSError, MemoryError) as error:
         drop_stdout()
-        print(f"extractor: {str(error) or 'out of memory'}", file=sys.stderr)
+        say(str(error) or "out of memory")
         return 2 if isinstance(error, UsageError) else 1
     gc.freeze()  # collecting everything on exit would be a tenth of a short run
     return status
@@ -86,10 +87,40 @@ def parser(first: list[str]) -> ArgumentParser:
     for name in [name for name in first if name in COMMANDS] or COMMANDS:
         command = commands.add_parser(name, help=COMMANDS[name], description=COMMANDS[name])
         if name in first:
-            import_module(f"{__name__}.{name}").configure(command)
+            configure, _ = _loaded(name)
+            configure(command)
     return root
 
 
-def drop_stdout() -> None:
-    """Or Python would try to flush it again on exit, and complain."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+def _loaded(name: str) -> tuple[Callable[[ArgumentParser], None], Callable[[Namespace], int]]:
+    """A command's two functions."""
+    match name:
+        case "reduce":
+            from extractor.cli.reduce import configure, run
+        case "run":
+            from extractor.cli.run import configure, run
+        case "expand":
+            from extractor.cli.expand import configure, run
+        case "verify":
+            from extractor.cli.verify import configure, run
+        case "prompt":
+            from extractor.cli.prompt import configure, run
+        case "learn":
+            from extractor.cli.learn import configure, run
+        case "mcp":
+            from extractor.cli.mcp import configure, run
+        case "setup":
+            from extractor.cli.setup import configure, run
+        case "proxy":
+            from extractor.cli.proxy import configure, run
+        case "hook":
+            from extractor.cli.hook import configure, run
+        case "programs":
+            from extractor.cli.programs import configure, run
+        case "stats":
+            from extractor.cli.stats import configure, run
+        case "report":
+            from extractor.cli.report import configure, run
+        case _:
+            from extractor.cli.cache import configure, run
+    return configure, run

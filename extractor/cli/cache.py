@@ -1,7 +1,7 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from extractor.cli.options import say
+from extractor.errors import say
 from extractor.store import open_store
 
 

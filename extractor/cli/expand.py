@@ -1,8 +1,8 @@
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 
-from extractor.cli.options import read, say
-from extractor.errors import StoreError, UnknownHandle
+from extractor.cli.options import read
+from extractor.errors import StoreError, UnknownHandle, say
 from extractor.excerpt import Question
 from extractor.integrations.installation import sandbox_store
 from extractor.reducer import Reducer

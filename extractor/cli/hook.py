@@ -6,6 +6,7 @@ import json
 import sys
 from typing import TYPE_CHECKING
 
+from extractor.errors import say
 from extractor.integrations.hook import reply
 from extractor.reducer import Reducer
 
@@ -27,6 +28,6 @@ def run(arguments: Namespace) -> int:
         elif answer := reply(sys.stdin.buffer.read(), Reducer()):
             print(json.dumps(answer))
     except Exception as error:  # noqa: BLE001 - status 2 would be fed to the model; with 1, the user sees this
-        print(f"extractor: the output is unchanged: {str(error) or type(error).__name__}", file=sys.stderr)
+        say(f"the output is unchanged: {str(error) or type(error).__name__}")
         return 1
     return 0

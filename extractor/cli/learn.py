@@ -10,11 +10,10 @@ from extractor import pipeline
 from extractor.agents import calls
 from extractor.cli import options
 from extractor.core.job import Job
-from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE
 from extractor.core.options import Options
 from extractor.core.proposal import Declined, Proposal
 from extractor.core.structure import document
-from extractor.errors import ExtractorError, UsageError
+from extractor.errors import ExtractorError, UsageError, say
 from extractor.filters import author, guard, library, prompt, reuse
 from extractor.filters.entry import Entry
 from extractor.reducer import Reducer
@@ -47,7 +46,7 @@ def run(arguments: Namespace) -> int:
         draft = author.ask(model, jobs, is_reviewed=True)
     else:
         sys.stdout.buffer.write(prompt.build(jobs).encode(errors="replace"))
-        options.say("give this prompt to a model, then run the same command with --reply FILE")
+        say("give this prompt to a model, then run the same command with --reply FILE")
         return 0
     if isinstance(draft, Declined):
         raise ExtractorError(f"no filter was saved: {draft.reason}")
@@ -56,7 +55,7 @@ def run(arguments: Namespace) -> int:
         for line in _kept_and_dropped(job, proposal):
             print("".join(filter(str.isprintable, line.expandtabs())).rstrip())
     if not arguments.dry_run:
-        options.say(f"saved as {_save(reducer, jobs[0], draft.entry, arguments.to)}")
+        say(f"saved as {_save(reducer, jobs[0], draft.entry, arguments.to)}")
     return 0
 
 
@@ -67,8 +66,6 @@ def _jobs(arguments: Namespace, reducer: Reducer) -> list[Job]:
     for name, command in zip(names, commands * len(names), strict=False):
         is_handle = re.fullmatch(r"x\d+", name) and not os.path.exists(name)
         data = originals.read(reducer.store, name, "")[0] if is_handle else options.read(name)
-        if len(data) > LARGEST_OUTPUT:
-            raise UsageError(TOO_LARGE)
         jobs.append(pipeline.judge(data, Options(arguments.goal, calls.parse_command(command))))
         if not jobs[-1].output.text.strip():
             raise UsageError(f"{name} has no text to learn from")

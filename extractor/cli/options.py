@@ -5,15 +5,13 @@ from __future__ import annotations
 import json
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from extractor.agents import calls
 from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE
 from extractor.core.options import Options
 from extractor.core.result import Result
-from extractor.errors import UsageError
+from extractor.errors import UsageError, say
 from extractor.reducer import Reducer
 
 if TYPE_CHECKING:
@@ -46,36 +44,21 @@ def options_of(arguments: Namespace) -> Options:
     )
 
 
-def read(path: str | None) -> bytes:
-    """A named file, refused if it is over the limit; or standard input, up to one byte past the limit."""
-    if path in (None, "-"):
+def read(path: str | None, may_go_on: bool = False) -> bytes:
+    """A file or standard input, refused if it is over the limit. `may_go_on` allows the start of a longer input."""
+    if path is None or path == "-":
         if sys.stdin.isatty():
             say("reading from the terminal; end with Ctrl-D")
-        return sys.stdin.buffer.read(LARGEST_OUTPUT + 1)
+        if len(data := sys.stdin.buffer.read(LARGEST_OUTPUT + 1)) > LARGEST_OUTPUT and not may_go_on:
+            raise UsageError(TOO_LARGE)
+        return data
     try:
-        with open(str(path), "rb") as file:
-            if (
-                os.fstat(file.fileno()).st_size <= LARGEST_OUTPUT
-                and len(data := file.read(LARGEST_OUTPUT + 1)) <= LARGEST_OUTPUT
-            ):
+        with open(path, "rb") as file:  # a pipe has no size until it is read
+            if os.path.getsize(path) <= LARGEST_OUTPUT and len(data := file.read(LARGEST_OUTPUT + 1)) <= LARGEST_OUTPUT:
                 return data
     except OSError as error:
         raise UsageError(f"can't read {path}: {error.strerror}") from None
     raise UsageError(f"{path}: {TOO_LARGE}")
-
-
-def say(message: str) -> None:
-    print(f"extractor: {message}", file=sys.stderr)
-
-
-@contextmanager
-def _progress(model: str | None) -> Iterator[None]:
-    shown = bool(model) and sys.stderr.isatty()
-    print(f"extractor: waiting for a filter from {model} ...\r" * shown, end="", file=sys.stderr, flush=True)
-    try:
-        yield
-    finally:
-        print("\x1b[K" * shown, end="", file=sys.stderr, flush=True)
 
 
 class Reduction:
@@ -90,8 +73,11 @@ class Reduction:
         self.options.validate(self.reducer.model)
 
     def reduce(self, data: bytes) -> Result[bytes]:
-        with _progress(self.reducer.model):
-            result = self.reducer.reduce_with(data, self.options)
+        if is_waiting := self.reducer.model and sys.stderr.isatty():
+            print(f"extractor: waiting for a filter from {self.reducer.model} ...", end="\r", file=sys.stderr)
+        result = self.reducer.reduce_with(data, self.options)
+        if is_waiting:
+            print("\x1b[K", end="", file=sys.stderr, flush=True)
         if not self.arguments.exact:
             return result
         from extractor.core.tokens import exact

@@ -2,8 +2,7 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 
-from extractor.cli.options import say
-from extractor.errors import ExtractorError, UsageError
+from extractor.errors import ExtractorError, UsageError, say
 from extractor.filters import library, shipped
 from extractor.filters.entry import Entry, read_folder
 from extractor.store import Store, open_store

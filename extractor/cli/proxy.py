@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 from extractor.core.limits import TRIGGER
 from extractor.errors import UsageError
 from extractor.gateway.policy import CHOICES, Policy
-from extractor.integrations.proxy.settings import PROVIDERS, Settings, checked_url, is_loopback
+from extractor.integrations.proxy.settings import PROVIDERS, Settings, is_loopback, is_plain
 
-PORT = 8787
+PORT = 8787  # guess: one that is seldom taken
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -41,7 +41,7 @@ def run(arguments: Namespace) -> int:
     try:
         from extractor.integrations.proxy.launch import launch
     except ModuleNotFoundError:
-        raise UsageError("the proxy needs the [proxy] extra: pip install aiohttp backports.zstd") from None
+        raise UsageError("the proxy needs the [proxy] extra: pip install aiohttp backports.zstd brotli") from None
     if not settings.observe:
         return launch(settings, agent)
     # What was never sent must not be replayed by a later run, nor counted as saved.
@@ -60,13 +60,10 @@ def _settings(arguments: Namespace, for_agent: bool) -> Settings:
         local = is_loopback(arguments.host) and "://" not in os.environ.get("EXTRACTOR_STORE", "")
         policy = policy._replace(shell_route=for_agent or local)
     policy.check(arguments.model or os.environ.get("EXTRACTOR_MODEL") or None)
-    upstreams = _upstreams(arguments)
-    return Settings(
-        upstreams, arguments.host, port, policy, None, arguments.model, arguments.spend_cap, arguments.observe
-    )
-
-
-def _upstreams(arguments: Namespace) -> dict[str, str]:
-    """Once an upstream is named, no key goes to a default one."""
     named = {provider: url for provider in PROVIDERS if (url := getattr(arguments, f"{provider}_url")) is not None}
-    return {provider: checked_url(url) for provider, url in (named or PROVIDERS).items()}
+    if not all(map(is_plain, named.values())):
+        raise UsageError("an upstream is http(s)://HOST[:PORT][/PATH], with no password and no query")
+    # Once an upstream is named, no key goes to a default one.
+    upstreams = {provider: url.rstrip("/") for provider, url in (named or PROVIDERS).items()}
+    model, spend_cap = arguments.model, arguments.spend_cap
+    return Settings(upstreams, arguments.host, port, policy, None, model, spend_cap, arguments.observe)

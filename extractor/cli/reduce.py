@@ -3,6 +3,7 @@ from argparse import ArgumentParser, Namespace
 
 from extractor.cli import options
 from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE
+from extractor.errors import say
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -12,11 +13,11 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     reduction = options.Reduction(arguments)
-    data = options.read(arguments.file)
+    data = options.read(arguments.file, may_go_on=True)
     if len(data) <= LARGEST_OUTPUT:
         reduction.show(reduction.reduce(data))
         return 0
-    options.say(f"unchanged: {TOO_LARGE}")
+    say(f"unchanged: {TOO_LARGE}")
     while data:
         sys.stdout.buffer.write(data)
         data = sys.stdin.buffer.read(2**20)

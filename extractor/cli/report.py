@@ -3,8 +3,8 @@
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import suppress
-from tempfile import mkstemp
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from extractor.errors import UsageError
 from extractor.reports import page
@@ -26,21 +26,12 @@ def run(arguments: Namespace) -> int:
     path = os.path.abspath(arguments.output)
     if os.path.islink(path) or (os.path.exists(path) and not os.path.isfile(path)):
         raise UsageError(f"can't write {path}: it is not a plain file")
-    try:
-        _replace(path, html)
+    try:  # by a new file, as an old one may be readable by others, or open in their hands
+        with TemporaryDirectory(prefix=".extractor-report-", dir=os.path.dirname(path)) as folder:
+            (draft := Path(folder, "page")).touch(0o600)
+            draft.write_bytes(html)
+            draft.replace(path)
     except OSError as error:
         raise UsageError(f"can't write {path}: {error.strerror}") from None
     sys.stdout.buffer.write(os.fsencode(path) + b"\n")
     return 0
-
-
-def _replace(path: str, html: bytes) -> None:
-    """By a new file, as an old one may be readable by others, or open in their hands."""
-    descriptor, draft = mkstemp(prefix=".extractor-report-", dir=os.path.dirname(path))
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(html)
-        os.replace(draft, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.remove(draft)

@@ -6,7 +6,6 @@ import shlex
 from typing import TYPE_CHECKING
 
 from extractor.cli import options
-from extractor.core.result import unchanged
 from extractor.errors import UsageError
 from extractor.integrations import child
 from extractor.integrations.live import Live
@@ -31,11 +30,7 @@ def run(arguments: Namespace) -> int:
 
     def show_whole(data: bytes) -> None:
         if data or arguments.json:
-            try:
-                result = reduction.reduce(data)
-            except Exception as error:  # noqa: BLE001 - the command can't be run again, so its output must get out
-                result = unchanged(data, f"reducing failed: {error!r}")
-            reduction.show(result)
+            reduction.show(reduction.reduce(data))
 
     about_the_whole = "goal", "budget", "program", "model", "json", "no_markers"
     in_parts = not any(getattr(arguments, option) for option in about_the_whole)

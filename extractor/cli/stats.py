@@ -6,8 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from extractor.cli.options import say
-from extractor.errors import UsageError
+from extractor.errors import UsageError, say
 from extractor.reports import terminal
 from extractor.reports.savings import summarise
 from extractor.store import ledger, open_store

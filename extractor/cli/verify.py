@@ -1,6 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
-from extractor.cli.options import read, say
+from extractor.cli.options import read
+from extractor.errors import say
 from extractor.markers.audit import audit
 from extractor_verify import Rejected
 

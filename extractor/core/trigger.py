@@ -6,7 +6,7 @@ from extractor.core.tokens import estimate
 from extractor.markers.grammar import is_reduced
 
 EXPANSION = "the result of an expand call"
-_BINARY_REACH = 8192  # limit, in bytes
+BINARY_REACH = 8192  # limit, in bytes
 _MOST_EMPTY_LINES = 10 << 20  # limit
 
 
@@ -18,7 +18,7 @@ def why_untouchable(data: bytes, options: Options) -> str:
         return EXPANSION
     if len(data) > LARGEST_OUTPUT:
         return TOO_LARGE
-    if b"\0" in data[:_BINARY_REACH]:
+    if b"\0" in data[:BINARY_REACH]:
         return "binary data or UTF-16: there is a NUL byte in the first 8 KB"
     if b"\n" not in data and b"\r" in data.rstrip() and estimate(data) <= CEILING:
         return "its lines end in CR alone, and only LF ends a line"

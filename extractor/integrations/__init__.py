@@ -1,1 +1,1 @@
-"""Where agents live: the proxy, a LiteLLM callback, an MCP server and a Claude Code hook."""
+"""Where agents live: the proxy, a LiteLLM callback, MCP, and each agent's hook or shell."""

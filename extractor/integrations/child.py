@@ -1,33 +1,51 @@
 """Runs a command once and hands on what it prints. Neither its output nor its status is ever lost."""
 
 import os
+import re
 import select
 import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from extractor.errors import drop_stdout, say
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+Child = TypeVar("Child", bound="_Spawned | Popen[bytes]")
 _TICK = 0.1  # guess: seconds of silence after which the reader is told of it
 _GRACE = 1.0  # limit: seconds of waiting after the child's exit, as a daemon may hold the pipe open for ever
 _CHUNK = 2**16  # limit: bytes of one read
 
 
-def located(command: list[str]) -> list[str]:
+def located(command: list[str]) -> list[str] | str:
     """The command as the system can start it. Windows finds a `.cmd` shim, such as npm, only by its full name."""
     if sys.platform != "win32":
         return command
     import shutil
 
-    return [shutil.which(command[0]) or command[0], *command[1:]]
+    words = [shutil.which(command[0]) or command[0], *command[1:]]
+    return batch_line(words) if words[0].lower().endswith((".cmd", ".bat")) else words
+
+
+def batch_line(words: list[str]) -> str:
+    """The words quoted for cmd.exe, which reads a batch file's arguments and would obey a `&` or a `%NAME%`."""
+
+    def quoted(word: str) -> str:
+        word = re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", word).replace("%", "%%cd:~,%")  # the second part is always empty
+        return f'"{word}"'
+
+    return " ".join(word if re.fullmatch(r"[\w./:\\@+-]+", word) else quoted(word) for word in words)
 
 
 def not_started(command: list[str], error: OSError) -> int:
     """Says why, and returns the status that a shell would."""
     is_line = isinstance(error, FileNotFoundError) and any(character in command[0] for character in " |;&<>=")
     hint = "; there is no shell, so for a pipeline or a whole line use: -- sh -c 'LINE'" * is_line
-    print(f"extractor: can't run {command[0]}: {error.strerror}{hint}", file=sys.stderr)
+    say(f"can't run {command[0]}: {error.strerror}{hint}")
     return 127 if isinstance(error, FileNotFoundError) else 126
 
 
@@ -58,25 +76,27 @@ def run(command: list[str], show: Callable[[Iterator[bytes]], None]) -> int:
     """The command's status. `show` gets its stdout and stderr as they come, and b"" for each tick of silence."""
     pipe, inlet = os.pipe()
     try:
-        if sys.platform == "win32":
-            import subprocess
-
-            child = subprocess.Popen(located(command), stdout=inlet, stderr=inlet)
-        else:
-            child = _Spawned(command, None, inlet, inlet)
+        child = with_signals(lambda: _started(command, inlet))
     except OSError as error:
         return not_started(command, error)
     os.close(inlet)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy loads sooner, and the child has its environment
-    forward_signals(child.send_signal)
     try:
         show(_chunks(child.poll, pipe))
     except OSError as error:
         if not isinstance(error, BrokenPipeError):
-            print(f"extractor: {error}", file=sys.stderr)
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try to flush it again on exit
+            say(str(error))
+        drop_stdout()
         child.send_signal(signal.SIGTERM)
     return status_of(child.wait())
+
+
+def _started(command: list[str], output: int) -> "_Spawned | Popen[bytes]":
+    if sys.platform == "win32":
+        import subprocess
+
+        return subprocess.Popen(located(command), stdout=output, stderr=output)
+    return _Spawned(command, None, output, output)
 
 
 def status_of(code: int) -> int:
@@ -84,23 +104,29 @@ def status_of(code: int) -> int:
     return code if code >= 0 else 128 - code
 
 
-def forward_signals(send: Callable[[int], None]) -> None:
-    """Each signal reaches the child once: not again if it was sent to the whole process group, as Ctrl-C is.
+def with_signals(start: Callable[[], Child]) -> Child:
+    """Starts a child that each of our signals reaches once: not again if it went to the whole group, as Ctrl-C does.
 
     A signal does not say whom else it reached, so an idle `cat` in the group is the witness: it dies of it.
     """
+    early: list[int] = []  # those that come while the child starts
+    send: Callable[[int], None] = early.append
     was_hit = _witness()
 
     def forward(number: int, _frame: object) -> None:
         nonlocal was_hit
-        ask, was_hit = was_hit, _witness()
-        if not ask() and (sys.platform != "win32" or number != signal.SIGINT):  # a console's Ctrl-C reaches all
+        reached_all, was_hit = was_hit, _witness()
+        if not reached_all() and (sys.platform != "win32" or number != signal.SIGINT):  # a console's Ctrl-C reaches all
             with suppress(ProcessLookupError):
                 send(number)
 
     for number in {signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, forward)
+    send = (child := start()).send_signal
+    for missed in early:
+        send(missed)
+    return child
 
 
 def _witness() -> Callable[[], bool]:

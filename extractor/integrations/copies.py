@@ -6,14 +6,14 @@ import time
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
-from extractor.agents.hosts import Host
+from extractor.agents import hosts
 from extractor.core.limits import LARGEST_OUTPUT
 
 _RECENT = 24 * 3600  # guess: seconds; a command that has just ended wrote its copy since then
 _COMPARED = 200  # guess: characters from the end of the preview, which an unfinished copy lacks
 
 
-def whole_copy(host: Host, text: str) -> str | None:
+def whole_copy(host: hosts.Host, text: str) -> str | None:
     """The text with the copy in place of the agent's notice and preview; None if there is no such copy.
 
     Any output could spell a notice. So the file must be a recent one in the agent's own folder, and hold the preview.
@@ -21,7 +21,7 @@ def whole_copy(host: Host, text: str) -> str | None:
     if not host.saved or not (notice := re.match(host.saved, text)):
         return None
     variable, default, within = host.copies
-    folder = os.path.realpath(os.path.expanduser(os.environ.get(variable) or default))
+    folder = os.path.realpath(hosts.folder(variable, default))
     path, shown = os.path.realpath(notice["path"].replace("\0", "")), notice["shown"]
     if not path.startswith(folder + os.sep) or not fnmatchcase(path[len(folder) + 1 :].replace(os.sep, "/"), within):
         return None

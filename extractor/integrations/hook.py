@@ -5,6 +5,7 @@ It never returns a permission decision, and each output that it leaves alone is 
 
 import json
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -19,8 +20,10 @@ from extractor.store import ledger
 
 Json = dict[str, Any]
 Shorten = Callable[[str], str]
+_SAVED = "persistedOutputPath"
 _TEXT_FIELDS = "stdout", "stderr", "text", "content"
-_READ_WHOLE = 2000  # limit: lines, and characters of one, past which Gemini CLI's read_file truncates
+# limit: Gemini CLI's read_file truncates a line past 2,000 UTF-16 units, and a character may take two
+_LONG_LINE = r"(?=.{1000})(?:(.{1,999},)(?=[\"{\[])|(.{999}))"
 _CHARACTERS_A_TOKEN = 5  # guess: few outputs have more, so a budget of a host's room by this fits that room
 
 
@@ -51,9 +54,11 @@ def shortened(text: str, options: Options, room: int, reducer: Reducer) -> str:
     from extractor.agents import envelope
 
     parts = envelope.split(text)
+    # Tried without the store, which must count only the result that is sent.
+    may_overflow = len(text) > room and options.call.purpose != "read" and not options.budget
+    if may_overflow and len(Reducer(False, "").reduce_with(parts.output, options).text) > room:
+        options = options._replace(budget=room // _CHARACTERS_A_TOKEN)
     result = reducer.reduce_with(parts.output, options)
-    if len(result.text) > room and options.call.purpose != "read" and not options.budget:
-        result = reducer.reduce_with(parts.output, options._replace(budget=room // _CHARACTERS_A_TOKEN))
     return parts.around(result.text) if result.writer else text
 
 
@@ -69,8 +74,9 @@ def _answer(event: Json, reducer: Reducer) -> Json | Unchanged:
 
 def _for_claude(event: Json, shorten: Shorten) -> Json | Unchanged:
     response = updated = event.get("tool_response")
-    if isinstance(response, dict) and response.get("persistedOutputPath"):  # the event holds only the output's start
-        if (whole := copies.read(str(response["persistedOutputPath"]))) is None:
+    # The event then holds only the output's start. Any other tool writes its own response, and could name any file.
+    if event["tool_name"] in ("Bash", "PowerShell") and isinstance(response, dict) and response.get(_SAVED):
+        if (whole := copies.read(str(response[_SAVED]))) is None:
             return Unchanged(f"the file that holds the whole output can't be read, or {TOO_LARGE}")
         if (text := shorten(whole)) != whole:
             updated = {name: value for name, value in response.items() if not name.startswith("persisted")}
@@ -97,15 +103,17 @@ def _for_gemini(event: Json, shorten: Shorten) -> Json | Unchanged:
     text = response.get("llmContent") if isinstance(response, dict) and not response.get("error") else None
     if not isinstance(text, str) or not chats:
         return _NO_TEXT
-    lines = (updated := shorten(text)).split("\n")
-    if updated == text or max(len(lines), *map(len, lines)) > _READ_WHOLE:
+    if (updated := shorten(text)) == text:
         return Unchanged()
+    # A long line is broken between two members of JSON, or else anywhere, with a backslash.
+    updated = re.sub(_LONG_LINE, lambda piece: f"{piece[1]}\n" if piece[1] else f"{piece[2]}\\\n", updated)
     folder = os.path.join(project, "tool-outputs", os.path.basename(f"session-{event.get('session_id')}"))
     os.makedirs(folder, exist_ok=True)  # it goes when the session does
     path = os.path.join(folder, f"extractor-{os.urandom(8).hex()}.txt")
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(updated.encode(errors="replace"))
-    return {"hookSpecificOutput": {"tailToolCallRequest": {"name": "read_file", "args": {"file_path": path}}}}
+    arguments = {"file_path": path, "end_line": updated.count("\n") + 1}
+    return {"hookSpecificOutput": {"tailToolCallRequest": {"name": "read_file", "args": arguments}}}
 
 
 _ANSWERS = {hosts.CLAUDE: _for_claude, hosts.OPENCODE: _for_opencode, hosts.GEMINI: _for_gemini}
@@ -113,9 +121,8 @@ _NO_TEXT = Unchanged("the response has no text that the hook knows")
 
 
 def _has_text(response: Any) -> bool:
-    return any(_fields(block) for block in (response if isinstance(response, list) else [response])) or (
-        isinstance(response, str) and bool(response)
-    )
+    blocks = response if isinstance(response, list) else [response]
+    return bool(response) if isinstance(response, str) else any(map(_fields, blocks))
 
 
 def _within(response: Any, shorten: Shorten) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 from extractor.errors import UsageError
 from extractor.gateway import Policy
-from extractor.integrations.namespaces import namespace_of
+from extractor.integrations.proxy.settings import namespace_of
 from extractor.reducer import Reducer
 
 try:

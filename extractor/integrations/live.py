@@ -8,20 +8,25 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from itertools import chain
 
-from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE, TRIGGER, limit_for
+from extractor.core.limits import CEILING, LARGEST_OUTPUT, TOO_LARGE, TRIGGER, limit_for
 from extractor.core.options import Options
 from extractor.core.tokens import estimate
 from extractor.core.trigger import why_untouchable
-from extractor.errors import StoreError
+from extractor.errors import ExtractorError, UsageError, say
 from extractor.markers import grammar
 from extractor.reducer import Reducer
 from extractor.store import NoStore, ledger, originals
 
 _SOON, _LATEST = 1.5, 2.0  # limits: seconds that output is held, if the command then pauses, and if it does not
 _SMALL_PART = 100  # guess: tokens of a part that pass whole, once the run is over the trigger
+# Hosts refuse or truncate a long result, so a run that has shown much shows less, and less often.
+_SLOWER_FROM, _TWICE_AS_SLOW = 10_000, 1000  # guesses: tokens shown, after which routine lines are held longer
+_SLOWEST = 60.0  # guess: seconds for which they are held at most
+_FOR_FAILURES = CEILING - 5000  # guess: tokens shown, up to which a failure is not held; the rest is for the end
+_FAILURES_TO_COME = 4  # guess: a part with a failure may take one in so many of the tokens that are left for them
+_PROMPT = rb"[?:>\])$#] ?\Z"
 _START = 8192  # limit: bytes by which the whole run is judged
 _LONGEST_PROMPT = 1000  # guess: bytes of an unfinished line that is shown
 # A download that stalls is not shown in halves, which would no longer parse.
@@ -32,31 +37,59 @@ _CUT = rb'(?m)^("?\[cut )(\d+(?:-\d+)?)((?:: .*)?)(\]"?)$'
 class Live:
     def __init__(self, reducer: Reducer, options: Options, show_whole: Callable[[bytes], None], in_parts: bool) -> None:
         self.reducer, self.options, self.show_whole, self.in_parts = reducer, options, show_whole, in_parts
-        self.received, self.done, self.lines_done = bytearray(), 0, 0  # `done` bytes have been shown or cut
+        self.received: bytes | bytearray = bytearray()
+        self.done = self.lines_done = 0  # the bytes and lines that have been shown or cut
         self.handle: str | None = None
         self.is_cut = self.is_folded = self.ends_line = self.has_ended = False
         self.lines_kept = self.tokens_sent = 0
+        self.shown_at = time.monotonic()
 
     def show(self, chunks: Iterator[bytes]) -> None:
+        """The command can't be run again, so what can't be reduced, for whatever reason, is shown as it is."""
+        try:
+            self._show_reduced(chunks)
+        except BrokenPipeError:
+            raise
+        except Exception as error:  # noqa: BLE001
+            say(f"unchanged: {error if isinstance(error, ExtractorError) else repr(error)}")
+            for rest in chain([bytes(self.received[self.done :])], chunks):
+                self._write(rest)
+
+    def _show_reduced(self, chunks: Iterator[bytes]) -> None:
         since = None  # when the oldest byte that is held arrived
         for chunk in chunks:
             self.received += chunk
             if len(self.received) > LARGEST_OUTPUT:
-                print(f"extractor: unchanged: {TOO_LARGE}", file=sys.stderr)
-                for rest in chain([bytes(self.received[self.done :])], chunks):
-                    self._write(rest)
-                return
+                raise UsageError(TOO_LARGE)
             since = since or (time.monotonic() if self.done < len(self.received) else None)
             if self.in_parts and since and time.monotonic() - since > (_LATEST if chunk else _SOON):
-                self._show_to(self._ready())
+                if self._is_due(is_silent=not chunk):
+                    self._show_to(self._ready())
                 since = None
         self.has_ended = True
         if self.done:
             self._show_to(len(self.received))
             self._close()
         else:
-            data, self.received = bytes(self.received), bytearray()
-            self.show_whole(data)
+            self.received = bytes(self.received)
+            self.show_whole(self.received)
+
+    def _is_due(self, is_silent: bool) -> bool:
+        """Whether what is held is shown now. It always is, until the run has shown very much."""
+        if self.tokens_sent <= _SLOWER_FROM or (is_silent and re.search(_PROMPT, self.received[-2:])):
+            return True
+        wait = min(_SLOWEST, _LATEST * 2 ** (min(self.tokens_sent - _SLOWER_FROM, CEILING) / _TWICE_AS_SLOW))
+        return time.monotonic() - self.shown_at > wait or self._room(bytes(self.received[self.done :])) > _SMALL_PART
+
+    def _room(self, part: bytes) -> int:
+        """The most tokens that a part may take."""
+        from extractor.core.outcome import says_failure
+
+        if self.has_ended:
+            return max(CEILING - self.tokens_sent, TRIGGER)
+        share = max(limit_for(self.options.call, "", None)) - self.tokens_sent  # what it could show if reduced whole
+        for_failure = (_FOR_FAILURES - self.tokens_sent) // _FAILURES_TO_COME if says_failure(part) else 0
+        return max(share, for_failure, _SMALL_PART)
 
     def _ready(self) -> int:
         """Where the part ends that can be shown now. An unfinished line may be a prompt, unless it is being redrawn."""
@@ -86,16 +119,13 @@ class Live:
         """The part as it is shown, with the run's line numbers in its markers; None if it passes unchanged."""
         if why_untouchable(start := bytes(self.received[:_START]), self.options):  # the rest of an archive may be text
             return None
-        try:
-            options = self.options._replace(trigger=_SMALL_PART if estimate(start) > TRIGGER else None)
-            if not self.has_ended and self._has_had_its_share(part):
-                options = options._replace(budget=_SMALL_PART)
-            result = Reducer(False, "").reduce_with(part, options)
-        except Exception:  # noqa: BLE001 - the command can't be run again, so its output must get out
+        options = self.options._replace(trigger=_SMALL_PART if estimate(start) > TRIGGER else None)
+        result, is_first = Reducer(False, "").reduce_with(part, options), not self.is_cut
+        if result.tokens_after > _SMALL_PART and result.tokens_after > (room := self._room(part)):
+            result = Reducer(False, "").reduce_with(part, options._replace(budget=room))
+        if not result.writer:
             return None
-        is_first = not self.is_cut
-        if not result.writer or not self._keep():
-            return None
+        self._store()
         text, _, closing = result.text.removesuffix(b"\n").rpartition(b"\n")
         if not closing.lstrip(b'"').startswith(b"[kept "):  # a JSON document holds its own
             text, closing = result.text.removesuffix(b"\n"), b""
@@ -114,29 +144,19 @@ class Live:
 
         return re.sub(_CUT, renumbered, text + b"\n")
 
-    def _has_had_its_share(self, part: bytes) -> bool:
-        """Whether the run has shown as much as it could have if reduced whole, and this part tells of no failure."""
-        from extractor.core.outcome import says_failure
-
-        return self.tokens_sent > max(limit_for(self.options.call, "", None)) and not says_failure(part)
-
-    def _keep(self) -> bool:
-        """Whether all that has come can be expanded. The handle can't be the hash of an output that still grows."""
-        if isinstance(self.reducer.store, NoStore):
-            return True
-        handle = self.handle or originals.handle_of(os.urandom(16))
-        with suppress(StoreError):
+    def _store(self) -> None:
+        """Stores all that has come. Raises StoreError. The handle can't be the hash of an output that still grows."""
+        if not isinstance(self.reducer.store, NoStore):
+            handle = self.handle or originals.handle_of(os.urandom(16))
             originals.replace(self.reducer.store, bytes(self.received), handle)
             self.handle = handle
-            return True
-        return False
 
     def _close(self) -> None:
         before, name = estimate(bytes(self.received)), self.options.call.name
         if not self.is_cut:
             event = ledger.Event("unchanged", before, before, name, reason="it was shown as it came")
         else:
-            self._keep()
+            self._store()
             is_unended = not self.received.endswith(b"\n")
             self._write(b"\n" * (not self.ends_line))
             counts = self.lines_kept, self.lines_done + is_unended
@@ -150,6 +170,6 @@ class Live:
         if text:
             sys.stdout.buffer.write(text)
             sys.stdout.buffer.flush()
-            self.ends_line = text.endswith(b"\n")
+            self.ends_line, self.shown_at = text.endswith(b"\n"), time.monotonic()
             self.lines_kept += text.count(b"\n")
             self.tokens_sent += estimate(bytes(text))

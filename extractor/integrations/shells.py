@@ -16,6 +16,7 @@ from extractor.integrations import installation
 from extractor.reducer import Reducer
 
 POLICY = "EXTRACTOR_POLICY"  # the proxy gives its agent `include`, `exclude` and `budget` in it, as JSON
+_LATEST_CALLS = 2**18  # guess: bytes at the end of Codex's transcript that hold the call which is running
 _FAILED_ROOM = 10_000  # limit: the characters of a failing command's output that Claude Code passes on
 
 
@@ -36,22 +37,44 @@ def after_failure(script: str) -> None:
         sys.stdout.buffer.write(reduced.encode())
 
 
-def around(command: list[str]) -> Callable[[], int]:
-    """What runs a shell of Codex's with its output reduced. All that may fail is done before the command starts."""
+def around(command: list[str]) -> Callable[[], int] | None:
+    """What runs a shell of Codex's with its output reduced; None if a program may read that output.
+
+    All that may fail is done here, before the command starts.
+    """
     from extractor.integrations import child
     from extractor.integrations.live import Live
 
+    # Codex's own child leads a process group, or is the first in a sandbox. A deeper shell may stand in a pipe.
+    if not (os.getpgrp() == os.getpid() or os.getppid() == 1) or not _goes_to_the_model():
+        return None
     options, reducer = _options(command[-1], "exec"), _writable(Reducer(model=""))  # its sandbox has no network
 
     def show_whole(data: bytes) -> None:
-        try:
-            if data and (POLICY not in os.environ or len(data) > hosts.CODEX.room):
-                data = reducer.reduce_with(data, options).text
-        finally:
-            sys.stdout.buffer.write(data)
-            sys.stdout.buffer.flush()
+        if data and (POLICY not in os.environ or len(data) > hosts.CODEX.room):
+            data = reducer.reduce_with(data, options).text
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
 
     return lambda: child.run(command, Live(reducer, options, show_whole, in_parts=True).show)
+
+
+def _goes_to_the_model() -> bool:
+    """Whether Codex's transcript shows that its latest call hands the output on unread. A script may parse it."""
+    from glob import escape, glob
+
+    home, name = hosts.folder(*hosts.CODEX.home), escape(os.environ["CODEX_THREAD_ID"])
+    days = sorted(glob(f"{escape(home)}/sessions/*/*/*"), reverse=True)
+    if not (path := next((path for day in days for path in glob(f"{escape(day)}/*{name}.jsonl")), None)):
+        return False
+    with open(path, "rb") as file:
+        file.seek(max(0, os.path.getsize(path) - _LATEST_CALLS))
+        lines = file.read().split(b"\n")[1:-1]
+    for line in reversed(lines):
+        call = json.loads(line)["payload"] if b'_call"' in line else {}
+        if call.get("type") in ("custom_tool_call", "function_call") and calls.is_shell(call["name"]):
+            return not calls.reads_outputs(call.get("input", ""))
+    return False
 
 
 def _options(command: str, tool: str) -> Options:

@@ -205,3 +205,24 @@ def test_any_command_is_parsed(pieces, between, tool):
 def test_the_hook_can_import_it_without_numpy():
     code = "import sys, extractor.agents.calls; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("rest", "reads"),
+    [
+        ("text(r)", False),
+        ("text(r.output)", False),
+        ("text(JSON.stringify(r))", False),
+        ('text("output: " + r.output + "\\n"); text(`${r.exit_code} ${r.output}`)', False),
+        ("text({code: r.exit_code, output: r.output})", False),
+        ("text(r.output.length)", True),
+        ("text(`${r.output.split('\\n').length} lines`)", True),
+        ("text(count(r.output))", True),
+        ("const {output} = r; text(output[0])", True),
+        ("for (const row of JSON.parse(r.output)) text(row.id)", True),
+        ('store("kept", r)', True),
+        ("await tools.exec_command({cmd: `rm ${r.output}`})", True),
+    ],
+)
+def test_a_script_that_may_compute_with_an_output(rest, reads):
+    assert calls.reads_outputs(f'const r = await tools.exec_command({{cmd: "ls output"}}); {rest}') == reads

@@ -62,14 +62,32 @@ def test_only_expand_is_allowed_and_a_linked_file_stays_linked(home):
     assert (home / ".claude/settings.json").is_symlink() and real.stat().st_mode & 0o777 == 0o640
 
 
+@pytest.mark.parametrize(
+    ("agent", "name", "text"),
+    [
+        ("claude", ".claude/settings.json", json.dumps(CLAUDE, indent="\t", ensure_ascii=False)),
+        ("codex", ".codex/.env", "# mine\nA=1"),
+    ],
+)
+def test_a_file_saved_on_windows_keeps_its_form(home, agent, name, text):
+    before = (path := write(home / name, f"\ufeff{text}\n".replace("\n", "\r\n"))).read_bytes()
+    setup(home, agent)
+    after = path.read_bytes()
+    assert after != before and after[:3] == before[:3] and after.count(b"\n") == after.count(b"\r\n")
+    setup(home, agent, "--undo")
+    assert path.read_bytes() == before
+
+
 def test_the_users_own_prefix_stays(home):
     path = write(home / ".claude/settings.json", json.dumps({"env": {"CLAUDE_CODE_SHELL_PREFIX": "/bin/audit"}}))
     setup(home, "claude")
     assert json.loads(path.read_text())["env"] == {"CLAUDE_CODE_SHELL_PREFIX": "/bin/audit"}
 
 
-@pytest.mark.parametrize("text", ['{"model": ', "[]", '{"permissions": {"allow": "all"}}', '{"hooks": 3}'])
-def test_settings_that_make_no_sense_are_left_alone(home, text):
+@pytest.mark.parametrize(
+    "text", ['{"model": ', "[]", '{"permissions": {"allow": "all"}}', '{"hooks": 3}', '{"env": [1]}', "{} // mine"]
+)
+def test_settings_that_could_not_be_written_back_are_left_alone(home, text):
     write(home / ".claude/settings.json", text)
     before, done = files(home), setup(home, "claude")
     assert (done.returncode, done.stderr.count(b"\n"), files(home)) == (2, 1, before)

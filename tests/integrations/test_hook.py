@@ -7,7 +7,9 @@ import sys
 import pytest
 
 from extractor import Reducer
-from extractor.integrations.hook import reply
+from extractor.core.options import Options
+from extractor.core.tokens import estimate
+from extractor.integrations.hook import reply, shortened
 from extractor.store import ledger
 from tests.integrations.provider import is_reduced_run
 from tests.support import cli, failed_run, fixture
@@ -110,11 +112,28 @@ def test_opencode_gets_its_output_back():
     assert is_reduced_run(answer["output"])
 
 
-def test_gemini_is_asked_to_read_the_result_unless_it_would_truncate_that(tmp_path):
+def test_gemini_is_asked_to_read_the_result_in_lines_that_it_will_not_truncate(tmp_path):
     def answer(text):
         fields = json.loads(event({"llmContent": text}, "run_shell_command", name="AfterTool"))
-        return reply(json.dumps(fields | {"transcript_path": str(tmp_path / "chats/a.jsonl")}).encode(), Reducer())
+        raw = json.dumps(fields | {"transcript_path": str(tmp_path / "chats/a.jsonl")}).encode()
+        arguments = reply(raw, Reducer())["hookSpecificOutput"]["tailToolCallRequest"]["args"]
+        lines = (tmp_path / arguments["file_path"]).read_text().split("\n")
+        assert len(lines) <= arguments["end_line"] and max(len(line.encode("utf-16-le")) for line in lines) <= 4000
+        return "\n".join(lines)
 
-    request = answer(failed_run())["hookSpecificOutput"]["tailToolCallRequest"]
-    assert is_reduced_run((tmp_path / request["args"]["file_path"]).read_text())
-    assert answer(json.dumps([{"id": n, "error": f"no {n * n}" if n % 20 == 0 else None} for n in range(3000)])) is None
+    assert is_reduced_run(answer(failed_run()))
+    rows = [{"id": n, "error": f"no {n * n}" if n % 20 == 0 else None} for n in range(3000)]
+    assert len(text := answer(json.dumps(rows))) > 2000 and rows[20] in json.loads(text)
+    long = "E   AssertionError: " + "".join(chr(0x1F600 + n * n % 71) for n in range(1100))
+    assert long[:150] in answer(failed_run().replace("E       Assert", f"{long}\nE       Assert")).replace("\\\n", "")
+
+
+def test_a_tool_cannot_have_a_file_read_by_naming_it(tmp_path):
+    (path := tmp_path / "private").write_text(failed_run())
+    assert reply(event({"persistedOutputPath": str(path)}, "mcp__shop__get", {"id": "1"}), Reducer()) is None
+
+
+def test_a_result_that_has_to_fit_a_host_is_counted_once():
+    text = shortened(failed_run(), Options(), 400, Reducer())
+    [recorded] = ledger.events(Reducer().store)
+    assert recorded.after == estimate(text.encode())

@@ -55,12 +55,20 @@ def files(is_wanted: bool) -> dict[Path, str]:
     variables = {name: text for name, text in _variables(value).items() if (name, text) != (_PREFIX, str(script))}
     theirs = variables.get(_PREFIX) or os.environ.get(_PREFIX, _SCRIPT)  # a prefix of the user's own may be a guard
     has_prefix = is_wanted and os.name == "posix" and theirs.endswith(_SCRIPT)
+    if not isinstance(value.get("env") or {}, dict):
+        raise UsageError(f"in {path}, env is not an object")
     value["env"] = ({_PREFIX: str(script)} if has_prefix else {}) | variables
-    value = {key: part for key, part in value.items() if part or key not in ("hooks", "permissions", "env")}
     text = settings.text_of(path)
-    text = text if value == settings.read(path) else settings.dumped(value, like=text)
+    if _without_empty(value) != _without_empty(settings.read(path)):
+        if settings.has_comments(text):
+            raise UsageError(f"{path} has comments, which would be lost; take them out, or use `extractor proxy`")
+        text = settings.dumped(_without_empty(value), like=text)
     changes = {script: _script() * has_prefix, path: text}
     return changes if is_wanted else dict(reversed(changes.items()))  # no command may find the prefix missing
+
+
+def _without_empty(value: Json) -> Json:
+    return {key: part for key, part in value.items() if part or key not in ("hooks", "permissions", "env")}
 
 
 def _variables(value: Json) -> dict[str, str]:

@@ -48,12 +48,13 @@ def files(is_wanted: bool) -> dict[Path, str]:
     if is_wanted and os.name != "posix":
         raise UsageError("Codex can be set up only where it runs bash or zsh; use `extractor proxy -- codex`")
     path, folder = settings.home_of(HOST) / ".env", settings.home_of(HOST) / "extractor"
-    text = re.sub(rf"(?m)^.*{_OURS}\n", "", settings.text_of(path))
+    text = re.sub(rf"(?m)^.*{_OURS}\r?$\n?", "", settings.text_of(path))
     names = "BASH_ENV", "ZDOTDIR"
     theirs = os.environ | {name: value for name in names if (value := settings.variable_in(text, name))}
     if is_wanted:
-        text += "\n" * (text[-1:] not in "\n")
-        text += "".join(f"{name}={shlex.quote(value)}{_OURS}\n" for name, value in _variables(folder).items())
+        end = "\r\n" if "\r\n" in text else "\n"
+        text += end * (text[-1:] not in "\n")
+        text += "".join(f"{name}={shlex.quote(value)}{_OURS}{end}" for name, value in _variables(folder).items())
     return {folder / ".zshenv": _script(theirs) * is_wanted, path: text}
 
 
@@ -72,7 +73,7 @@ def _has_plan(session: Session) -> bool:
     """Whether it is logged in with ChatGPT. The login may be in the system's keyring, so Codex is asked."""
     if session.environment.get("CODEX_API_KEY") and not {"exec", "e", "review"}.isdisjoint(session.command):
         return False
-    return "ChatGPT" in "".join(session.ask(["login", "status"]))
+    return "ChatGPT" in "".join(session.printed(["login", "status"]))
 
 
 def _toml(path: Path) -> dict[str, Any]:

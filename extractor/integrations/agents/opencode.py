@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 from extractor.agents.hosts import OPENCODE as HOST
@@ -28,7 +29,8 @@ def point(session: Session) -> None:
     own = settings.parsed(content, _CONTENT)
     # Its settings have many sources, so it is asked for them. That leaves a lock among its state.
     project = next(filter(os.path.isdir, [*session.values("--dir"), *session.command[1:2]]), None)
-    answer, _ = session.ask(["debug", "config"], project, **{_CONTENT: content, "XDG_STATE_HOME": str(session.folder)})
+    variables = {_CONTENT: content, "XDG_STATE_HOME": str(session.folder)}
+    answer, _ = session.printed(["debug", "config"], project, **variables)
     config = settings.parsed(answer or "?", "the answer to `opencode debug config`")
     for name in {*_PROVIDERS, *config.get("provider", ())}:
         provider, variable, version = _PROVIDERS.get(name, ("", "", ""))
@@ -52,8 +54,11 @@ def files(is_wanted: bool) -> dict[Path, str]:
 
 
 def _bash_rules(permission: Json) -> Json:
-    """The user's rules for the shell and then ours, as the last match wins. Empty if ours would be of no use."""
-    if permission.get("bash", permission.get("*", "allow")) in ("allow", "deny"):
+    """The user's rules for the shell and then ours, as the last match wins. Empty if ours must not be added."""
+    rules = permission.get("bash", permission.get("*", "allow"))
+    theirs = rules if isinstance(rules, dict) else {"*": rules}
+    ours = {f"{command} *": "allow" for command in installation.expand_commands()}
+    is_ruled = any(re.search("extractor|expand", pattern) for pattern in theirs)  # ours would outrank that rule
+    if is_ruled or (set(theirs.values()) in ({"allow"}, {"deny"}) and "*" in theirs):
         return {}
-    theirs = {"*": bash} if isinstance(bash := permission.get("bash", {}), str) else bash
-    return theirs | {f"{command} *": "allow" for command in installation.expand_commands()} | theirs
+    return (theirs if "bash" in permission else {}) | ours

@@ -23,7 +23,7 @@ class Session:
         return [value for _, value in self._found(options)]
 
     def take(self, *options: str) -> list[str]:
-        """The same, and the command loses them."""
+        """The values of these options, which are taken out of the command."""
         found = self._found(options)
         for words, _ in reversed(found):
             del self.command[words]
@@ -32,7 +32,7 @@ class Session:
     def add(self, *words: str) -> None:
         self.command[1:1] = words
 
-    def ask(self, words: list[str], folder: str | None = None, **variables: str) -> tuple[str, str]:
+    def printed(self, words: list[str], folder: str | None = None, **variables: str) -> tuple[str, str]:
         """What the agent prints on stdout and stderr for a subcommand that only reports. Raises OSError."""
         command = [os.path.abspath(shutil.which(self.command[0]) or self.command[0]), *words]
         environment = self.environment | variables

@@ -1,20 +1,21 @@
 """Reads and writes the text of agents' settings."""
 
+import codecs
 import json
 import os
 import re
 from pathlib import Path
 from typing import Any
 
-from extractor.agents.hosts import Host
+from extractor.agents.hosts import Host, folder
 from extractor.errors import UsageError
 
 Json = dict[str, Any]
+_STRING_OR_COMMENT = r'("(?:[^"\\]|\\.)*+")|//.*|/\*(?s:.*?)\*/'
 
 
 def home_of(host: Host) -> Path:
-    variable, default = host.home
-    return Path(os.environ.get(variable) or default).expanduser().absolute()
+    return Path(folder(*host.home))
 
 
 def text_of(path: Path) -> str:
@@ -22,10 +23,14 @@ def text_of(path: Path) -> str:
     return path.read_bytes().decode("utf-8-sig", "surrogateescape") if path.is_file() else ""
 
 
+def has_comments(text: str) -> bool:
+    return re.sub(_STRING_OR_COMMENT, r"\1", text) != text
+
+
 def parsed(text: str, origin: object) -> Json:
     """An object from JSON that may have comments."""
     try:
-        value = json.loads(re.sub(r'("(?:[^"\\]|\\.)*+")|//.*|/\*(?s:.*?)\*/', r"\1", text).strip() or "{}")
+        value = json.loads(re.sub(_STRING_OR_COMMENT, r"\1", text).strip() or "{}")
     except ValueError as error:
         raise UsageError(f"{origin} is not valid JSON: {error}") from None
     if not isinstance(value, dict):
@@ -64,7 +69,7 @@ def filled(name: str, **values: str) -> str:
 
 
 def write(path: Path, text: str) -> None:
-    """All or nothing, through a link, and with the mode that the file had. An empty text removes the file."""
+    """All or nothing, through a link, and with the file's own mode and BOM. An empty text removes the file."""
     if not text and not path.is_symlink():
         path.unlink(missing_ok=True)
         return
@@ -72,7 +77,8 @@ def write(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     draft.touch(0o700 if text.startswith("#!") else 0o600)
-    draft.write_bytes((text or "{}\n" * (path.suffix == ".json")).encode(errors="surrogateescape"))
+    bom = codecs.BOM_UTF8 * (path.exists() and path.read_bytes().startswith(codecs.BOM_UTF8))
+    draft.write_bytes(bom + (text or "{}\n" * (path.suffix == ".json")).encode(errors="surrogateescape"))
     if path.exists():
         draft.chmod(path.stat().st_mode)
     draft.replace(path)

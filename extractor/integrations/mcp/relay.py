@@ -2,18 +2,17 @@
 
 import json
 import os
-import shutil
-import signal
-import subprocess
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from subprocess import PIPE, Popen
 from typing import IO, Any
 
 from extractor.errors import UsageError
+from extractor.integrations.child import located, status_of, with_signals
 from extractor.integrations.mcp import results
-from extractor.integrations.mcp.tools import Message, Tools
+from extractor.integrations.mcp.tools import Message, Tools, loaded
 from extractor.integrations.proxy.splice import spliced
 from extractor.reducer import Reducer
 from extractor.store import ledger
@@ -25,21 +24,17 @@ _UNKNOWN: Message = {"outputSchema": {"not": {}}}  # which allows no change
 
 def relay(command: list[str], reducer: Reducer, lazy_schemas: bool) -> int:
     """Runs the server until it ends, and returns its status."""
-    pipe = subprocess.PIPE
     try:
-        child = subprocess.Popen([shutil.which(command[0]) or command[0], *command[1:]], stdin=pipe, stdout=pipe)
+        child = with_signals(lambda: Popen(located(command), stdin=PIPE, stdout=PIPE))
     except OSError as error:
         raise UsageError(f"can't run {command[0]}: {error.strerror}") from None
-    for number in signal.SIGTERM, signal.SIGINT:
-        signal.signal(number, lambda *_: child.terminate())
     assert child.stdin and child.stdout
     with ThreadPoolExecutor() as threads:
         session = _Session(child.stdin, Tools(reducer, lazy_schemas), reducer, threads)
         threading.Thread(target=session.from_host, daemon=True).start()
         for line in child.stdout:
             session.from_server(line)
-    status = child.wait()
-    return status if status >= 0 else 128 - status
+    return status_of(child.wait())
 
 
 class _Session:
@@ -51,13 +46,10 @@ class _Session:
         self._server, self._host = server, open(1, "wb", closefd=False)  # noqa: SIM115
 
     def from_host(self) -> None:
-        with (
-            suppress(OSError, RuntimeError),
-            self._server,
-            open(0, "rb", closefd=False) as host,
-        ):  # the server has ended
+        # These errors mean that the server has ended.
+        with suppress(OSError, RuntimeError), self._server, open(0, "rb", closefd=False) as host:
             for line in host:
-                message = _parsed(line)
+                message = _object(loaded(line))
                 method, params = message.get("method"), _object(message.get("params"))
                 if method == "tools/call" and "id" in message and self._tools.is_ours(params):
                     self._threads.submit(self._answer, message["id"], params)
@@ -69,7 +61,7 @@ class _Session:
                 _write(self._server, line)
 
     def from_server(self, line: bytes) -> None:
-        message = _parsed(line)
+        message = _object(loaded(line))
         if message.get("method") == "notifications/tools/list_changed" and self._tools.is_frozen:
             return
         # The server's own requests have a method, and ids that may equal the host's.
@@ -133,13 +125,6 @@ def _write(stream: IO[bytes], line: bytes) -> None:
 
 def _line(message: Message) -> bytes:
     return json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n"
-
-
-def _parsed(line: bytes) -> Message:
-    try:
-        return _object(json.loads(line))
-    except (ValueError, RecursionError):
-        return {}
 
 
 def _object(value: Any) -> Message:

@@ -14,7 +14,7 @@ from extractor.core.limits import TRIGGER
 from extractor.core.options import Options
 from extractor.core.result import Result
 from extractor.gateway.tool import sendable
-from extractor.integrations.mcp.tools import Message
+from extractor.integrations.mcp.tools import Message, loaded
 from extractor.markers import grammar
 from extractor.reducer import Reducer
 from extractor_verify.document import Document
@@ -57,7 +57,7 @@ def _forms(value: Any, texts: list[str], reduce: Reduce, route: str) -> Iterator
         return
     members = value.values() if isinstance(value, dict) else [value]
     if not any(isinstance(member, str) and 2 * len(member) > len(dumped) for member in members):
-        dumped = next((text for text in texts if _loaded(text) == value), dumped)  # so that they share a handle
+        dumped = next((text for text in texts if loaded(text) == value), dumped)  # so that they share a handle
         if (result := reduce(dumped)).writer:
             yield json.loads(result.text)
             document, cuts = Document(dumped.encode(errors="surrogatepass")), list[str]()
@@ -89,13 +89,6 @@ def _strings(value: Any, reduce: Reduce) -> Any:
     if isinstance(value, list):
         return [_strings(item, reduce) for item in value]
     return _text(value, reduce) if isinstance(value, str) and len(value) > _SHORT else value
-
-
-def _loaded(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
 
 
 def _is_valid(value: Any, schema: Message | None) -> bool:

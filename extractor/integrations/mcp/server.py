@@ -10,6 +10,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE
+from extractor.core.trigger import BINARY_REACH
 from extractor.errors import ExtractorError
 from extractor.excerpt import Question
 from extractor.filters.blank import NOTHING
@@ -72,7 +73,7 @@ def _read(path: str, root: str | None) -> bytes:
         raise ToolError(TOO_LARGE)
     with open(real, "rb") as file:
         data = file.read()
-    if b"\0" in data[:8192]:
+    if b"\0" in data[:BINARY_REACH]:
         raise ToolError(f"{path} is binary or UTF-16")
     return data
 

@@ -62,15 +62,22 @@ class Tools:
 
     def _in_full(self, name: str) -> str:
         """A host may show the model a name with a prefix of its own."""
-        if not (
-            found := max((one for one in self.known if name == one or name.endswith(f"_{one}")), key=len, default="")
-        ):
+        named = [one for one in self.known if name == one or name.endswith(f"_{one}")]
+        if not (found := max(named, key=len, default="")):
             return f"Error: the name must be one of {', '.join(self.known)}"
         self._explained.add(found)
         return json.dumps({key: self.known[found].get(key) for key in ("name", "description", "inputSchema")})
 
     def _name(self, ours: str) -> str:
         return f"extractor_{ours}" if ours in self.known else ours
+
+
+def loaded(text: str | bytes) -> Any:
+    """The value of JSON text, or None."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
 
 
 def _short(tool: Message) -> Message:

@@ -1,1 +1,1 @@
-"""An HTTP proxy in front of Anthropic and OpenAI. It knows the protocol; what to cut is the gateway's business."""
+"""An HTTP proxy in front of the providers. It knows the protocol; what to cut is the gateway's business."""

@@ -1,40 +1,38 @@
-"""Undoes a body's Content-Encoding, within the size limit."""
+"""Undoes the Content-Encoding of a request or a response, a bounded amount at a time."""
 
-import gzip
 import sys
 import zlib
-from io import BytesIO
+from collections.abc import Callable
+from functools import partial
+
+import brotli
 
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
 
-__all__ = ["LARGEST_REQUEST", "TooLarge", "decoded", "zstd"]
-
-LARGEST_REQUEST = 64 * 2**20
-
-
-class TooLarge(Exception):
-    pass
+LARGEST_REQUEST = 64 * 2**20  # limit, in bytes
+DAMAGED = zlib.error, zstd.ZstdError, brotli.error, EOFError  # what a decoder raises
 
 
-def decoded(body: bytes, encoding: str) -> bytes | None:
-    """None if the encoding is unknown or the data is damaged: then the body is not ours to judge."""
-    try:
-        match encoding.strip().lower():
-            case "" | "identity":
-                return body
-            case "gzip" | "x-gzip":
-                plain = gzip.GzipFile(fileobj=BytesIO(body)).read(LARGEST_REQUEST + 1)
-            case "zstd":
-                plain = zstd.ZstdFile(BytesIO(body)).read(LARGEST_REQUEST + 1)
-            case "deflate":
-                plain = zlib.decompressobj().decompress(body, LARGEST_REQUEST + 1)
-            case _:
-                return None
-    except (OSError, EOFError, zlib.error, zstd.ZstdError):
-        return None
-    if len(plain) > LARGEST_REQUEST:
-        raise TooLarge
-    return plain
+def decoder(encoding: str, most: int) -> Callable[[bytes], bytes] | None:
+    """What decodes each chunk in turn, to about `most` bytes at most. None for an unknown encoding."""
+    match encoding.strip().lower():
+        case "" | "identity":
+            return bytes
+        case "gzip" | "x-gzip" | "deflate":
+            return partial(zlib.decompressobj(zlib.MAX_WBITS | 32).decompress, max_length=most)  # with either header
+        case "br":
+            return partial(_unbrotli, brotli.Decompressor(), most)
+        case "zstd":
+            return partial(zstd.ZstdDecompressor().decompress, max_length=most)
+    return None
+
+
+def _unbrotli(reader: brotli.Decompressor, most: int, chunk: bytes) -> bytes:
+    """Within a stream, one call may hold back some of what the chunk completes."""
+    data = bytearray(reader.process(chunk, output_buffer_limit=most))
+    while len(data) < most and (more := reader.process(b"", output_buffer_limit=most)):
+        data += more
+    return bytes(data)

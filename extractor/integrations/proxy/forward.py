@@ -2,21 +2,21 @@
 
 import asyncio
 import re
-import sys
 import time
 from typing import NamedTuple
 
 import aiohttp
 from aiohttp import web
 
+from extractor.errors import say
 from extractor.integrations.proxy import callers
 from extractor.integrations.proxy.callers import Refusal
-from extractor.integrations.proxy.encodings import LARGEST_REQUEST, TooLarge, decoded
+from extractor.integrations.proxy.encodings import DAMAGED, LARGEST_REQUEST, decoder
 from extractor.integrations.proxy.meter import Meter
 from extractor.integrations.proxy.metrics import Metrics
 from extractor.integrations.proxy.rewriter import Job, Rewrite
 from extractor.integrations.proxy.upstream import Upstreams, end_to_end, relay
-from extractor.integrations.proxy.workers import Workers
+from extractor.integrations.proxy.workers import LARGE, Workers
 from extractor.store import ledger
 
 _COUNTS = ("/messages/count_tokens", "/responses/input_tokens", ":countTokens")
@@ -30,25 +30,21 @@ class Forwarder(NamedTuple):
     workers: Workers
     upstreams: Upstreams
     metrics: Metrics
-    observe: bool
 
     async def forward(self, request: web.Request) -> web.StreamResponse:
         if request.headers.get("Upgrade", "").lower() == "websocket":
-            raise Refusal(426, "invalid_request_error", "WebSocket is not supported; use HTTP streaming")
+            raise Refusal(426, "WebSocket is not supported; use HTTP streaming")
         self.upstreams.provider(request)  # before anything is decided for a request that goes nowhere
-        self.metrics.add("requests")
+        self.metrics.totals["requests"] += 1
         self.metrics.open_requests += 1
         try:
             return await self._exchange(request, await _read(request))
-        except TooLarge:
-            raise Refusal(413, "request_too_large", "the request is over the limit of 64 MB, decompressed") from None
         except aiohttp.ClientError as error:  # its message may quote a URL with a key in it
-            self.metrics.add("upstream_failures")
+            self.metrics.totals["upstream_failures"] += 1
             cause = error if isinstance(error, aiohttp.ClientConnectorError) else type(error).__name__
-            raise Refusal(502, "api_error", f"the upstream did not answer: {cause}") from None
+            raise Refusal(502, f"the upstream did not answer: {cause}") from None
         finally:
             self.metrics.open_requests -= 1
-            self.workers.catch_up()
 
     async def _exchange(self, request: web.Request, received: bytes) -> web.StreamResponse:
         job = await _job(request, received)
@@ -61,27 +57,31 @@ class Forwarder(NamedTuple):
                 if _HISTORY_CHANGED.search(read):
                     second = await self._rewrite(job._replace(builtin_only=True))
                     if second.body and second.body != rewrite.body:
-                        self.metrics.add("history_retries")
+                        self.metrics.totals["history_retries"] += 1
                         reply, read = await self._send(request, received, second), b""
             response = web.StreamResponse(status=reply.status, reason=reply.reason, headers=end_to_end(reply.headers))
             meter = Meter(reply.headers) if job and not job.counting and reply.status == 200 else None
-            self.metrics.add("upstream_failures", not await relay(reply, request, response, read, meter))
+            if not await relay(reply, request, response, read, meter):
+                self.metrics.totals["upstream_failures"] += 1
             return response
         finally:
             reply.close()  # if the caller left early, this tells the provider to stop
             if meter:
-                ledger.record(self.workers.local.ledger, meter.event(rewrite))
+                event, store = meter.event(rewrite), self.workers.local.store
+                asyncio.get_running_loop().run_in_executor(None, ledger.record, store, event)
 
     async def _rewrite(self, job: Job) -> Rewrite:
         started = time.perf_counter()
         rewrite = await self.workers.rewrite(job)
-        self.metrics.add("reduce_seconds", time.perf_counter() - started)
+        self.metrics.totals["reduce_seconds"] += time.perf_counter() - started
         if rewrite.failure:
-            self.metrics.add("reduce_failures")
-            print(f"extractor: a request went on unchanged, as reducing it failed: {rewrite.failure}", file=sys.stderr)
+            self.metrics.totals["reduce_failures"] += 1
+            say(f"a request went on unchanged, as reducing it failed: {rewrite.failure}")
         if not job.counting:
-            self.metrics.add_savings(rewrite)
-        return Rewrite() if self.observe else rewrite
+            self.metrics.totals["requests_reduced"] += rewrite.body is not None
+            self.metrics.totals["first_saved_tokens"] += rewrite.first_saved
+            self.metrics.totals["replayed_saved_tokens"] += rewrite.replayed_saved
+        return Rewrite() if self.metrics.observing else rewrite
 
     async def _send(self, request: web.Request, received: bytes, rewrite: Rewrite) -> aiohttp.ClientResponse:
         headers = end_to_end(request.headers)
@@ -93,15 +93,17 @@ class Forwarder(NamedTuple):
 
 
 async def _read(request: web.Request) -> bytes:
-    if (request.content_length or 0) > LARGEST_REQUEST:
-        raise TooLarge
+    _refuse_too_large(request.content_length or 0)
     chunks, size = [], 0
     async for chunk in request.content.iter_any():
         chunks.append(chunk)
-        size += len(chunk)
-        if size > LARGEST_REQUEST:
-            raise TooLarge
-    return await asyncio.to_thread(b"".join, chunks) if size > 2**22 else b"".join(chunks)
+        _refuse_too_large(size := size + len(chunk))
+    return await asyncio.to_thread(b"".join, chunks) if size > LARGE else b"".join(chunks)
+
+
+def _refuse_too_large(size: int) -> None:
+    if size > LARGEST_REQUEST:
+        raise Refusal(413, "the request is over the limit of 64 MB, decompressed")
 
 
 async def _job(request: web.Request, received: bytes) -> Job | None:
@@ -109,6 +111,11 @@ async def _job(request: web.Request, received: bytes) -> Job | None:
     path = request.path.rstrip("/")
     if request.method != "POST" or not path.endswith(_CONVERSATIONS):
         return None
-    encoding = request.headers.get("Content-Encoding")
-    body = await asyncio.to_thread(decoded, received, encoding) if encoding else received
+    if not (decode := decoder(encoding := request.headers.get("Content-Encoding", ""), LARGEST_REQUEST + 1)):
+        return None
+    try:
+        body = await asyncio.to_thread(decode, received) if encoding else received
+    except DAMAGED:
+        return None
+    _refuse_too_large(len(body))
     return Job(body, callers.namespace(request), path.endswith(_COUNTS)) if body else None

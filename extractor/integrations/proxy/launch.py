@@ -5,15 +5,14 @@ import json
 import os
 import shutil
 import signal
-import subprocess
 import sys
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from subprocess import Popen
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
-from extractor.errors import UsageError
+from extractor.errors import UsageError, say
 from extractor.integrations import child, installation
 from extractor.integrations.agents import agent_of
 from extractor.integrations.agents.session import Session
@@ -23,6 +22,7 @@ from extractor.integrations.proxy.settings import PROVIDERS, Settings, is_loopba
 from extractor.integrations.shells import POLICY
 
 _THREADS = 32  # guess: so that a tiny request does not queue behind a few slow ones
+_SWITCH = 0.0005  # guess: seconds that a stream waits, each time, for a thread that is reducing
 _BYPASS = "it may take its base URL from its settings, and not from the environment"
 # By provider, the variables in which SDKs take a base URL, and the path that it ends in.
 _VARIABLES = {
@@ -35,7 +35,7 @@ _VARIABLES = {
 def launch(settings: Settings, command: list[str]) -> int:
     environment = dict(os.environ)
     os.environ["PYTHONSAFEPATH"] = "1"  # or the worker process would import from the agent's project
-    sys.setswitchinterval(0.0005)  # streams wait this long, each time, for a thread that is reducing
+    sys.setswitchinterval(_SWITCH)
     if command and (agent := agent_of(command[0])) and is_loopback(settings.host):  # nobody else may ask for a copy
         settings = settings._replace(agent=agent.HOST)
     return asyncio.run(_main(settings, command, environment))
@@ -49,11 +49,11 @@ async def _main(settings: Settings, command: list[str], environment: dict[str, s
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         _refuse_a_loop(url, settings)
         status = await (_run(command, environment, url, settings) if command else _serve(url, settings))
-    if command and status not in (126, 127) and not metrics.fields()["requests"]:
+    if command and status not in (126, 127) and not metrics.totals["requests"]:
         cause = agent.BYPASS if (agent := agent_of(command[0])) else _BYPASS
-        _say(f"no request came from {command[0]}. If it called a model, it went round the proxy: {cause}")
+        say(f"no request came from {command[0]}. If it called a model, it went round the proxy: {cause}")
     else:
-        _say(metrics.summary())
+        say(metrics.summary())
     return status
 
 
@@ -64,11 +64,17 @@ def _refuse_a_loop(url: str, settings: Settings) -> None:
 
 
 async def _serve(url: str, settings: Settings) -> int:
-    stopped = asyncio.Event()
-    for number in signal.SIGINT, signal.SIGTERM:  # the second one does not wait for open streams
-        _on_signal(number, lambda number: os._exit(128 + number) if stopped.is_set() else stopped.set())
+    stopped, loop = asyncio.Event(), asyncio.get_running_loop()
+
+    def stop(number: int, _frame: object) -> None:
+        if stopped.is_set():  # the second signal does not wait for open streams
+            os._exit(128 + number)
+        loop.call_soon_threadsafe(stopped.set)
+
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, stop)
     upstreams = " and ".join(settings.upstreams.values())
-    _say(f"{'observing' if settings.observe else 'listening'} on {url} for {upstreams}")
+    say(f"{'observing' if settings.observe else 'listening'} on {url} for {upstreams}")
     await stopped.wait()
     return 0
 
@@ -95,10 +101,9 @@ async def _run(command: list[str], environment: dict[str, str], url: str, settin
         (agent.point if (agent := agent_of(command[0])) else _point_any)(session)
         _refuse_a_loop(url, settings)
         try:
-            process = subprocess.Popen(child.located(session.command), env=session.environment)
+            process = child.with_signals(lambda: Popen(child.located(session.command), env=session.environment))
         except OSError as error:
             return child.not_started(command, error)
-        child.forward_signals(process.send_signal)
         return child.status_of(await asyncio.to_thread(process.wait))
 
 
@@ -121,12 +126,3 @@ def _completed(environment: dict[str, str], url: str, settings: Settings) -> dic
     if not shutil.which("extractor"):
         changed["PATH"] = environment.get("PATH", os.defpath) + os.pathsep + installation.scripts()
     return changed
-
-
-def _on_signal(number: int, action: Callable[[int], None]) -> None:
-    loop = asyncio.get_running_loop()
-    signal.signal(number, lambda *_: loop.call_soon_threadsafe(action, number) if loop.is_running() else None)
-
-
-def _say(message: str) -> None:
-    print(f"extractor: {message}", file=sys.stderr, flush=True)

@@ -1,16 +1,12 @@
 """Reads the usage from a copy of a response, after each chunk has gone to the caller."""
 
 import json
-import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from functools import partial
-
-import brotli
 
 from extractor.agents.apis import usage
 from extractor.agents.apis.conversation import Json
-from extractor.integrations.proxy.encodings import zstd
+from extractor.integrations.proxy.encodings import DAMAGED, decoder
 from extractor.integrations.proxy.rewriter import Rewrite
 from extractor.store.ledger import Event
 
@@ -19,7 +15,7 @@ LARGEST = 8 * 2**20  # limit: bytes of a JSON response, or of one event of a str
 
 class Meter:
     def __init__(self, headers: Mapping[str, str]) -> None:
-        self._decode = _decoder(headers.get("Content-Encoding", ""))
+        self._decode = decoder(headers.get("Content-Encoding", ""), LARGEST)
         self._held = bytearray()  # the whole of a JSON response; of a stream, the line that has not ended
         self._is_stream: bool | None = None
         self._fields: Json = {}
@@ -30,7 +26,7 @@ class Meter:
             return
         try:
             data = self._decode(chunk)
-        except (zlib.error, zstd.ZstdError, brotli.error, EOFError):
+        except DAMAGED:
             self._decode = None
             return
         self._held += data
@@ -57,27 +53,3 @@ class Meter:
                 value = json.loads(text.removeprefix(b"data:"))
                 for event in value if isinstance(value, list) else [value]:  # Gemini can stream an array
                     self._fields |= usage.reported(event)
-
-
-def _decoder(encoding: str) -> Callable[[bytes], bytes] | None:
-    """Each call gives a bounded amount. None for an unknown encoding."""
-    match encoding.strip().lower():
-        case "" | "identity":
-            return bytes
-        case "gzip" | "x-gzip" | "deflate":
-            inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # with either header
-            return lambda chunk: inflater.decompress(chunk, LARGEST)
-        case "br":
-            return partial(_unbrotli, brotli.Decompressor())
-        case "zstd":
-            frame = zstd.ZstdDecompressor()
-            return lambda chunk: frame.decompress(chunk, LARGEST)
-    return None
-
-
-def _unbrotli(reader: brotli.Decompressor, chunk: bytes) -> bytes:
-    """Within a stream, one call may hold back some of what the chunk completes."""
-    data = bytearray(reader.process(chunk, output_buffer_limit=LARGEST))
-    while len(data) < LARGEST and (more := reader.process(b"", output_buffer_limit=LARGEST)):
-        data += more
-    return bytes(data)

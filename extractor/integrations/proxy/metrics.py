@@ -1,7 +1,5 @@
 """What this process has done since it started: numbers only, never content."""
 
-from extractor.integrations.proxy.rewriter import Rewrite
-
 _COUNTERS = {
     "requests": "Requests received for an upstream.",
     "requests_reduced": "Requests in which a tool result was reduced.",
@@ -19,21 +17,13 @@ _COUNTERS = {
 class Metrics:
     def __init__(self, observing: bool) -> None:
         self.observing, self.open_requests = observing, 0
-        self._totals: dict[str, float] = dict.fromkeys(_COUNTERS, 0)
-
-    def add(self, name: str, amount: float = 1) -> None:
-        self._totals[name] += amount
-
-    def add_savings(self, rewrite: Rewrite) -> None:
-        self.add("requests_reduced", rewrite.body is not None)
-        self.add("first_saved_tokens", rewrite.first_saved)
-        self.add("replayed_saved_tokens", rewrite.replayed_saved)
+        self.totals: dict[str, float] = dict.fromkeys(_COUNTERS, 0)
 
     def fields(self) -> dict[str, float]:
-        return {"observing": self.observing, "open_requests": self.open_requests, **self._totals}
+        return {"observing": self.observing, "open_requests": self.open_requests, **self.totals}
 
     def prometheus(self) -> str:
-        rows = [(f"{name}_total", "counter", meaning, self._totals[name]) for name, meaning in _COUNTERS.items()]
+        rows = [(f"{name}_total", "counter", meaning, self.totals[name]) for name, meaning in _COUNTERS.items()]
         rows.append(("open_requests", "gauge", "Requests being relayed now.", self.open_requests))
         rows.append(("observing", "gauge", "1 if savings are measured but not applied.", int(self.observing)))
         return "".join(
@@ -42,7 +32,7 @@ class Metrics:
         )
 
     def summary(self) -> str:
-        totals, verb = self._totals, "would have saved" if self.observing else "saved"
+        totals, verb = self.totals, "would have saved" if self.observing else "saved"
         return (
             f"{totals['requests']:,} requests; {verb} about {totals['first_saved_tokens']:,} tokens in new outputs "
             f"and {totals['replayed_saved_tokens']:,} in history, before expansions"

@@ -9,9 +9,8 @@ from extractor.gateway import Gateway
 from extractor.integrations.copies import whole_copy
 from extractor.integrations.proxy.settings import Settings
 from extractor.integrations.proxy.splice import spliced
-from extractor.integrations.proxy.stores import LateLedger, Preview
 from extractor.reducer import Reducer
-from extractor.store import open_store
+from extractor.store import NoStore, Store, open_store
 
 
 class Job(NamedTuple):
@@ -30,11 +29,20 @@ class Rewrite(NamedTuple):
     failure: str = ""  # the class of an error, never its message, which may quote the request
 
 
+class _Preview:
+    """Reads a store and writes nothing, so that a token count sees the decisions so far but makes none."""
+
+    def __init__(self, store: Store) -> None:
+        self.get, self.keys, self.values, self.info = store.get, store.keys, store.values, store.info
+        nowhere = NoStore()
+        self.add, self.put, self.delete = nowhere.add, nowhere.put, nowhere.delete
+        self.count, self.clear, self.note = nowhere.count, nowhere.clear, nowhere.note
+
+
 class Rewriter:
     def __init__(self, settings: Settings) -> None:
-        self._store, self._policy = open_store(settings.store), settings.policy
-        self.ledger = LateLedger(self._store)
-        host, reducer = settings.agent, Reducer(self.ledger, settings.model, spend_cap=settings.spend_cap)
+        self.store, self._policy = open_store(settings.store), settings.policy
+        host, reducer = settings.agent, Reducer(self.store, settings.model, spend_cap=settings.spend_cap)
         self._gateway = Gateway(reducer, (lambda text, _call: whole_copy(host, text)) if host else None)
 
     def rewrite(self, job: Job) -> Rewrite:
@@ -46,7 +54,7 @@ class Rewriter:
         if not isinstance(body, dict):
             return Rewrite()
         try:
-            gateway = Gateway(Reducer(Preview(self._store), "")) if job.counting else self._gateway
+            gateway = Gateway(Reducer(_Preview(self.store), "")) if job.counting else self._gateway
             outcome = gateway.reduce(body, self._policy, job.namespace, job.builtin_only)
             changed = None if outcome.body is body else spliced(text, body, outcome.body).encode()
         except Exception as error:  # noqa: BLE001 - a fault of ours must not cost the caller its request
@@ -54,12 +62,12 @@ class Rewriter:
         return Rewrite(changed, outcome.first_saved, outcome.replayed_saved, outcome.can_retry, outcome.pruned)
 
     def expand(self, namespace: str, handle: str, question: Question) -> bytes:
-        part: str | bytes = Reducer(self._store, "", namespace, "").expand(handle, **question._asdict())
+        part: str | bytes = Reducer(self.store, "", namespace, "").expand(handle, **question._asdict())
         return part.encode(errors="surrogatepass") if isinstance(part, str) else part
 
     def reaches_store(self) -> bool:
         try:
-            self._store.get("health")
+            self.store.get("health")
         except StoreError:
             return False
         return True

@@ -4,7 +4,9 @@ import asyncio
 import logging
 import os
 from collections.abc import AsyncIterator
+from concurrent.futures import BrokenExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
+from typing import NamedTuple
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -17,10 +19,10 @@ from extractor.integrations.proxy.callers import Refusal
 from extractor.integrations.proxy.forward import Forwarder
 from extractor.integrations.proxy.metrics import Metrics
 from extractor.integrations.proxy.settings import Settings, is_loopback
-from extractor.integrations.proxy.upstream import Upstreams
+from extractor.integrations.proxy.upstream import LONGEST_HEADER, Upstreams
 from extractor.integrations.proxy.workers import Workers
 
-_GRACE = 30  # seconds for open streams to finish when the proxy is stopped
+_GRACE = 30  # limit: seconds for open streams to finish when the proxy is stopped
 
 
 @asynccontextmanager
@@ -31,13 +33,12 @@ async def serving(settings: Settings, metrics: Metrics) -> AsyncIterator[int]:
         stack.callback(workers.close)
         stack.push_async_callback(upstreams.session.close)
         workers.local.warm_up()
+        endpoints = _Endpoints(is_loopback(settings.host), workers, metrics)
         runner = web.AppRunner(
-            _Endpoints(settings, workers, metrics).application(
-                Forwarder(workers, upstreams, metrics, settings.observe)
-            ),
+            endpoints.application(Forwarder(workers, upstreams, metrics)),
             handler_cancellation=True,
             auto_decompress=False,
-            max_field_size=2**16,
+            max_field_size=LONGEST_HEADER,
             shutdown_timeout=_GRACE,
             access_log=None,
             logger=_logger(),
@@ -52,9 +53,10 @@ async def serving(settings: Settings, metrics: Metrics) -> AsyncIterator[int]:
         yield runner.addresses[0][1]
 
 
-class _Endpoints:
-    def __init__(self, settings: Settings, workers: Workers, metrics: Metrics) -> None:
-        self.on_loopback, self.workers, self.metrics = is_loopback(settings.host), workers, metrics
+class _Endpoints(NamedTuple):
+    on_loopback: bool
+    workers: Workers
+    metrics: Metrics
 
     def application(self, forwarder: Forwarder) -> web.Application:
         application = web.Application(middlewares=[self.guard])
@@ -72,7 +74,7 @@ class _Endpoints:
             callers.refuse_web_pages(request, self.on_loopback)
             return await handler(request)
         except Refusal as refusal:
-            self.metrics.add("requests_refused", refusal.response.status < 500)
+            self.metrics.totals["requests_refused"] += refusal.response.status < 500
             return refusal.response
 
     async def health(self, _request: web.Request) -> web.Response:
@@ -92,12 +94,12 @@ class _Endpoints:
         try:
             part = await self.workers.expand(callers.namespace(request), handle, question)
         except UnknownHandle as error:  # somebody else's handle looks the same as none
-            raise Refusal(404, "not_found_error", str(error)) from None
+            raise Refusal(404, str(error)) from None
         except UsageError as error:
-            raise Refusal(400, "invalid_request_error", str(error)) from None
-        except ExtractorError:
-            raise Refusal(503, "api_error", "the store can't be read just now") from None
-        self.metrics.add("expanded_tokens", estimate(part))
+            raise Refusal(400, str(error)) from None
+        except (ExtractorError, BrokenExecutor):
+            raise Refusal(503, "the store can't be read just now") from None
+        self.metrics.totals["expanded_tokens"] += estimate(part)
         headers = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
         return web.Response(body=part, content_type="text/plain", charset="utf-8", headers=headers)
 

@@ -1,13 +1,14 @@
-"""What a proxy was started with, and which upstream a request belongs to."""
+"""What a proxy was started with, and which upstream and namespace a request belongs to."""
 
+import hashlib
 import ipaddress
+import json
 import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from extractor.agents.hosts import Host
-from extractor.errors import UsageError
 from extractor.gateway import Policy
 
 PROVIDERS = {
@@ -29,12 +30,6 @@ class Settings(NamedTuple):
     spend_cap: float
     observe: bool
     agent: Host | None = None  # the one that the proxy started, whose saved copies it may read
-
-
-def checked_url(url: str) -> str:
-    if not is_plain(url):
-        raise UsageError("an upstream is http(s)://HOST[:PORT][/PATH], with no password and no query")
-    return url.rstrip("/")
 
 
 def is_plain(url: str) -> bool:
@@ -67,6 +62,11 @@ def is_misdirected(credentials: Iterable[str], base: str) -> bool:
     others = (starts for provider, starts in _KEYS.items() if not base.startswith(PROVIDERS[provider]))
     foreign = tuple(start for starts in others for start in starts)
     return base.startswith(tuple(PROVIDERS.values())) and any(key.startswith(foreign) for key in credentials)
+
+
+def namespace_of(credentials: Iterable[str]) -> str:
+    """A hash, which is all that is kept of them. Never empty: that namespace is the store's owner's, who reads all."""
+    return hashlib.sha256(b"extractor namespace" + json.dumps(sorted(set(credentials))).encode()).hexdigest()[:32]
 
 
 def target(provider: str, base: str, path: str) -> str:

@@ -17,6 +17,9 @@ from extractor.integrations.proxy.settings import is_loopback, is_misdirected, p
 
 _HOP_BY_HOP = "connection keep-alive proxy-authenticate proxy-authorization proxy-connection te trailer upgrade"
 _PER_CONNECTION = frozenset([*_HOP_BY_HOP.split(), "transfer-encoding", "host", "expect"])
+LONGEST_HEADER = 2**16  # limit, in bytes
+_IN_PIECES = 2**20  # guess: bytes of a body that is written in pieces, so that other streams go on
+_CONNECTING = 30  # limit: seconds
 _KEEP_ALIVE = 30  # guess: seconds between probes, below any common idle limit
 
 
@@ -25,19 +28,19 @@ class Upstreams:
         self._bases = bases
         self.session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, socket_factory=kept_alive),
-            timeout=aiohttp.ClientTimeout(sock_connect=30),  # how long a reply may take is up to the caller
+            timeout=aiohttp.ClientTimeout(sock_connect=_CONNECTING),  # how long a reply may take is up to the caller
             cookie_jar=aiohttp.DummyCookieJar(),  # one caller's cookies must not go out with another's request
             skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
             auto_decompress=False,
-            max_field_size=2**16,
+            max_field_size=LONGEST_HEADER,
         )
 
     def provider(self, request: web.Request) -> str:
         provider = provider_of(request.rel_url.raw_path_qs, request.headers, self._bases)
         if provider not in self._bases:
-            raise Refusal(404, "not_found_error", f"it was started without --{provider}-url")
+            raise Refusal(404, f"it was started without --{provider}-url")
         if is_misdirected(credentials(request), self._bases[provider]):
-            raise Refusal(403, "permission_error", f"another provider's key is not sent to {self._bases[provider]}")
+            raise Refusal(403, f"another provider's key is not sent to {self._bases[provider]}")
         return provider
 
     async def send(self, request: web.Request, headers: CIMultiDict[str], body: bytes) -> aiohttp.ClientResponse:
@@ -45,7 +48,7 @@ class Upstreams:
         provider = self.provider(request)
         url = URL(target(provider, str(URL(self._bases[provider])), request.rel_url.raw_path_qs), encoded=True)
         headers.popall("Content-Length", None)
-        data = BytesIO(body) if len(body) > 2**20 else body or None  # a stream is written in pieces
+        data = BytesIO(body) if len(body) > _IN_PIECES else body or None
         return await self.session.request(
             request.method, url, headers=headers, data=data, allow_redirects=False, proxy=_outgoing_proxy(url.origin())
         )

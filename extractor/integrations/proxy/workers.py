@@ -13,18 +13,13 @@ from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import Any, TypeVar
 
-from extractor.errors import ExtractorError
 from extractor.excerpt import Question
 from extractor.integrations.proxy.rewriter import Job, Rewrite, Rewriter
 from extractor.integrations.proxy.settings import Settings
 
-LARGE = 2 * 2**20
+LARGE = 2 * 2**20  # guess: bytes of a request that would hold the interpreter's lock too long
 R = TypeVar("R")
 _rewriter: Rewriter  # in the worker process
-
-
-class WorkerDied(ExtractorError):
-    pass
 
 
 class Workers:
@@ -36,8 +31,8 @@ class Workers:
         if len(job.body) > LARGE:
             try:
                 rewrite = await self._in_worker(Rewriter.rewrite, job)
-            except WorkerDied:
-                return Rewrite(failure=WorkerDied.__name__)
+            except BrokenExecutor:
+                return Rewrite(failure="the worker process died")
             # A conversation that outgrows LARGE while the store is down is remembered only by this process.
             if rewrite.body is not None or await asyncio.to_thread(self.local.reaches_store):
                 return rewrite
@@ -48,12 +43,7 @@ class Workers:
             return await asyncio.to_thread(self.local.expand, namespace, handle, question)
         return await self._in_worker(Rewriter.expand, namespace, handle, question)
 
-    def catch_up(self) -> None:
-        """Starts the bookkeeping that was put off while a caller waited."""
-        asyncio.get_running_loop().run_in_executor(None, self.local.ledger.flush)
-
     def close(self) -> None:
-        self.local.ledger.flush()
         for worker in multiprocessing.active_children():
             worker.terminate()  # its caller is gone, and the store survives a kill
         if self._pool:
@@ -69,7 +59,7 @@ class Workers:
             except BrokenExecutor:
                 if self._pool is pool:
                     self._pool = None
-        raise WorkerDied("the worker process died")
+        raise BrokenExecutor
 
 
 def _start(settings: Settings) -> None:
@@ -89,6 +79,4 @@ def _exit_with_parent() -> None:
 
 
 def _call(method: Callable[..., R], arguments: tuple[Any, ...]) -> R:
-    result = method(_rewriter, *arguments)
-    _rewriter.ledger.flush()
-    return result
+    return method(_rewriter, *arguments)

@@ -194,6 +194,39 @@ def test_codex_keeps_its_provider_its_sandbox_and_the_users_shell_files(user):
     assert not zsh or (ERROR in shown["zsh"] and "zshenv" in shown["zsh"])
 
 
+@pytest.mark.parametrize("user", ["codex"], indirect=True)
+def test_codex_reduces_nothing_that_a_program_reads(user):
+    user.setup()
+    steps = {
+        "script": ["exec", 'text((await tools.exec_command({cmd: "sh build 0 2>&1"})).output.split("\\n").length - 2)'],
+        "pipe": "bash -c 'sh build 0' 2>/dev/null | wc -l",
+        "sh": ["exec", """text(await tools.exec_command({cmd: "bash -c 'sh build 0' | wc -l", shell: "/bin/sh"}))"""],
+    }
+    assert all(re.search(rf"(?<![\d/]){len(BUILD)}\b", text) for text in user.session(steps).values()), user.shown
+
+
+@pytest.mark.parametrize("user", ["opencode"], indirect=True)
+@pytest.mark.parametrize("way", ["proxy", "setup"])
+def test_a_rule_against_extractor_holds(user, way):
+    [(path, settings)] = user.settings.items()
+    user.write({path: settings | {"permission": {"bash": {"*": "allow", "*extractor *": "deny"}}}})
+    if way == "setup":
+        user.setup()
+    shown = user.session(
+        {"build": "sh build 2", "route": "ROUTE --lines 9"}, *[EXTRACTOR, "proxy", "--"] * (way == "proxy")
+    )
+    assert ERROR in shown["build"] and BUILD[8] not in shown["route"] and "rule" in shown["route"]
+
+
+@pytest.mark.parametrize("user", ["gemini"], indirect=True)
+def test_gemini_is_shown_a_long_line_of_json(user):
+    rows = [{"id": n, "error": f"no {n * n}" if n % 20 == 0 else None} for n in range(3000)]
+    user.write({user.project / "rows": json.dumps(rows), user.project / "fetch": "cat rows"})
+    user.setup()
+    shown = user.session({"json": "sh fetch"})["json"]
+    assert len(shown) > 2000 and "[kept " in shown and "truncated" not in shown
+
+
 @pytest.mark.parametrize("user", ["gemini"], indirect=True)
 def test_gemini_needs_no_more_than_a_key(user):
     for name in "settings.json", ".env":

@@ -5,8 +5,9 @@ case ${BASH_EXECUTION_STRING-}${ZSH_EXECUTION_STRING-} in
 esac
 unset BASH_ENV ZDOTDIR
 @THEIRS@
-if [ -n "${CODEX_THREAD_ID-}" ] && [ -z "${EXTRACTOR_AROUND-}" ] && [ ! -t 1 ] && [ -z "${PYTHONHOME-}" ] &&
-  [ -x @PYTHON@ ] && [ -n "${BASH_EXECUTION_STRING-}${ZSH_EXECUTION_STRING-}" ]; then
+# A hook or an MCP server has a pipe for its input, and what it prints is for a program.
+if [ -n "${CODEX_THREAD_ID-}" ] && [ -z "${EXTRACTOR_AROUND-}" ] && [ ! -t 1 ] && [ ! -p /dev/stdin ] &&
+  [ -z "${PYTHONHOME-}" ] && [ -x @PYTHON@ ] && [ -n "${BASH_EXECUTION_STRING-}${ZSH_EXECUTION_STRING-}" ]; then
   export EXTRACTOR_AROUND=1
   command -v extractor >/dev/null || PATH=$PATH:@SCRIPTS@
   if [ -n "${BASH_VERSION-}" ]; then
@@ -21,6 +22,8 @@ try:
     from extractor.integrations.shells import around
     run = around(sys.argv[1:])
 except Exception:  # extractor is broken or gone
+    run = None
+if not run:
     import signal
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     os.execvp(sys.argv[1], sys.argv[1:])
