@@ -40,7 +40,7 @@ class _BytesDisk(diskcache.Disk):  # type: ignore[misc]
         self.folder, self.uncommitted = directory, list[str]()
 
     def store(self, value: Any, read: bool, key: Any = None) -> tuple[int, int, str | None, Any]:
-        if isinstance(value, int) or (len(value) < _INLINE and not key.startswith(files.ALWAYS)):
+        if isinstance(value, int) or (len(value) < _INLINE and not key.startswith(files.ORIGINALS)):
             return 0, diskcache.core.MODE_RAW, None, value
         self.uncommitted.append(name := files.new_name(key))
         with open(os.path.join(self.folder, name), "xb", opener=files.private) as file:
@@ -94,7 +94,8 @@ class Database:
             with suppress(*FAILURES):
                 if written and time.time() - written > _RENEWED_AFTER:
                     with self.transaction():
-                        self.write(Entry(key, self.peek(key) or value, lasting=True))
+                        if self.peek(key) == value:  # or it was changed or deleted meanwhile
+                            self.write(Entry(key, value, lasting=True))
                 elif not written and (expiry or 0) < _expiry(self._now() - self._recent / 4):
                     self.cache.touch(key, self._advance(len(value)))
         return value
@@ -117,7 +118,7 @@ class Database:
 
     def shrink(self, size: int, incoming: int) -> None:
         """Evict older originals and results, then statistics, then other lasting entries, and the recent ones last."""
-        _ = (  # each says whether it was enough, as other writers may have filled the store again by the next
+        _ = (  # stop at the first that made room, even if other writers have filled the store again
             self._evict_ordinary(size, self._recent - incoming)
             or self._evict(size, (key for key in self.cache if key.startswith(EVENTS)))
             or self._evict(size, (key for key in self.cache if key != _CLOCK and not self._marks(key)[0]))

@@ -1,12 +1,13 @@
 """The files in a local store's folder, and what can be done with them without opening the database."""
 
 import os
+import zlib
 from contextlib import suppress
 
 from extractor.store.entry import Entry, unsealed
 
 DATABASE = "cache.db"
-ALWAYS = "original:"  # these are files at any size, so that `expand` works where the folder is read-only
+ORIGINALS = "original:"  # such keys have files at any size, so that `expand` works where the folder is read-only
 _NOTES, _VALUE = "notes", ".val"
 
 
@@ -21,7 +22,7 @@ def new_name(key: str) -> str:
 def original(folder: str, key: str) -> bytes | None:
     """The value of a key that is always in a file, if that can be found."""
     with suppress(OSError):
-        for name in os.listdir(folder) if key.startswith(ALWAYS) else ():
+        for name in os.listdir(folder) if key.startswith(ORIGINALS) else ():
             if name.startswith(_stem(key)):
                 with open(os.path.join(folder, name), "rb") as file:
                     return unsealed(file.read())
@@ -30,10 +31,10 @@ def original(folder: str, key: str) -> bytes | None:
 
 def add_note(folder: str, entry: Entry) -> int:
     """Append an entry whose value is one line. Returns the size of the notes so far."""
-    path = os.path.join(folder, _NOTES)
+    path, line = os.path.join(folder, _NOTES), b"%s %s" % (entry.key.encode(), entry.value)
     while True:
         with open(path, "ab", buffering=0, opener=private) as file, suppress(FileNotFoundError):
-            file.write(b"%s %s\n" % (entry.key.encode(), entry.value))
+            file.write(b"\n%s %s" % (_checksum(line), line))
             if os.path.samestat(os.fstat(file.fileno()), os.stat(path)):  # or they were taken meanwhile
                 return file.tell()
 
@@ -46,7 +47,8 @@ def take_notes(folder: str) -> list[Entry]:
     except OSError:
         return []
     with open(taken, "rb") as file:
-        notes = [line[:-1].partition(b" ") for line in file if line.endswith(b"\n")]
+        lines = (line.removesuffix(b"\n").partition(b" ") for line in file)
+        notes = [line.partition(b" ") for checksum, _, line in lines if checksum == _checksum(line)]
     os.remove(taken)
     return [Entry(key.decode(errors="replace"), value, lasting=True) for key, _, value in notes]
 
@@ -55,6 +57,11 @@ def remove_all(folder: str) -> None:
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
         if name.startswith((DATABASE, _NOTES)) or name.endswith(_VALUE):
             os.remove(os.path.join(folder, name))
+
+
+def _checksum(line: bytes) -> bytes:
+    """A full disk can leave part of a note, which must not become an event."""
+    return b"%08x" % zlib.crc32(line)
 
 
 def _stem(key: str) -> str:

@@ -10,6 +10,7 @@ from contextlib import closing
 import pytest
 
 from extractor import Reducer, StoreError
+from extractor.store import ledger
 from extractor.store.disk import DiskStore
 from tests.support import failed_run
 
@@ -147,3 +148,12 @@ def test_processes_that_never_close_the_store_do_not_let_its_journal_grow(store_
     for _ in range(8):
         subprocess.run([sys.executable, "-c", program], env=os.environ | {"EXTRACTOR_STORE_MB": "1"}, check=True)
     assert (store_folder / "v1" / "cache.db-wal").stat().st_size < MB // 8
+
+
+def test_a_note_that_was_cut_short_spoils_no_other(tmp_path):
+    store = DiskStore(tmp_path)
+    ledger.record(store, ledger.Event("unchanged", 1))
+    notes = tmp_path / "v1" / "notes"
+    notes.write_bytes(notes.read_bytes()[:-5])
+    ledger.record(store, ledger.Event("unchanged", 2))
+    assert [event.before for event in ledger.events(store)] == [2]
