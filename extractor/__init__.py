@@ -26,7 +26,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    """The reducer is loaded on first use, as the command line loads it sooner once it has held the collector back."""
+    """Loads the reducer on first use, so that a command which needs none starts quickly."""
     if name not in __all__:
         raise AttributeError(f"module 'extractor' has no attribute {name!r}")
     from extractor import shortcuts

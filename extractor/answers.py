@@ -52,9 +52,8 @@ def answer(data: bytes, options: Options) -> bytes:
     kept = proposal.rewritten or b"".join(job.output.text[start:end] for start, end in proposal.spans)
     if proposal.rewritten:
         return grammar.unproved(None, "").encode() + b"\n" + kept.removesuffix(b"\n") + b"\n"
-    if (
-        kept.strip().translate(None, b".-").isdigit() and kept.strip() not in job.output.lines()
-    ):  # a count that happens to stand somewhere in the output
+    is_number = kept.strip().translate(None, b".-").isdigit()
+    if is_number and kept.strip() not in job.output.lines():  # a count that happens to stand somewhere in the output
         raise UsageError(f"the filter kept only a number. {_COMPUTED}")
     return _shown(job, proposal)
 

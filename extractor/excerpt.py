@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 
 from extractor.core import patterns
 from extractor.core.limits import RECORD_BYTES
+from extractor.core.noise import visible
 from extractor.core.options import Options
 from extractor.core.tokens import estimate
 from extractor.errors import UsageError
 from extractor.markers.grammar import cut_lines
+from extractor_verify import merged
 
 Lines = str | int | tuple[int, int] | list[int] | None
 _LONG_LINE, _AROUND = 2000, 200  # guesses, in characters: of a longer line, so much is shown around each match
@@ -52,8 +54,8 @@ def excerpt(data: bytes, question: Question) -> bytes:
     """The answer; empty if nothing matches. Raises UsageError with what to change."""
     question.validate()
     lines, grep, context, goal, code, rewrite, budget = question
-    wants_records = grep is not None and lines is context is None and _may_be_json(data)
-    if goal or code is not None or wants_records or (budget and lines is grep is None):
+    wants_records = grep is not None and lines is None and context is None and _may_be_json(data)
+    if goal or code is not None or wants_records or (budget and lines is None and grep is None):
         from extractor import answers  # slow to import
 
         options = Options(goal or "", budget=budget, program=code, rewrite=rewrite, route="")
@@ -74,8 +76,6 @@ def _may_be_json(data: bytes) -> bool:
 
 def _stretches(data: bytes, lines: Lines) -> list[tuple[range, bytes]]:
     """The indexes and the text of each range of lines, in the output's order."""
-    from extractor_verify import merged
-
     count, stream, following, parts = data.count(b"\n") + (not data.endswith(b"\n")), BytesIO(data), 0, []
     spelled = "-".join(map(str, lines)) if isinstance(lines, tuple | list) else str(lines)
     for first, beyond in merged(_bounds(one, count) for one in spelled.split(",")):
@@ -103,9 +103,6 @@ def _marked(parts: list[tuple[range, bytes]]) -> Iterator[bytes]:
 
 def _matches(lines: range, data: bytes, pattern: str, context: int) -> Iterator[bytes]:
     """As grep -n prints them: `NUMBER:` before a match, `NUMBER-` before its context."""
-    from extractor.core.noise import visible
-    from extractor_verify import merged
-
     text = visible(data)
     found = {index: _around(line, matches) for index, line, matches in patterns.matching_lines(pattern, text)}
     stream, following = enumerate(BytesIO(text)), 0
@@ -119,8 +116,6 @@ def _matches(lines: range, data: bytes, pattern: str, context: int) -> Iterator[
 
 def _around(line: str, matches: list[tuple[int, int]]) -> str:
     """The line or, of an enormous one, the text near each match."""
-    from extractor_verify import merged
-
     if len(line) <= (RECORD_BYTES if line.startswith("{") else _LONG_LINE):
         return line
     near = merged((max(0, start - _AROUND), end + _AROUND) for start, end in matches)

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from extractor.errors import UsageError
 
-CACHE_WRITE, CACHE_READ = 1.25, 0.1
 MOST_BREAKPOINTS = 4  # limit: Anthropic refuses more
 
 
@@ -21,22 +20,20 @@ class Pricing(NamedTuple):
 
 
 _HOUR = 3600
+_SETTABLE = "read", "write", "lifetime", "input"
 _PRICING = {
-    "anthropic": Pricing(CACHE_READ, CACHE_WRITE, 300, look_back=20),
-    "openai": Pricing(CACHE_READ, 1.0, _HOUR),  # guess: the lifetime, of which only a minimum is promised
-    "gemini": Pricing(CACHE_READ, 1.0, _HOUR),  # guess: the same
+    "anthropic": Pricing(0.1, 1.25, 300, look_back=20),
+    "openai": Pricing(0.1, 1.0, _HOUR),  # guess: the lifetime, of which only a minimum is promised
+    "gemini": Pricing(0.1, 1.0, _HOUR),  # guess: the same
 }
 
 
 def pricing(provider: str = "anthropic", long_lived: bool = False) -> Pricing:
-    """The provider's, for its usual or its one-hour entries, with whatever EXTRACTOR_PRICES sets."""
+    """The provider's pricing, for its usual or its one-hour entries, with whatever EXTRACTOR_PRICES sets."""
     usual = _PRICING[provider]._replace(write=2.0, lifetime=_HOUR) if long_lived else _PRICING[provider]
     own = _own_prices(os.environ.get("EXTRACTOR_PRICES", ""))
     read, write, lifetime, price = (own.get(name, getattr(usual, name)) for name in _SETTABLE)
     return Pricing(read, write, lifetime, usual.look_back, price)
-
-
-_SETTABLE = "read", "write", "lifetime", "input"
 
 
 def model_prices() -> tuple[float, float]:

@@ -20,7 +20,6 @@ from extractor.store import NoStore, Place, ledger, open_store, originals
 from extractor.version import __version__
 
 if TYPE_CHECKING:
-    from extractor.core.job import Job
     from extractor.excerpt import Lines
     from extractor.filters.writer import Filters
     from extractor.gateway import Gateway
@@ -33,10 +32,10 @@ def _in_thread(
     method: Callable[Concatenate[Reducer, P], R],
 ) -> Callable[Concatenate[Reducer, P], Coroutine[Any, Any, R]]:
     @wraps(method)
-    async def call(self: Reducer, /, *arguments: P.args, **options: P.kwargs) -> R:
+    async def call(self: Reducer, /, *arguments: P.args, **named: P.kwargs) -> R:
         import asyncio
 
-        return await asyncio.to_thread(method, self, *arguments, **options)
+        return await asyncio.to_thread(method, self, *arguments, **named)
 
     return call
 
@@ -86,59 +85,54 @@ class Reducer:
     def reduce_with(self, output: str | bytes, options: Options) -> Result[Any]:
         """The same as `reduce`, for a caller that has parsed the call itself."""
         options.validate(self.model)
-        data = _encoded(output)
+        as_text = isinstance(output, str)
+        result: Result[Any] = self._result(_encoded(output), options, as_text)
+        return result._replace(text=_decoded(result.text)) if as_text else result
+
+    def _result(self, data: bytes, options: Options, as_text: bool) -> Result[bytes]:
         if os.environ.get("EXTRACTOR_OFF") == "1":
-            result = unchanged(data, "EXTRACTOR_OFF is set")
-        elif reason := why_untouchable(data, options) or why_small_enough(data, options):
+            return unchanged(data, "EXTRACTOR_OFF is set")
+        if reason := why_untouchable(data, options) or why_small_enough(data, options):
             result = unchanged(data, reason, estimate(data))
             ledger.record(self.store, ledger.event_of(result, options.call, ""))
-        else:
-            try:
-                result = self._through_store(data, options, as_text=isinstance(output, str))
-            except StoreError as error:
-                result = unchanged(data, str(error))
-        fields: Result[Any] = result
-        return fields._replace(text=result.text.decode(errors="surrogatepass")) if isinstance(output, str) else result
+            return result
+        try:
+            return self._stored_result(data, options, as_text)
+        except StoreError as error:  # nothing is cut that can't be expanded
+            return unchanged(data, str(error))
 
-    def _through_store(self, data: bytes, options: Options, as_text: bool) -> Result[bytes]:
+    def _stored_result(self, data: bytes, options: Options, as_text: bool) -> Result[bytes]:
+        """The result that the store has, or else a new one. Of callers that race, all get the first one's."""
         handle = originals.handle_of(data)
-        filters = self.programs and self.filters(self.namespace).edition, repr(self.store.get(CHANGED))
-        settings = json.dumps([__version__, options, self.model, self.namespace, filters]).encode()
-        key = f"result:{handle}:{originals.handle_of(settings)}"
-        if not (entry := self.store.get(key)):
-            result, is_final = self._write(data, options, None if isinstance(self.store, NoStore) else handle)
-            key += "" if is_final else f":{os.urandom(4).hex()}"  # kept for the report, and never looked up
-            beside = originals.entries(self.store, data, self.namespace, handle, as_text) if result.handle else []
-            beside.append(ledger.entry(ledger.event_of(result, options.call, key)))
-            if (entry := self.store.add(key, mine := pack(result), beside=beside)) is mine:
+        key = self._key(handle, options)
+        stored = self.store.get(key)
+        if stored is None:
+            result, is_final = self._new_result(data, options, handle)
+            if not is_final:
+                key += f":{os.urandom(4).hex()}"  # kept for the report, and never looked up
+            original = originals.entries(self.store, data, self.namespace, handle, as_text) if result.handle else []
+            event, packed = ledger.entry(ledger.event_of(result, options.call, key)), pack(result)
+            stored = self.store.add(key, packed, beside=[*original, event])
+            if stored is packed:
                 return result
-        result = unpack(entry, data)
-        if result.handle:
+        result = unpack(stored, data)
+        if result.handle:  # the original may have been evicted
             originals.keep(self.store, data, self.namespace, handle, as_text)
         ledger.record(self.store, ledger.event_of(result, options.call, key))
         return result
 
-    def _write(self, data: bytes, options: Options, handle: str | None) -> tuple[Result[bytes], bool]:
-        """The result, and whether it is final: not if an outage had a part in it."""
+    def _key(self, handle: str, options: Options) -> str:
+        """Names the output and all else that its result depends on."""
+        filters = self.programs and self.filters(self.namespace).edition, repr(self.store.get(CHANGED))
+        settings = json.dumps([__version__, options, self.model, self.namespace, filters])
+        return f"result:{handle}:{originals.handle_of(settings.encode())}"
+
+    def _new_result(self, data: bytes, options: Options, handle: str) -> tuple[Result[bytes], bool]:
         if not self._filters:  # the slow imports are still to come
             from extractor.filters import shipped
 
             shipped.prepare(data, options, self.store)
-        from extractor import pipeline
-        from extractor.core.proposal import Declined, Proposal
-
-        if options.program is None:
-            writer = self.filters(self.namespace).writer("now")
-        else:
-            from extractor.filters.program import write as writer
-        outages = []
-
-        def watched(job: Job) -> Proposal | Declined:
-            answer = writer(job)
-            outages.append(isinstance(answer, Declined) and answer.may_pass)
-            return answer
-
-        return pipeline.reduce(data, options, handle, watched), not any(outages)
+        return self.filters(self.namespace).reduce(data, options, None if isinstance(self.store, NoStore) else handle)
 
     def expand(
         self,
@@ -158,10 +152,7 @@ class Reducer:
         data, as_text = originals.read(self.store, str(handle), self.namespace)
         if part := excerpt(data, Question(lines, grep, context, goal, filter, rewrite, budget)):
             ledger.record(self.store, ledger.Event("expanded", after=estimate(part), handle=handle))
-        try:
-            return part.decode(errors="surrogatepass") if as_text else part
-        except UnicodeDecodeError:  # a lone surrogate was cut in two
-            return part.decode(errors="replace")
+        return _decoded(part) if as_text else part
 
     def reduce_request(
         self,
@@ -209,9 +200,15 @@ class Reducer:
 def _encoded(output: str | bytes) -> bytes:
     if not isinstance(output, str | bytes):
         raise UsageError(f"the output must be str or bytes, not {type(output).__name__}")
-    data = (
-        output.encode(errors="surrogatepass") if isinstance(output, str) and len(output) <= LARGEST_OUTPUT else output
-    )
-    if isinstance(data, str) or len(data) > LARGEST_OUTPUT:
-        raise UsageError(TOO_LARGE)
-    return data
+    if len(output) <= LARGEST_OUTPUT:  # or it is not worth encoding
+        data = output.encode(errors="surrogatepass") if isinstance(output, str) else output
+        if len(data) <= LARGEST_OUTPUT:
+            return data
+    raise UsageError(TOO_LARGE)
+
+
+def _decoded(data: bytes) -> str:
+    try:
+        return data.decode(errors="surrogatepass")
+    except UnicodeDecodeError:  # a lone surrogate was cut in two
+        return data.decode(errors="replace")

@@ -22,8 +22,8 @@ def _reducer_for(*_settings: str | None) -> Reducer:
 
 def _on_default(method: Callable[Concatenate[Reducer, P], R]) -> Callable[P, R]:
     @wraps(method)
-    def call(*arguments: P.args, **options: P.kwargs) -> R:
-        return method(default_reducer(), *arguments, **options)
+    def call(*arguments: P.args, **named: P.kwargs) -> R:
+        return method(default_reducer(), *arguments, **named)
 
     call.__wrapped__ = method.__get__(Reducer)  # so that help() shows no `self`
     return call

@@ -15,8 +15,8 @@ from extractor.filters.model import TOO_LONG, Model
 
 _MOST_KEPT = 0.95  # guess: a filter that keeps a larger share of every output does nothing
 _SMALLER_ROOMS = 12_000, 3000  # guess: bytes of output that leave room in contexts of 8,192 and 4,096 tokens
-_STRANGER = b"The north orchard gave seventeen baskets"  # no tool prints this
-_STRANGERS = 5  # guess
+_UNKNOWN = b"The north orchard gave seventeen baskets"  # no tool prints this
+_PLACES = 5  # guess: places in an output at which it is put
 
 
 class Draft(NamedTuple):
@@ -56,11 +56,11 @@ def tried(jobs: Sequence[Job], reply: str, model: str, is_reviewed: bool) -> Dra
         proposals.append(answer)
     runs = list(zip(jobs, proposals, strict=True))
     # With no goal, that there is nothing to drop may be right, and a repair would press for a wrong answer.
-    is_idle = all(_size(proposal) > _MOST_KEPT * len(job.output.text) for job, proposal in runs)
-    if is_idle and (options.goal or is_reviewed):
+    drops_nothing = all(_size(proposal) > _MOST_KEPT * len(job.output.text) for job, proposal in runs)
+    if drops_nothing and (options.goal or is_reviewed):
         return Declined("the filter kept nearly everything")
     # A filter that picks lines drops whatever its author forgot, so none of that counts as seen.
-    is_trusted = is_reviewed or options.goal or options.rewrite or _keeps_strangers(jobs[0], source)
+    is_trusted = is_reviewed or options.goal or options.rewrite or _keeps_unknown_text(jobs[0], source)
     entry = Entry(
         name="",
         source=source,
@@ -69,7 +69,7 @@ def tried(jobs: Sequence[Job], reply: str, model: str, is_reviewed: bool) -> Dra
         shape=shape.dumps(shape.shape_of(jobs[0].output)),
         seen=guard.record((job.output, proposal.spans) for job, proposal in runs if is_trusted),
         rewrite=options.rewrite,
-        state="doubted" if all(blank.is_blank(*run) for run in runs) else "learned",
+        state="doubted" if all(blank.found_nothing(*run) for run in runs) else "learned",
     )
     return Draft(entry, proposals)
 
@@ -78,14 +78,14 @@ def _size(proposal: Proposal) -> int:
     return len(proposal.rewritten or b"") + sum(end - start for start, end in proposal.spans)
 
 
-def _keeps_strangers(job: Job, source: str) -> bool:
+def _keeps_unknown_text(job: Job, source: str) -> bool:
     """Whether the filter names what to drop: it then keeps most of some lines, or a key, that it has never seen."""
     text = job.output.text
     if "json" in job.kind.NAME:
-        text, least = re.sub(rb'\{(?=\s*")', b'{"%s": 1, ' % _STRANGER, text, count=1), 1
+        text, least = re.sub(rb'\{(?=\s*")', b'{"%s": 1, ' % _UNKNOWN, text, count=1), 1
     else:
-        cuts = [job.output.starts.item(len(job.output) * step // _STRANGERS) for step in range(_STRANGERS)]
-        pieces = (_STRANGER + b"\n" + text[start:end] for start, end in pairwise([*cuts, len(text)]))
-        text, least = b"".join(pieces), _STRANGERS // 2 + 1
+        cuts = [job.output.starts.item(len(job.output) * step // _PLACES) for step in range(_PLACES)]
+        pieces = (_UNKNOWN + b"\n" + text[start:end] for start, end in pairwise([*cuts, len(text)]))
+        text, least = b"".join(pieces), _PLACES // 2 + 1
     answer = program.write(pipeline.judge(text, job.options), source)
-    return isinstance(answer, Proposal) and sum(text.count(_STRANGER, *span) for span in answer.spans) >= least
+    return isinstance(answer, Proposal) and sum(text.count(_UNKNOWN, *span) for span in answer.spans) >= least

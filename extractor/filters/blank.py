@@ -11,7 +11,7 @@ NOTHING = "the filter found nothing for the goal"
 _LONGEST_ITEM = 100_000  # guess, in bytes
 
 
-def is_blank(job: Job, proposal: Proposal) -> bool:
+def found_nothing(job: Job, proposal: Proposal) -> bool:
     """Whether it kept only what the prompt asks for if nothing qualifies: the first or last line, or item of JSON."""
     output = job.output
     if not job.options.goal or proposal.rewritten is not None:

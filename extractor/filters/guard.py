@@ -16,11 +16,11 @@ from zlib import crc32
 from extractor.core.outcome import failure_words
 from extractor.core.output import Output, per_output
 from extractor.core.structure import document
+from extractor.filters.shape import ZEROS
 from extractor_verify import Span, merged
 from extractor_verify.document import Document
 
 _TOKEN = rb"([A-Za-z]+(?![\w@~/\\-]|\.\w))|([\w./\\@~-]*\w)|([\xc0-\xff][\x80-\xbf]*|\S|\t)\3*"  # word, name, sign
-_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _WIDTH, _DEEPEST = 120, 16  # guess: bytes and tokens of a line that make its opening
 _WAYS, _WORDS = 3, 8  # fitted: so many ways to go on, or so many first words, stand for any
 _LAYOUT, _STEM = 6, 4  # guess: tokens that make a row's layout, and letters that tell words of failure apart
@@ -100,7 +100,7 @@ class _Opening(NamedTuple):
 
 
 def _opening(line: bytes) -> _Opening:
-    return _parsed(line[:_WIDTH].translate(_ZEROS))
+    return _parsed(line[:_WIDTH].translate(ZEROS))
 
 
 @lru_cache(maxsize=4096)

@@ -9,18 +9,14 @@ from contextlib import contextmanager, suppress
 from extractor.errors import StoreError
 from extractor.store import Store
 
-_POLL_SECONDS, _RENEW_SECONDS, _LAPSE_SECONDS = 0.02, 1, 5
+_POLL_SECONDS, _RENEW_SECONDS, _LAPSE_SECONDS = 0.02, 1, 5  # guesses
+_MOST_AHEAD = 60  # guess: seconds by which another machine's clock may be ahead
 
 
 @contextmanager
-def lease(store: Store, name: str) -> Iterator[bool]:
-    """Yields whether we hold it. Does not wait."""
-    key, mine = f"lease:{name}", _claim()
-    holder = store.add(key, mine)
-    if _lapsed(holder):
-        store.delete(key)
-        holder = store.add(key, mine)
-    if holder != mine:
+def lease(store: Store, name: str, deadline: float = 0) -> Iterator[bool]:
+    """Yields True if we hold it. Otherwise yields False once its holder is done, or at a time.monotonic()."""
+    if not _take(store, key := f"lease:{name}", deadline):
         yield False
         return
     released = threading.Event()
@@ -35,13 +31,18 @@ def lease(store: Store, name: str) -> Iterator[bool]:
             store.delete(key)
 
 
-def wait_for(store: Store, name: str, deadline: float) -> bool:
-    """Return once nobody holds it, or at the deadline, a time.monotonic(). True if its holder died."""
-    while (holder := store.get(f"lease:{name}")) and time.monotonic() < deadline:
-        if _lapsed(holder):
-            return True
-        time.sleep(_POLL_SECONDS)
-    return False
+def _take(store: Store, key: str, deadline: float) -> bool:
+    holder: bytes | None = store.add(key, mine := _claim())
+    while holder and holder != mine:
+        if not _time_in(0) <= holder <= _time_in(_MOST_AHEAD):  # it has lapsed, or never would
+            store.delete(key)
+            holder = store.add(key, mine := _claim())
+        elif time.monotonic() >= deadline:
+            break
+        else:
+            time.sleep(_POLL_SECONDS)
+            holder = store.get(key)
+    return holder == mine
 
 
 def _renew(store: Store, key: str, released: threading.Event) -> None:
@@ -51,9 +52,8 @@ def _renew(store: Store, key: str, released: threading.Event) -> None:
 
 
 def _claim() -> bytes:
-    return b"%020d %s" % (time.time() + _LAPSE_SECONDS, os.urandom(8).hex().encode())
+    return b"%s %s" % (_time_in(_LAPSE_SECONDS), os.urandom(8).hex().encode())
 
 
-def _lapsed(holder: bytes) -> bool:
-    """One that is damaged, or from a clock far ahead, would otherwise never lapse."""
-    return not b"%020d" % time.time() <= holder <= b"%020d" % (time.time() + 60)
+def _time_in(seconds: float) -> bytes:
+    return b"%020d" % (time.time() + seconds)

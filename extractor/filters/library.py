@@ -15,7 +15,7 @@ from extractor.core.output import Output
 from extractor.filters import CHANGED
 from extractor.filters import shape as shapes
 from extractor.filters.entry import Entry, ends_of, signs_in
-from extractor.filters.lease import lease, wait_for
+from extractor.filters.lease import lease
 from extractor.filters.shape import Shape
 from extractor.store import Store
 
@@ -33,7 +33,7 @@ class Library:
 
     def __init__(self, store: Store, namespace: str, options: Options) -> None:
         self._store, self._namespace, self._goal = store, namespace, goal_of(options)
-        topic = _digest(repr((namespace, self._goal, options.rewrite)))
+        topic = _hash(repr((namespace, self._goal, options.rewrite)))
         self._key, self._signs_key = f"shapes:{topic}", f"signs:{topic}"
 
     def fitting(self, output: Output) -> list[Entry]:
@@ -62,10 +62,9 @@ class Library:
         """The id of the output's shape, which is listed if it is new. Callers that race get the same id."""
         shape, deadline = shapes.shape_of(output), time.monotonic() + _LISTING_SECONDS
         while not (names := self._names_like(shape)):
-            with lease(self._store, self._key) as held:
+            with lease(self._store, self._key, deadline) as held:
                 if held or time.monotonic() > deadline:
                     return next(iter(self._names_like(shape)), "") or self._list(shape)
-            wait_for(self._store, self._key, deadline)
         return names[0]
 
     def _listed(self) -> dict[str, str]:
@@ -83,7 +82,7 @@ class Library:
             if oldest := next(unused, None):
                 del listed[oldest]
                 remove(self._store, oldest)
-        name = _digest(self._key + text)[:12]
+        name = _hash(self._key + text)[:12]
         listed[name] = text
         self._store.put(self._key, "\n".join(map("".join, listed.items())).encode(), lasting=True)
         return name
@@ -124,7 +123,7 @@ def is_settled(store: Store, name: str) -> bool:
 
 
 def note_run(store: Store, entry: Entry, missed: bool) -> None:
-    """Count a run. A filter retires after some misses in a row: twice as many for each earlier call for its shape."""
+    """Count a run. A filter retires after some misses in a row, twice as many as its predecessor."""
     tally(store, entry.name, "runs", 1)
     if not missed:
         store.delete(f"tally:{entry.name}:strikes")
@@ -137,5 +136,5 @@ def note_run(store: Store, entry: Entry, missed: bool) -> None:
         save(store, entry._replace(state=state))
 
 
-def _digest(text: str) -> str:
+def _hash(text: str) -> str:
     return sha256(text.encode()).hexdigest()[:32]

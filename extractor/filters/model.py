@@ -25,34 +25,36 @@ _LEAST_READ = 0.6  # guess: a server that counts a smaller share of our estimate
 class Model:
     def __init__(self, name: str, store: Store, spend_cap: float) -> None:
         providers.check(name)
+        if not isinstance(spend_cap, int | float) or math.isnan(spend_cap) or spend_cap < 0:
+            raise UsageError(f"the spending cap must be dollars a day, 0 or more, not {spend_cap!r}")
         setting = os.environ.get("EXTRACTOR_MODEL_SECONDS") or _SECONDS
         if not setting.replace(".", "", 1).isdecimal() or not 0 < float(setting) < 1e6:
             raise UsageError(f"EXTRACTOR_MODEL_SECONDS is a number of seconds, more than 0, not {setting!r}")
         self.name, self.seconds = name, float(setting)
         self._store, self._cap, self._prices = store, spend_cap, model_prices()
-        self._manner = 0  # the first of the provider's ways to ask that this model has not refused
+        self._variant = 0  # the first of the provider's ways to ask that this model has not refused
 
     def text(self, prompt: str) -> str | Declined:
         """The model's answer to one message, within the time limit and the daily cap."""
         with self.allowance(estimate(prompt.encode(errors="replace")), calls=1) as allowed:
             if not allowed:
-                return Declined("the daily spending cap is reached", True)
+                return Declined("the daily spending cap is reached", may_pass=True)
             return self.reply([prompt], time.monotonic() + self.seconds)
 
     def reply(self, turns: list[str], deadline: float) -> str | Declined:
-        """The answer to these turns, ours and the model's by turns, by a time.monotonic(). It is paid and recorded."""
-        sent, pauses, manner = estimate("".join(turns).encode(errors="replace")), list(_PAUSES), self._manner
-        while (reply := providers.complete(self.name, turns, manner, deadline)).status:
+        """The answer to these turns, by a time.monotonic(), or why there is none. Its cost is recorded."""
+        sent, pauses, variant = estimate("".join(turns).encode(errors="replace")), list(_PAUSES), self._variant
+        while (reply := providers.complete(self.name, turns, variant, deadline)).status:
             if reply.is_too_long:
                 return TOO_LONG
-            if reply.status in providers.BAD_REQUEST and manner + 1 < providers.MANNERS:
-                manner += 1
+            if reply.status in providers.BAD_REQUEST and variant + 1 < providers.VARIANTS:
+                variant += 1
                 continue
             pause = max(pauses.pop(0), reply.retry_after) if pauses and reply.may_pass else math.inf
             if time.monotonic() + pause >= deadline:
-                return Declined(reply.fault, True)
+                return Declined(reply.fault, may_pass=True)
             time.sleep(pause)
-        self._manner, text = manner, reply.text.encode(errors="replace")
+        self._variant, text = variant, reply.text.encode(errors="replace")
         read, written = reply.tokens or (sent, estimate(text))
         self._pay(read, written)
         if _was_cut(read, sent):
@@ -74,7 +76,7 @@ class Model:
                 self._store.count(key, -most if total < math.inf else 0)
 
     def usual_cost(self) -> int:
-        """Of having one filter written."""
+        """What it costs to have one filter written."""
         return self._cost(*_USUAL_CALL)
 
     def _cost(self, read: int, written: int) -> int:

@@ -8,7 +8,7 @@ from string import Template
 
 from extractor.core.job import Job
 from extractor.core.structure import document, is_json_lines
-from extractor.filters.digest import digest
+from extractor.filters.abridged import abridged
 
 ROOM = 48_000  # limit: bytes of all the outputs together
 _LONGEST_GOAL, _LONGEST_COMMAND = 8000, 1000  # limits, in characters
@@ -35,7 +35,7 @@ _FOR_GOAL = (
 def build(jobs: Sequence[Job], room: int = ROOM) -> str:
     """The prompt for one filter that serves all these outputs, which share their options but for the call."""
     goal, budget = jobs[0].options.goal, jobs[0].options.budget
-    shown = [digest(job.output, share) for job, share in zip(jobs, _shares(jobs, room), strict=True)]
+    shown = [abridged(job.output, share) for job, share in zip(jobs, _shares(jobs, room), strict=True)]
     tag = "output-" + sha256("".join(shown).encode()).hexdigest()[:12]  # no text holds its own hash, so can't close it
     question = f"The goal: {_quoted(goal, _LONGEST_GOAL)}" if goal else "No goal was given."
     return Template(_text("prompt.md")).substitute(

@@ -11,17 +11,17 @@ from extractor.errors import UsageError
 LONGEST_REPLY = 4096  # limit: tokens, any thinking included
 BAD_REQUEST = 400, 422
 # Ways to ask for little or no thinking. Which of them a model accepts is known only by trying.
-_ANTHROPIC_MANNERS: list[dict[str, Any]] = [
+_ANTHROPIC_VARIANTS: list[dict[str, Any]] = [
     {"thinking": {"type": "disabled"}},
     {"output_config": {"effort": "low"}},
     {},
 ]
-_OPENAI_MANNERS: list[dict[str, Any]] = [
+_OPENAI_VARIANTS: list[dict[str, Any]] = [
     {"reasoning_effort": "none", "max_tokens": LONGEST_REPLY},  # the only limit that Ollama reads
     {"reasoning_effort": "low", "max_completion_tokens": LONGEST_REPLY},
     {"max_completion_tokens": LONGEST_REPLY},
 ]
-MANNERS = len(_OPENAI_MANNERS)
+VARIANTS = len(_OPENAI_VARIANTS)
 _KEYS = {"anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), "openai": ("OPENAI_API_KEY",)}
 _FAULTS = dict.fromkeys(["refusal", "content_filter"], "the model refused") | dict.fromkeys(
     ["max_tokens", "model_context_window_exceeded", "length"], "the model's reply was cut short"
@@ -51,8 +51,8 @@ def check(model: str) -> None:
         raise UsageError(f"the model {model} needs {_KEYS[provider][0]} to be set{hint}")
 
 
-def complete(model: str, turns: list[str], manner: int, deadline: float) -> Reply:
-    """The answer to these turns, ours and the model's by turns. `deadline` is a time.monotonic()."""
+def complete(model: str, turns: list[str], variant: int, deadline: float) -> Reply:
+    """The answer to these turns, of which every other is the model's. `deadline` is a time.monotonic()."""
     provider, _, name = model.partition(":")
     messages = [{"role": ("user", "assistant")[index % 2], "content": turn} for index, turn in enumerate(turns)]
     seconds = deadline - time.monotonic()
@@ -62,7 +62,7 @@ def complete(model: str, turns: list[str], manner: int, deadline: float) -> Repl
 
     def request() -> None:
         try:
-            reply.set_result((_anthropic if provider == "anthropic" else _openai)(name, messages, manner, seconds))
+            reply.set_result((_anthropic if provider == "anthropic" else _openai)(name, messages, variant, seconds))
         except Exception as error:  # noqa: BLE001 (whatever a server sends, the result is a fallback with a reason)
             reply.set_result(_failure(error))
 
@@ -71,21 +71,21 @@ def complete(model: str, turns: list[str], manner: int, deadline: float) -> Repl
     return reply.result() if wait([reply], seconds).done else _TIMED_OUT
 
 
-def _anthropic(name: str, messages: Any, manner: int, seconds: float) -> Reply:
+def _anthropic(name: str, messages: Any, variant: int, seconds: float) -> Reply:
     import anthropic
 
     with anthropic.Anthropic(timeout=seconds, max_retries=0) as client:
-        settings = _ANTHROPIC_MANNERS[manner]
+        settings = _ANTHROPIC_VARIANTS[variant]
         message = client.messages.create(model=name, messages=messages, max_tokens=LONGEST_REPLY, **settings)
     text, usage = "".join(block.text for block in message.content if block.type == "text"), message.usage
     return Reply(text, _FAULTS.get(message.stop_reason or "", ""), _counts(usage.input_tokens, usage.output_tokens))
 
 
-def _openai(name: str, messages: Any, manner: int, seconds: float) -> Reply:
+def _openai(name: str, messages: Any, variant: int, seconds: float) -> Reply:
     import openai
 
     with openai.OpenAI(timeout=seconds, max_retries=0) as client:
-        answer = client.chat.completions.create(model=name, messages=messages, store=False, **_OPENAI_MANNERS[manner])
+        answer = client.chat.completions.create(model=name, messages=messages, store=False, **_OPENAI_VARIANTS[variant])
     choice, usage = answer.choices[0], answer.usage
     fault = _FAULTS.get("refusal" if choice.message.refusal else choice.finish_reason, "")
     tokens = _counts(usage.prompt_tokens, usage.completion_tokens) if usage else None

@@ -32,7 +32,7 @@ def guarded(job: Job, entry: Entry, proposal: Proposal) -> Proposal | Declined:
     """The filter's own proposal with what it may not drop. With no goal it is then reduced like any output."""
     if proposal.rewritten is not None:
         return proposal
-    if blank.is_blank(job, proposal):
+    if blank.found_nothing(job, proposal):
         if entry.state == "doubted":
             return _DOUBTED
         proposal = proposal._replace(reason=blank.NOTHING)

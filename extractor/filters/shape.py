@@ -13,52 +13,43 @@ from extractor.core.output import Output, per_output
 
 Shape = dict[int, int]
 
-_SAME = 0.55
-_SAME_FOR_GOAL = 0.65  # such a filter parses fields, and nothing checks that it read the right ones
-_FEATURES = 64
-_EDGE, _SPREAD, _WIDTH = 20, 200, 240
-_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
-_WORD = re.compile(rb"(?<![\w./-])[A-Za-z][A-Za-z_]+(?![\w/-]|\.\w)")
-_NAME = re.compile(rb"[\w\x80-\xff]+(?:[ ./-]+[\w\x80-\xff]+)*")
-_RUN = re.compile(rb"(.)\1+")
+GOLDEN = 0.618034  # multiples of this ratio spread evenly, and never fall in with records of a fixed number of lines
+NAMES = rb"[\w\x80-\xff]+(?:[ ./-]+[\w\x80-\xff]+)*"  # what stands between the punctuation of a line
+ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_WORD = rb"(?<![\w./-])[A-Za-z][A-Za-z_]+(?![\w/-]|\.\w)"
+_SAME = 0.55  # fitted: the likeness of two outputs of one format
+_SAME_FOR_GOAL = 0.65  # guess: such a filter parses fields, and nothing checks that it read the right ones
+# Stored shapes were made with these, so they can't change.
+_FEATURES, _EDGE, _SPREAD, _WIDTH = 64, 20, 200, 240  # guesses: hashes, lines at each end and between, bytes of each
 
 
 @per_output
 def shape_of(output: Output) -> Shape:
     counts: Counter[bytes] = Counter()
-    for line, copies in Counter(line.translate(_ZEROS) for line in _sample(output)).items():
+    for line, copies in Counter(line.translate(ZEROS) for line in _sample(output)).items():
         for feature in _features(line):
             counts[feature] += copies
     commonest = counts.most_common(_FEATURES) or [(b"", 1)]
     return {crc32(feature) >> 8: round(255 * (count / commonest[0][1]) ** 0.5) for feature, count in commonest}
 
 
-def likeness(one: Shape, other: Shape) -> float:
-    """From 0 to 1."""
-    shared = sum(one[feature] * other[feature] for feature in one.keys() & other.keys())
-    return shared and shared / hypot(*one.values()) / hypot(*other.values())
-
-
 def fit(shape: Shape, stored: str, goal: str) -> float:
-    """The likeness to a stored shape, or 0 if that is too little to use its filter."""
-    score = likeness(shape, _loads(stored))
-    return score if score >= (_SAME_FOR_GOAL if goal else _SAME) else 0
+    """The likeness to a stored shape, up to 1; or 0 if that is too little to use its filter."""
+    other = {int(stored[at : at + 6], 16): int(stored[at + 6 : at + 8], 16) for at in range(0, len(stored), 8)}
+    shared = sum(shape[feature] * other[feature] for feature in shape.keys() & other.keys())
+    likeness = shared and shared / hypot(*shape.values()) / hypot(*other.values())
+    return likeness if likeness >= (_SAME_FOR_GOAL if goal else _SAME) else 0
 
 
 def dumps(shape: Shape) -> str:
     return "".join(f"{feature:06x}{weight:02x}" for feature, weight in shape.items())
 
 
-def _loads(text: str) -> Shape:
-    return {int(text[at : at + 6], 16): int(text[at + 6 : at + 8], 16) for at in range(0, len(text), 8)}
-
-
 def _sample(output: Output) -> list[bytes]:
     count, text = len(output), output.text
     if len(text) > count * _WIDTH * 20:  # too few lines to tell by, as in minified JSON
         return [text[at : at + _WIDTH] for at in range(0, len(text), max(_WIDTH, len(text) // _SPREAD))]
-    # Steps of the golden ratio never fall in with records of a fixed number of lines.
-    spread = range(count) if count <= _SPREAD else (int(step * 0.618034 % 1 * count) for step in range(_SPREAD))
+    spread = range(count) if count <= _SPREAD else (int(step * GOLDEN % 1 * count) for step in range(_SPREAD))
     indexes = sorted({*range(min(count, _EDGE)), *spread, *range(max(0, count - _EDGE), count)})
     return [text[start : start + _WIDTH].partition(b"\n")[0] for start in output.starts[indexes].tolist()]
 
@@ -67,6 +58,6 @@ def _features(line: bytes) -> list[bytes]:
     """A line's punctuation, and its plain words: those that are no part of a path or a number."""
     if not line.strip():
         return []
-    punctuation = _RUN.sub(rb"\1", _NAME.sub(b"a", line.strip()).replace(b" ", b""))
+    punctuation = re.sub(rb"(.)\1+", rb"\1", re.sub(NAMES, b"a", line.strip()).replace(b" ", b""))
     forms = [b"^" + punctuation[:6], b"$" + punctuation[-4:]] if punctuation != b"a" else []
-    return [*forms, *dict.fromkeys(_WORD.findall(line)[:12])]
+    return [*forms, *dict.fromkeys(re.findall(_WORD, line)[:12])]

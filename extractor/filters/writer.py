@@ -1,9 +1,8 @@
-"""The writer that every entry point uses: a team's filter, a learned one or a shipped one; failing those, a model's.
+"""The writer that every entry point uses: the caller's filter, or a team's, a learned or a shipped one, or a model's.
 
 Every large output comes here, so the sandbox and the prompt are imported only when they are used.
 """
 
-import math
 import threading
 import time
 from contextlib import suppress
@@ -11,19 +10,22 @@ from fnmatch import fnmatchcase
 from functools import partial
 from hashlib import sha256
 from typing import TYPE_CHECKING, Literal
+from weakref import WeakSet
 
 from extractor import pipeline
 from extractor.core.job import Job, Writer
+from extractor.core.options import Options
 from extractor.core.proposal import Declined, Proposal, both_reasons
+from extractor.core.result import Result
 from extractor.core.structure import is_json
-from extractor.errors import StoreError, UsageError
+from extractor.errors import StoreError
 from extractor.filters import library, shape, shipped
 from extractor.filters.entry import Entry, ends_of, read_folder, signs_in
-from extractor.filters.lease import lease, wait_for
+from extractor.filters.lease import lease
 from extractor.filters.library import Library
 from extractor.kinds import keep
 from extractor.prices import pricing
-from extractor.store import Store
+from extractor.store import Store, ledger
 
 if TYPE_CHECKING:
     from extractor.filters.model import Model
@@ -41,8 +43,6 @@ class Filters:
     """The filters of one namespace, and the model that writes more."""
 
     def __init__(self, model: str | None, store: Store, namespace: str, folder: str, spend_cap: float) -> None:
-        if not isinstance(spend_cap, int | float) or math.isnan(spend_cap) or spend_cap < 0:
-            raise UsageError(f"the spending cap must be dollars a day, 0 or more, not {spend_cap!r}")
         self.model: Model | None = None
         if model:
             from extractor.filters import model as models
@@ -52,7 +52,18 @@ class Filters:
         self.team = read_folder(folder) if folder else []
         # What a result's key needs of the team's folder: its content, wherever it is checked out.
         self.edition = sha256(b"".join(entry.pack() for entry in self.team)).hexdigest()
-        self._learners: set[threading.Thread] = set()
+        self._learners: WeakSet[threading.Thread] = WeakSet()
+
+    def reduce(self, data: bytes, options: Options, handle: str | None) -> tuple[Result[bytes], bool]:
+        """The result, and whether it is final: not if an outage had a part in it."""
+        answers = []
+
+        def write(job: Job) -> Proposal | Declined:
+            answers.append(self._write("now", job))
+            return answers[-1]
+
+        result = pipeline.reduce(data, options, handle, write)
+        return result, not any(isinstance(answer, Declined) and answer.may_pass for answer in answers)
 
     def writer(self, learning: Learning) -> Writer:
         """If no filter fits, the model is asked "now", or "later" with nobody waiting.
@@ -67,6 +78,10 @@ class Filters:
             learner.join()
 
     def _write(self, learning: Learning, job: Job) -> Proposal | Declined:
+        if job.options.program is not None:
+            from extractor.filters import program
+
+            return program.write(job)
         answer, is_served = self._stored(job, learning != "never")
         if is_served or not self.model or learning == "never":
             return answer
@@ -107,13 +122,11 @@ class Filters:
             return self._learn(model, [job], None)
         name = Library(self._store, self._namespace, job.options).name_of(job.output)
         before, deadline = library.find(self._store, name), time.monotonic() + model.seconds
-        while True:
-            with lease(self._store, name) as held:
-                if held and library.find(self._store, name) == before:
-                    return self._learn(model, [job], name)
-            if not wait_for(self._store, name, deadline):
-                answer, is_served = self._stored(job, with_learned=True)
-                return answer if is_served else Declined("another call for this format brought no filter", True)
+        with lease(self._store, name, deadline) as held:
+            if held and library.find(self._store, name) == before:
+                return self._learn(model, [job], name)
+        answer, is_served = self._stored(job, with_learned=True)
+        return answer if is_served else Declined("another call for this format brought no filter", True)
 
     def _learn(self, model: "Model", jobs: list[Job], name: str | None) -> Proposal | Declined:
         """Ask for a filter and store it under the name. Returns its answer for the last output."""
@@ -145,8 +158,8 @@ class Filters:
             store.delete(f"tally:{name}:outputs")
             samples = dict.fromkeys(store.values(f"sample:{name}:"))
             learner = threading.Thread(target=self._learn_later, args=(model, job, [*samples], name), daemon=True)
-            self._learners.add(learner)
             learner.start()
+            self._learners.add(learner)
         return Declined()
 
     def _learn_later(self, model: "Model", job: Job, samples: list[bytes], name: str) -> None:
@@ -161,11 +174,11 @@ class Filters:
                 answer = self._learn(model, [*jobs, job._replace(options=options)], name) if wanted else None
         except StoreError as error:
             answer = Declined(str(error))
-        finally:
-            self._learners.discard(threading.current_thread())
         if isinstance(answer, Declined):
             # No result will carry this reason. What follows its colon may quote the output.
-            logging.getLogger("extractor").warning("learning a filter: %s", answer.reason.partition(":")[0])
+            reason = answer.reason.partition(":")[0]
+            logging.getLogger("extractor").warning("learning a filter: %s", reason)
+            ledger.record(self._store, ledger.Event("model", writer=model.name, reason=reason))
 
 
 def looks_like_file(job: Job) -> bool:

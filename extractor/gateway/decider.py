@@ -10,7 +10,7 @@ from extractor.agents.apis.conversation import Conversation, Json, Text
 from extractor.core.job import Writer
 from extractor.core.trigger import EXPANSION
 from extractor.errors import StoreError
-from extractor.gateway import drafts, tool
+from extractor.gateway import drafts, routes
 from extractor.gateway.decisions import Decision, Decisions, digest, key_of
 from extractor.gateway.drafts import Draft
 from extractor.gateway.history import Entry, History
@@ -74,7 +74,7 @@ class Decider:
         is_local = isinstance(store, DiskStore) if shell_route is None else shell_route
         tools = self.conversation.tools or [*history.called, text.call.name]
         # Without the calls, what the shell fetched could not be told from any other output, and would be cut again.
-        return tool.route(tools, is_local and bool(text.call.name) and not history.shell_failed)
+        return routes.route(tools, is_local and bool(text.call.name) and not history.shell_failed)
 
     def _name(self, texts: list[Text]) -> str:
         settings = self.namespace, self.decisions.epoch, self.conversation.clears, self.policy.repeats
@@ -117,7 +117,7 @@ class Decider:
             draft = drafts.left_whole(text, key, "signed thinking follows it")
             return draft._replace(decision=draft.decision._replace(guessed_at=len(conversation.results)))
         try:
-            if not text.call.name and self.decisions.store.get(tool.expansion_key(text.text)):
+            if not text.call.name and self.decisions.store.get(routes.expansion_key(text.text)):
                 return drafts.left_whole(text, key, EXPANSION)
             targets = [] if conversation.clears else history.targets(text)
             whole = self._whole_copy(text)

@@ -1,21 +1,16 @@
-"""The `expand` tool that an application registers, and the route to cut text that a marker may name."""
-
-from __future__ import annotations
+"""What an application registers and calls: the `expand` tool, and a reduction of its own tools' results."""
 
 import json
-import re
-from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from extractor.agents import calls
-from extractor.core.options import SHELL_ROUTE, Options
+from extractor.core.options import Options
 from extractor.errors import ExtractorError, StoreError, UsageError
 from extractor.excerpt import Question
-from extractor.store.originals import handle_of
-
-if TYPE_CHECKING:
-    from extractor.reducer import Reducer
+from extractor.gateway.routes import expansion_key, route
+from extractor.reducer import Reducer
+from extractor.shortcuts import default_reducer
 
 DESCRIPTION = (
     "Get back text that was cut from an earlier tool result, or ask all of it a question. Markers such as [cut 10-80] "
@@ -57,8 +52,6 @@ def expand_tool(format: str) -> dict[str, Any]:
 
 def handle_expand(arguments: Any, reducer: Reducer | None = None) -> str:
     """The tool's result, for arguments as an object or as JSON text. The model's mistakes are answered in words."""
-    from extractor.shortcuts import default_reducer
-
     fields = calls.fields_of(arguments)
     if not isinstance(fields.get("handle"), str):
         return "Error: give the handle from the last marker of the result."
@@ -82,8 +75,6 @@ async def ahandle_expand(arguments: Any, reducer: Reducer | None = None) -> str:
 
 def reduce_result(name: str, arguments: Any, result: Any, reducer: Reducer | None = None) -> Any:
     """The reduced text of a tool's result, for an agent that has the expand tool; or else the result as it came."""
-    from extractor.shortcuts import default_reducer
-
     reducer = reducer or default_reducer()
     options = Options(call=calls.parse(name, arguments), route=route([calls.EXPAND_TOOL], False))
     try:
@@ -97,17 +88,3 @@ def reduce_result(name: str, arguments: Any, result: Any, reducer: Reducer | Non
 def sendable(part: str | bytes) -> str:
     """As valid Unicode, which is all that MCP carries."""
     return (part.encode(errors="replace") if isinstance(part, str) else part).decode(errors="replace")
-
-
-def expansion_key(text: str) -> str:
-    """With `previous_response_id` a result comes without its call, so an expansion has to be known by its text."""
-    return f"expansion:{handle_of(text.encode(errors='surrogatepass'))}"
-
-
-def route(tools: Iterable[str], shell_reaches_store: bool) -> str:
-    """How an agent with these tools gets cut text back. Empty if it has no way."""
-    names = list(tools)
-    for name in names:
-        if re.fullmatch(r"(?:[\w.-]{0,60}extractor[\w.-]{0,60})?expand", name, re.ASCII):
-            return f"{name}(handle={{handle}})"
-    return SHELL_ROUTE if shell_reaches_store and any(map(calls.is_shell, names)) else ""

@@ -1,14 +1,14 @@
 """Sums what providers billed for the requests that the proxy relayed, and estimates what they would have without us."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from extractor.prices import Pricing, Usage, pricing
+from extractor.reports import Json
 from extractor.reports.cuts import Cut
 from extractor.store.ledger import Event
 
 
-def billed(bills: Sequence[Event], cuts: Sequence[Cut]) -> dict[str, Any]:
+def billed(bills: Sequence[Event], cuts: Sequence[Cut]) -> Json:
     """The "billed" part of `stats --json`. Only what was cut from these very requests counts as saved."""
     known = [(bill, Usage(*bill.usage)) for bill in bills if bill.provider]
     tariffs = {name: pricing(*name) for name in {(bill.provider, bill.long_lived) for bill, _ in known}}

@@ -1,17 +1,16 @@
 """What the report shows of each output: its original in kept and cut pieces, what was sent, the filter, the reason."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from extractor.core.outcome import says_failure
 from extractor.core.result import unpack
 from extractor.errors import UnknownHandle
 from extractor.markers.grammar import unmarked
+from extractor.reports import Json
 from extractor.reports.cuts import Cut
 from extractor.store import Store, originals
 from extractor_verify import ESCAPE, Span
 
-Json = dict[str, Any]
 Piece = tuple[str, str | int]  # "kept" or "cut" with its text, or "absent" with a number of lines
 
 _SHOWN = "tool", "writer", "reason", "handle", "before", "after", "time"

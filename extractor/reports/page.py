@@ -13,7 +13,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from extractor.reports import outputs
+from extractor.reports import Json, outputs
 from extractor.reports.cuts import Cut, Cuts
 from extractor.reports.savings import Account, summarise
 from extractor.store import Store, originals
@@ -49,7 +49,7 @@ def render(store: Store, events: Sequence[Event], handle: str | None = None) -> 
     return page.encode(errors="backslashreplace")  # a lone surrogate becomes its JSON escape
 
 
-def _timeline(events: Sequence[Event]) -> dict[str, Any]:
+def _timeline(events: Sequence[Event]) -> Json:
     """Even periods that start on the local clock's minutes, hours or days."""
     times = [event.time for event in events] or [time.time()]
     first, last = min(times), max(times)

@@ -2,16 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from extractor.prices import Usage, pricing
+from extractor.reports import Json
 from extractor.reports.billing import billed
 from extractor.reports.cuts import Cut, Cuts
 from extractor.store.ledger import Event
 
-Json = dict[str, Any]
-
-NO_NAME = "(unnamed)"
+_NO_NAME = "(unnamed)"
 
 
 class Account:
@@ -61,11 +59,11 @@ def summarise(events: Iterable[Event]) -> Json:
         total.add(event)
         for share in _shares(event):
             source = cut.event if cut else share  # an expansion is charged to the tool and the writer that cut
-            tools[source.tool or NO_NAME].add(share)
+            tools[source.tool or _NO_NAME].add(share)
             if event.action != "unchanged":
-                writers[source.writer or NO_NAME].add(share)
+                writers[source.writer or _NO_NAME].add(share)
     for cut in cuts:
-        for account in total, tools[cut.event.tool or NO_NAME], writers[cut.event.writer]:
+        for account in total, tools[cut.event.tool or _NO_NAME], writers[cut.event.writer]:
             account.add_cut(cut)
     model = _model(apart["model"])
     return {

@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any
 
-Json = dict[str, Any]
+from extractor.reports import Json
+
 Row = Sequence[str | int]
 
 _ROWS, _WIDEST = 12, 70  # limits: rows of a table, and characters of a name
@@ -94,13 +94,7 @@ def _billed(billed: Json) -> str:
         ("read from the cache (hit rate)", billed["read"], _share(billed["read"], total), "", ""),
         ("written to the cache", billed["written"], _share(billed["written"], total), "", ""),
         ("replies", billed["reply"], "", "", ""),
-        (
-            "input saved, less expansions",
-            saved,
-            _share(saved, total),
-            _money(spared),
-            _share(spared, dollars),
-        ),
+        ("input saved, less expansions", saved, _share(saved, total), _money(spared), _share(spared, dollars)),
     ]
     missing = f"Responses that gave no usage: {billed['without_usage']:,}" * bool(billed["without_usage"])
     return "\n".join(filter(None, [_table(rows) * bool(billed["requests"]), missing]))

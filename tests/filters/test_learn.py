@@ -1,5 +1,6 @@
 """`extractor learn`, and learning in the gateway."""
 
+import json
 import threading
 
 import pytest
@@ -106,6 +107,13 @@ def test_no_request_waits_and_the_filter_comes_from_three_outputs(serve, free):
     [request] = server.requests
     asked = request["messages"][0]["content"]
     assert all(ferry.bookings(seed) in asked for seed in range(3)) and "secret" not in asked
+
+
+def test_stats_count_a_filter_that_was_not_learned_and_quote_no_output(serve, free):
+    serve(*["OUTPUT = int(LINES[0])"] * 2)
+    replayed(Reducer(model="openai:small"), map(ferry.plan, range(3)))
+    model = json.loads(cli("stats", "--json").stdout)["model"]
+    assert (model["calls"], model["failures"]) == (2, {"the filter failed (error)": 1})
 
 
 def test_a_format_is_learned_once_it_has_cost_three_times_as_much_as_a_filter(serve):

@@ -230,6 +230,17 @@ def test_a_filter_with_no_record_still_runs_and_hides_no_failure(tmp_path):
     assert result.writer == "library" and CRASH in result.text and "PASSED" not in result.text
 
 
+def test_a_stored_filter_that_the_sandbox_now_refuses_falls_back_and_retires(serve):
+    serve(GOOD)
+    Reducer(model=MODEL).reduce(failed_run())
+    source = "def last():\n    yield from tail(9)\nOUTPUT = []\nfor index in last():\n    OUTPUT.append(index)\n"
+    library.save(Reducer().store, stored()[0]._replace(source=source, seen=""))
+    for count in 300, 301, 302:
+        result = Reducer().reduce(failed_run(count))
+        assert result.writer == "builtin" and "assert 42 == 43" in result.text and "list(last(...))" in result.reason
+    assert [entry.state for entry in stored()] == ["retired"]
+
+
 def test_a_filter_that_an_earlier_version_stored_still_runs(serve):
     serve(GOOD)
     Reducer(model=MODEL).reduce(failed_run())

@@ -5,7 +5,7 @@ import sys
 from mcp import Client, StdioServerParameters
 
 from extractor import Reducer
-from extractor.gateway.tool import expansion_key
+from extractor.gateway.routes import expansion_key
 from extractor.integrations.mcp.server import server
 from tests.integrations.provider import handle_in, is_reduced_run
 from tests.support import failed_run

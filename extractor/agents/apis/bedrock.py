@@ -16,9 +16,8 @@ def read(conversation: Conversation, index: int, message: Json) -> None:
     for position, block in objects(message.get("content")):
         path = FIELD, index, "content", position
         if call := fields(block.get("toolUse")):
-            conversation.add_call(
-                call.get("toolUseId"), call.get("name"), call.get("input"), (*path, "toolUse", "input")
-            )
+            to_arguments = *path, "toolUse", "input"
+            conversation.add_call(call.get("toolUseId"), call.get("name"), call.get("input"), to_arguments)
         elif result := fields(block.get("toolResult")):
             place, parts = (*path, "toolResult", "content"), objects(result.get("content"))
             found = [((*place, at, name), part[name]) for at, part in parts for name in {"text", "json"} & part.keys()]

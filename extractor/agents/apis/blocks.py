@@ -61,10 +61,8 @@ def tokens(value: Any) -> int:
 def breakpoints(body: Json, conversation: Conversation) -> list[Json]:
     """The settings of each breakpoint that the request has."""
     if conversation.breakpoints is None:
-        found, waiting = (
-            [],
-            [body, *_tools(body), *listed(body.get("system")), *listed(body.get(conversation.api.FIELD))],
-        )
+        found = []
+        waiting = [body, *_tools(body), *listed(body.get("system")), *listed(body.get(conversation.api.FIELD))]
         for part in waiting:
             if isinstance(part, dict):
                 if "cache_control" in part or "cachePoint" in part:

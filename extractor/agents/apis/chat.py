@@ -1,7 +1,5 @@
 """OpenAI Chat Completions, and whatever else has `messages`."""
 
-from typing import Any
-
 from extractor.agents.apis import anthropic
 from extractor.agents.apis.conversation import Conversation, Json, fields, listed, objects
 
@@ -36,9 +34,6 @@ def read(conversation: Conversation, index: int, message: Json) -> None:
 
 
 def tool_names(body: Json) -> list[str]:
-    return [_name(tool) for name in ("tools", "functions") for _, tool in objects(body.get(name))]
-
-
-def _name(tool: Json) -> str:
-    inner: Any = tool.get("function") or tool.get("custom")
-    return str((inner if isinstance(inner, dict) else tool).get("name") or tool.get("type"))
+    tools = (tool for name in ("tools", "functions") for _, tool in objects(body.get(name)))
+    named = ((tool, fields(tool.get("function") or tool.get("custom")) or tool) for tool in tools)
+    return [str(inner.get("name") or tool.get("type")) for tool, inner in named]

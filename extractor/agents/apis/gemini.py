@@ -24,9 +24,8 @@ def read(conversation: Conversation, index: int, message: Json) -> None:
             waiting = conversation.unanswered.setdefault(str(call.get("name")), [])
             waiting.append(call_id := str(call.get("id") or f"{call.get('name')}.{len(waiting)}"))
             is_signed = _either(part, "thoughtSignature", "thought_signature")  # then it must come back unchanged
-            conversation.add_call(
-                call_id, call.get("name"), call.get("args"), () if is_signed else (*path, name, "args")
-            )
+            to_arguments = () if is_signed else (*path, name, "args")
+            conversation.add_call(call_id, call.get("name"), call.get("args"), to_arguments)
         elif name := _either(part, "functionResponse", "function_response"):
             _add_result(conversation, (*path, name, "response"), fields(part[name]))
         elif not part.get("thought"):

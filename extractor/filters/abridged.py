@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from extractor.core.output import Output
 from extractor.core.structure import document
+from extractor.filters.shape import GOLDEN, NAMES
 
 _WIDTH = 400  # guess: bytes that show what a line or a string is
 _STRETCH = 10  # guess: lines that are shown together, so that blocks can be seen
@@ -13,28 +14,25 @@ _EDGE = 3  # guess: stretches that are shown from each end
 _MOST_COMPARED = 20_000  # limit: distinct lines
 _LARGEST_PARSED = 8 << 20  # limit, in bytes
 _ITEMS = (12, 6, 3, 2, 1)  # guess: how many items of each array to try to show
-_STEP = 0.618034  # multiples of the golden ratio spread evenly, wherever they stop
-_LAYOUT = rb"[\w\x80-\xff]+(?:[ ./-]+[\w\x80-\xff]+)*"
 _MARK = rb"\b[A-Z]{3,}\b|(?<=\d) ?[a-zA-Z%]{1,3}\b|^\W*[A-Za-z]+ "  # a level, a unit or a first word
 
 
-def digest(output: Output, room: int) -> str:
+def abridged(output: Output, room: int) -> str:
     """All of the output if it fits `room` bytes; or else its ends, and stretches with the lines that differ most."""
     if len(output.text) <= room:
         return output.text.decode(errors="replace").removesuffix("\n")
     if document(output) and (thinned := _thinned_document(output.text, room)):
         return thinned
     if len(output) < _STRETCH:
-        starts = range(0, len(output.text), len(output.text) // _STRETCH + 1)
-        pieces = [output.text[start : start + room // (_STRETCH + 1)] for start in starts]
+        offsets = range(0, len(output.text), len(output.text) // _STRETCH + 1)
+        pieces = [output.text[start : start + room // (_STRETCH + 1)] for start in offsets]
         return "⟦…⟧".join(piece.decode(errors="replace") for piece in [*pieces, output.text[-room // (_STRETCH + 1) :]])
     shown: dict[int, str] = {}
     for number in _stretches(output):
         if number not in shown:
             lines = range(number * _STRETCH, min(len(output), (number + 1) * _STRETCH))
-            text = "".join(
-                _clipped(output.line(index)[: _WIDTH + 1].decode(errors="replace")) + "\n" for index in lines
-            )
+            starts = (output.line(index)[: _WIDTH + 1].decode(errors="replace") for index in lines)
+            text = "".join(_clipped(start) + "\n" for start in starts)
             if (room := room - len(text.encode()) - len("⟦…⟧\n".encode())) < 0 and shown:
                 break
             shown[number] = text
@@ -55,11 +53,11 @@ def _stretches(output: Output) -> Iterator[int]:
     marks: dict[object, int] = {}
     for index in distinct:
         line = output.line(index)[:_WIDTH]
-        layouts.setdefault(re.sub(_LAYOUT, b"a", b" ".join(line.split()))[:8], index)
+        layouts.setdefault(re.sub(NAMES, b"a", b" ".join(line.split()))[:8], index)
         for mark in re.findall(_MARK, line):
             marks.setdefault(mark, index)
     for indexes in layouts.values(), marks.values(), distinct, range(0, len(output), _STRETCH):
-        yield from sorted({index // _STRETCH for index in indexes}, key=lambda number: number * _STEP % 1)
+        yield from sorted({index // _STRETCH for index in indexes}, key=lambda number: number * GOLDEN % 1)
 
 
 def _thinned_document(text: bytes, room: int) -> str:

@@ -1,0 +1,22 @@
+"""How an agent gets cut text back, and how such text is known when it returns."""
+
+import re
+from collections.abc import Iterable
+
+from extractor.agents import calls
+from extractor.core.options import SHELL_ROUTE
+from extractor.store.originals import handle_of
+
+
+def expansion_key(text: str) -> str:
+    """With `previous_response_id` a result comes without its call, so an expansion has to be known by its text."""
+    return f"expansion:{handle_of(text.encode(errors='surrogatepass'))}"
+
+
+def route(tools: Iterable[str], shell_reaches_store: bool) -> str:
+    """How an agent with these tools gets cut text back. Empty if it has no way."""
+    names = list(tools)
+    for name in names:
+        if re.fullmatch(r"(?:[\w.-]{0,60}extractor[\w.-]{0,60})?expand", name, re.ASCII):
+            return f"{name}(handle={{handle}})"
+    return SHELL_ROUTE if shell_reaches_store and any(map(calls.is_shell, names)) else ""
