@@ -85,7 +85,7 @@ def is_log(path: str) -> bool:
 
 def has_row_limit(query: str) -> bool:
     """Whether an SQL query says how many rows it wants."""
-    return bool(re.search(r"(?i)\b(?:limit|fetch first|select top) +\d", query)) and "select" in query.lower()
+    return "select" in query.lower() and bool(re.search(r"(?i)\b(?:limit|fetch first|select top) +\d", query))
 
 
 def _judged(stages: list[Stage]) -> Step:

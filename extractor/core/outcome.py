@@ -133,8 +133,7 @@ def is_failed_test(line: bytes) -> bool:
 
 def failed_tests(output: Output) -> list[int]:
     """The lines that `is_failed_test` accepts, and those that head a test's report."""
-    cues = f"FAIL|ERROR|not ok|Failed |●|_\n|{_CROSSES}".encode().split(b"|")
-    lines = _cued_lines(output, BytesAhoCorasick(cues, MatchKind.LeftmostFirst))
+    lines = _cued_lines(output, _cues(f"FAIL|ERROR|not ok|Failed |●|_\n|{_CROSSES}".encode()))
     named = _compiled(f"{REPORT_OPENS}|{_FAILED_TEST}")
     return [output.line_at(start) for start, line in lines if named.match(line)][::-1]
 
@@ -164,7 +163,7 @@ def _last_verdicts(output: Output) -> tuple[dict[str, int], list[int]]:
     last: dict[str, int] = {}
     failures: list[int] = []
     verdict = _verdict()
-    for start, line in _cued_lines(output, _cues()):
+    for start, line in _cued_lines(output, _cues(_CUES)):
         if match := verdict.match(line):
             sort = str(match.lastgroup)
             if len(failures) < _MOST_FAILURES and (sort == "failures" or (sort == "suites" and b"failed" in line)):
@@ -187,8 +186,8 @@ def _cued_lines(output: Output, cues: BytesAhoCorasick) -> Iterator[tuple[int, b
 
 
 @cache
-def _cues() -> BytesAhoCorasick:
-    return BytesAhoCorasick(_CUES.split(b"|"), MatchKind.LeftmostFirst)
+def _cues(cues: bytes) -> BytesAhoCorasick:
+    return BytesAhoCorasick(cues.split(b"|"), MatchKind.LeftmostFirst)
 
 
 @cache

@@ -205,11 +205,12 @@ def _crowding(folders: Groups) -> NDArray[np.float32]:
             children.setdefault(parent, []).append(path)
             path = parent
     crowding, listed, queue = {b"": (1.0, 1.0)}, set(paths), [b""]
+    generated = re.compile(_GENERATED).match
     for parent in queue:
         if below := children.get(parent):
             first, later = crowding[parent]
             shared = min(later * (len(below) + 0.2), 1e20)
-            crowding |= {path: (1e20, 1e20) if re.search(_GENERATED, path) else (shared, shared) for path in below}
+            crowding |= {path: (1e20, 1e20) if generated(path, len(parent)) else (shared, shared) for path in below}
             if parent not in listed:  # with no entry of its own, one from below stands for it
                 crowding[max(below, key=listed.__contains__)] = first, shared
             queue += below

@@ -21,6 +21,7 @@ _FEW = 5  # guess: as many entries are an example, not a list
 _SHAPES = 12  # guess: different failures or rare states that come before the outline
 _ENDS = 3, 12  # guess: lines kept from the start and the end of a large record
 _MOST = 300  # limit: lines of one sort that are weighed; the rest are counted
+_BLOCK = 1 << 16  # limit: lines that are counted at once, and keys that are remembered
 _RARE = 0.1  # guess: the share of a key's lines that have a rare value
 _NAME = rb"(?im)^[ \t-]*(?:name|title|subject|id|key|host)\b *[:=] *\S|<(?:name|title|id|key|loc)>"
 _DIGITS = b"0123456789"
@@ -145,8 +146,12 @@ class Nesting:
     def _rare_states(self) -> list[int]:
         """The lines that give a key another value than most do, the rarest first."""
         values: dict[bytes, dict[bytes, int]] = defaultdict(dict)
-        for line, count in Counter(filter(re.compile(rb": |</").search, self.output.lines())).items():
-            values[line.partition(b">" if b"</" in line else b": ")[0]][line] = count
+        lines, has_value = self.output.lines(), re.compile(rb": |</").search
+        while block := Counter(islice(lines, _BLOCK)):
+            for line in filter(has_value, block):
+                key = line.partition(b">" if b"</" in line else b": ")[0]
+                if (key in values or len(values) < _BLOCK) and len(values[key]) <= _FEW + 1:
+                    values[key][line] = values[key].get(line, 0) + block[line]
         rare: dict[bytes, float] = {}
         for counts in values.values():
             total = sum(counts.values())

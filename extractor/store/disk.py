@@ -128,7 +128,7 @@ class DiskStore:
         return StoreError(f"the store in {self.root} can't be used: {cause}{advice}")
 
     def _make_folder(self) -> None:
-        for folder in self.root, self.folder:
+        for folder in () if os.path.isdir(self.folder) else (self.root, self.folder):
             os.makedirs(folder, 0o700, exist_ok=True)
 
     def _identity(self) -> int:

@@ -1,7 +1,7 @@
 """Jupyter notebooks: every cell's source stays, as that of a file does, and the outputs share what is usually kept."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from extractor.core.limits import CEILING
 from extractor.kinds.json.chooser import Chooser
@@ -21,14 +21,16 @@ def sources_and_outputs(chooser: Chooser, root: Value) -> Part | None:
         return None
     if len(listed := Members(top.pop(b"cells"))) > _MOST_CELLS:
         return None
-    cells = [_members(cell) for cell in listed]
-    members = [member for members in [top, *cells] for member in members.values()]
-    parts = [exact(member) for member in members if member.name == b"source" or member.size <= _SMALL]
-    room = (job.limit.tidied if job.options.budget else CEILING) - together(parts).tokens - MARKER / 2 * len(cells)
-    if room < 0:
-        return None
+    room, parts, outputs = (job.limit.tidied if job.options.budget else CEILING) - MARKER / 2 * len(listed), [], []
+    for member in chain.from_iterable(members.values() for members in chain([top], map(_members, listed))):
+        if member.name == b"source" or member.size <= _SMALL:
+            parts.append(exact(member))
+            room -= parts[-1].tokens
+        elif member.name == b"outputs":
+            outputs.append(member)
+        if room < 0:
+            return None
     room = min(room, job.limit.selected)
-    outputs = (member for member in members if member.name == b"outputs" and member.size > _SMALL)
     values = sorted((value for found in outputs for value in _shown(found)), key=lambda value: value.size)
     for place, value in enumerate(values):
         share = min(max(room / (len(values) - place), _LEAST_OUTPUT), _MOST_OUTPUT, room - MARKER)
