@@ -16,6 +16,7 @@ def scripts() -> str:
 
 
 def command() -> list[str]:
+    """The words that start this installation from any folder."""
     script = os.path.join(scripts(), "extractor")
     return [script] if os.path.isfile(script) else [sys.executable.replace(os.sep, "/"), "-Pm", "extractor"]
 
@@ -26,7 +27,7 @@ def expand_commands() -> list[str]:
 
 
 def route() -> str:
-    """For a marker. The agent's shell has our PATH: if `extractor` is not on it, this installation is named."""
+    """The command that a marker names. It has our full path if `extractor` is not on PATH."""
     is_found = any(os.path.isfile(os.path.join(folder, "extractor")) for folder in os.get_exec_path())
     return SHELL_ROUTE if is_found else SHELL_ROUTE.replace("extractor", shlex.join(command()), 1)
 

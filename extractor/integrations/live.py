@@ -22,7 +22,7 @@ from extractor.store import NoStore, ledger, originals
 _SOON, _LATEST = 1.5, 2.0  # limits: seconds that output is held, if the command then pauses, and if it does not
 _SMALL_PART = 100  # guess: tokens of a part that pass whole, once the run is over the trigger
 # Hosts refuse or truncate a long result, so a run that has shown much shows less, and less often.
-_SLOWER_FROM, _TWICE_AS_SLOW = 10_000, 1000  # guesses: tokens shown, after which routine lines are held longer
+_SLOWER_FROM, _TWICE_AS_SLOW = 10_000, 1000  # guesses: tokens shown before lines wait longer, and for each doubling
 _SLOWEST = 60.0  # guess: seconds for which they are held at most
 _FOR_FAILURES = CEILING - 5000  # guess: tokens shown, up to which a failure is not held; the rest is for the end
 _FAILURES_TO_COME = 4  # guess: a part with a failure may take one in so many of the tokens that are left for them

@@ -3,6 +3,8 @@
 import os
 import re
 import shlex
+import shutil
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +27,18 @@ def point(session: Session) -> None:
     own = settings.parsed(given if given.lstrip()[:1] == "{" else Path(given).read_text("utf-8-sig"), "--settings")
     home = settings.home_of(HOST)
     state = settings.read((home if HOST.home[0] in os.environ else home.parent) / ".claude.json")
-    paths = {"user": home / "settings.json", "project": Path(".claude/settings.json")}
-    paths["local"] = Path(".claude/settings.local.json")
+    paths = {  # by source; a later file outranks an earlier one
+        "user": [home / "settings.json"],
+        "project": [Path(".claude/settings.json")],
+        "local": [folder / ".claude/settings.local.json" for folder in (Path(), _repository())],
+    }
     sources = (session.values("--setting-sources") or [",".join(paths)])[-1].split(",")
-    layers = {name: _variables(settings.read(path)) for name, path in paths.items() if name in sources}
-    users = session.environment | _variables(state) | layers.pop("user", {})
-    variables = users | layers.get("project", {}) | layers.get("local", {}) | _variables(own)
+    users = variables = session.environment | _variables(state)
+    for source in (source for source in paths if source in sources):
+        for path in paths[source]:
+            variables = variables | _variables(settings.read(path))
+        users = variables if source == "user" else users
+    variables = variables | _variables(own)
     added = {}
     # Claude Code sends no key to a project's URL before the user trusts the project, and so we must not.
     if variables.get(_URL) == (users | _variables(own)).get(_URL) or _is_trusted(session, state):
@@ -75,8 +83,16 @@ def _variables(value: Json) -> dict[str, str]:
     return value["env"] if isinstance(value.get("env"), dict) else {}
 
 
+def _repository() -> Path:
+    """The top of the repository that we are in or, from a worktree, of the main one; or else the current folder."""
+    if not shutil.which("git"):
+        return Path()
+    listed = subprocess.run(["git", "worktree", "list", "--porcelain"], input=b"", capture_output=True).stdout
+    return Path(os.fsdecode(listed.partition(b"\n")[0].removeprefix(b"worktree ")))
+
+
 def _is_trusted(session: Session, state: Json) -> bool:
-    folders = map(str, [Path.cwd(), *Path.cwd().parents])
+    folders = map(str, [Path.cwd(), *Path.cwd().parents, _repository()])
     was_accepted = any(found(state, "projects", folder, "hasTrustDialogAccepted") for folder in folders)
     return was_accepted or not {"-p", "--print"}.isdisjoint(session.command)
 

@@ -32,12 +32,10 @@ def point(session: Session) -> None:
         return next(filter(None, (found(layer, *keys) for layer in reversed(layers))), None)
 
     provider = setting("model_provider") or "openai"
-    if provider == "openai":
-        key, theirs = "openai_base_url", setting("openai_base_url") or (_CHATGPT if _has_plan(session) else None)
-    else:
-        key, theirs = f"model_providers.{provider}.base_url", setting("model_providers", provider, "base_url")
+    keys = ["openai_base_url"] if provider == "openai" else ["model_providers", provider, "base_url"]
+    theirs = setting(*keys) or (_CHATGPT if provider == "openai" and _has_chatgpt_login(session) else None)
     if (theirs or provider == "openai") and (url := session.via("openai", theirs, "/v1")):
-        overrides.append(f"{key}={json.dumps(url)}")
+        overrides.append(f"{'.'.join(keys)}={json.dumps(url)}")
     session.add(*(word for override in overrides for word in ("-c", override)))
     if not session.only_observes and os.name == "posix":
         settings.write(session.folder / ".zshenv", _script(session.environment))
@@ -69,8 +67,8 @@ def _script(environment: dict[str, str]) -> str:
     return settings.filled("codex-start.sh", THEIRS="\n".join(theirs), PYTHON=python, SCRIPTS=scripts)
 
 
-def _has_plan(session: Session) -> bool:
-    """Whether it is logged in with ChatGPT. The login may be in the system's keyring, so Codex is asked."""
+def _has_chatgpt_login(session: Session) -> bool:
+    """The login may be in the system's keyring, so Codex is asked."""
     if session.environment.get("CODEX_API_KEY") and not {"exec", "e", "review"}.isdisjoint(session.command):
         return False
     return "ChatGPT" in "".join(session.printed(["login", "status"]))

@@ -40,7 +40,7 @@ def relay(command: list[str], reducer: Reducer, lazy_schemas: bool) -> int:
 class _Session:
     def __init__(self, server: IO[bytes], tools: Tools, reducer: Reducer, threads: ThreadPoolExecutor) -> None:
         self._tools, self._reducer, self._threads = tools, reducer, threads
-        self._asked: dict[str, tuple[str, Message]] = {}  # by id, the method and parameters of the host's requests
+        self._pending: dict[str, tuple[str, Message]] = {}  # by id, the method and parameters of the host's requests
         self._tasks: dict[str, Message] = {}  # by task id, the call whose result the host will fetch later
         self._own: dict[str, Future[Message]] = {}  # by id, the answers to our own requests
         self._server, self._host = server, open(1, "wb", closefd=False)  # noqa: SIM115
@@ -55,9 +55,9 @@ class _Session:
                     self._threads.submit(self._answer, message["id"], params)
                     continue
                 if method in ("tools/list", "tools/call") and "id" in message:
-                    self._asked[repr(message["id"])] = method, params
+                    self._pending[repr(message["id"])] = method, params
                 elif method == "tasks/result" and (call := self._tasks.get(repr(params.get("taskId")))):
-                    self._asked[repr(message.get("id"))] = "tools/call", call
+                    self._pending[repr(message.get("id"))] = "tools/call", call
                 _write(self._server, line)
 
     def from_server(self, line: bytes) -> None:
@@ -65,7 +65,7 @@ class _Session:
         if message.get("method") == "notifications/tools/list_changed" and self._tools.is_frozen:
             return
         # The server's own requests have a method, and ids that may equal the host's.
-        method, params = ("", {}) if "method" in message else self._asked.pop(repr(message.get("id")), ("", {}))
+        method, params = ("", {}) if "method" in message else self._pending.pop(repr(message.get("id")), ("", {}))
         if own := self._own.pop(repr(message.get("id")), None):
             own.set_result(_object(message.get("result")))
         elif not method or not (result := _object(message.get("result"))):

@@ -70,7 +70,7 @@ def _forms(value: Any, texts: list[str], reduce: Reduce, route: str) -> Iterator
 def _fewer_items(
     value: Any, document: Document, at: int, spans: list[tuple[int, int]], path: str, cuts: list[str]
 ) -> Any:
-    """The value with only those items of its outermost long arrays that the spans touch. `cuts` gains their counts."""
+    """The value, less the items of its outermost long arrays that no span touches. `cuts` gains their counts."""
     if isinstance(value, dict):
         starts = {document.key(item.start, item.value): item.value for item in document.members(at)}
         return {key: _fewer_items(value[key], document, starts[key], spans, f"{path}.{key}", cuts) for key in value}

@@ -14,7 +14,7 @@ from extractor.integrations.proxy.callers import Refusal
 from extractor.integrations.proxy.encodings import DAMAGED, LARGEST_REQUEST, decoder
 from extractor.integrations.proxy.meter import Meter
 from extractor.integrations.proxy.metrics import Metrics
-from extractor.integrations.proxy.rewriter import Job, Rewrite
+from extractor.integrations.proxy.rewriter import Rewrite, Task
 from extractor.integrations.proxy.upstream import Upstreams, end_to_end, relay
 from extractor.integrations.proxy.workers import LARGE, Workers
 from extractor.store import ledger
@@ -47,20 +47,20 @@ class Forwarder(NamedTuple):
             self.metrics.open_requests -= 1
 
     async def _exchange(self, request: web.Request, received: bytes) -> web.StreamResponse:
-        job = await _job(request, received)
-        rewrite = await self._rewrite(job) if job else Rewrite()
+        task = await _task(request, received)
+        rewrite = await self._rewrite(task) if task else Rewrite()
         reply, read = await self._send(request, received, rewrite), b""
         meter = None
         try:
-            if job and rewrite.can_retry and reply.status == 400:
+            if task and rewrite.can_retry and reply.status == 400:
                 read = await reply.content.read()
                 if _HISTORY_CHANGED.search(read):
-                    second = await self._rewrite(job._replace(builtin_only=True))
+                    second = await self._rewrite(task._replace(builtin_only=True))
                     if second.body and second.body != rewrite.body:
                         self.metrics.totals["history_retries"] += 1
                         reply, read = await self._send(request, received, second), b""
             response = web.StreamResponse(status=reply.status, reason=reply.reason, headers=end_to_end(reply.headers))
-            meter = Meter(reply.headers) if job and not job.counting and reply.status == 200 else None
+            meter = Meter(reply.headers) if task and not task.counting and reply.status == 200 else None
             if not await relay(reply, request, response, read, meter):
                 self.metrics.totals["upstream_failures"] += 1
             return response
@@ -70,14 +70,14 @@ class Forwarder(NamedTuple):
                 event, store = meter.event(rewrite), self.workers.local.store
                 asyncio.get_running_loop().run_in_executor(None, ledger.record, store, event)
 
-    async def _rewrite(self, job: Job) -> Rewrite:
+    async def _rewrite(self, task: Task) -> Rewrite:
         started = time.perf_counter()
-        rewrite = await self.workers.rewrite(job)
+        rewrite = await self.workers.rewrite(task)
         self.metrics.totals["reduce_seconds"] += time.perf_counter() - started
         if rewrite.failure:
             self.metrics.totals["reduce_failures"] += 1
             say(f"a request went on unchanged, as reducing it failed: {rewrite.failure}")
-        if not job.counting:
+        if not task.counting:
             self.metrics.totals["requests_reduced"] += rewrite.body is not None
             self.metrics.totals["first_saved_tokens"] += rewrite.first_saved
             self.metrics.totals["replayed_saved_tokens"] += rewrite.replayed_saved
@@ -106,7 +106,7 @@ def _refuse_too_large(size: int) -> None:
         raise Refusal(413, "the request is over the limit of 64 MB, decompressed")
 
 
-async def _job(request: web.Request, received: bytes) -> Job | None:
+async def _task(request: web.Request, received: bytes) -> Task | None:
     """None for a request that holds no conversation, or none that can be read."""
     path = request.path.rstrip("/")
     if request.method != "POST" or not path.endswith(_CONVERSATIONS):
@@ -118,4 +118,4 @@ async def _job(request: web.Request, received: bytes) -> Job | None:
     except DAMAGED:
         return None
     _refuse_too_large(len(body))
-    return Job(body, callers.namespace(request), path.endswith(_COUNTS)) if body else None
+    return Task(body, callers.namespace(request), path.endswith(_COUNTS)) if body else None

@@ -13,7 +13,9 @@ from extractor.reducer import Reducer
 from extractor.store import NoStore, Store, open_store
 
 
-class Job(NamedTuple):
+class Task(NamedTuple):
+    """A request that holds a conversation."""
+
     body: bytes  # decoded
     namespace: str
     counting: bool = False  # the request only counts tokens
@@ -45,17 +47,17 @@ class Rewriter:
         host, reducer = settings.agent, Reducer(self.store, settings.model, spend_cap=settings.spend_cap)
         self._gateway = Gateway(reducer, (lambda text, _call: whole_copy(host, text)) if host else None)
 
-    def rewrite(self, job: Job) -> Rewrite:
+    def rewrite(self, task: Task) -> Rewrite:
         try:
-            text = job.body.decode()
+            text = task.body.decode()
             body = json.loads(text)
         except (ValueError, RecursionError):
             return Rewrite()
         if not isinstance(body, dict):
             return Rewrite()
         try:
-            gateway = Gateway(Reducer(_Preview(self.store), "")) if job.counting else self._gateway
-            outcome = gateway.reduce(body, self._policy, job.namespace, job.builtin_only)
+            gateway = Gateway(Reducer(_Preview(self.store), "")) if task.counting else self._gateway
+            outcome = gateway.reduce(body, self._policy, task.namespace, task.builtin_only)
             changed = None if outcome.body is body else spliced(text, body, outcome.body).encode()
         except Exception as error:  # noqa: BLE001 - a fault of ours must not cost the caller its request
             return Rewrite(failure=type(error).__name__)

@@ -14,7 +14,7 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import Any, TypeVar
 
 from extractor.excerpt import Question
-from extractor.integrations.proxy.rewriter import Job, Rewrite, Rewriter
+from extractor.integrations.proxy.rewriter import Rewrite, Rewriter, Task
 from extractor.integrations.proxy.settings import Settings
 
 LARGE = 2 * 2**20  # guess: bytes of a request that would hold the interpreter's lock too long
@@ -27,16 +27,16 @@ class Workers:
         self._settings, self.local = settings, Rewriter(settings)
         self._pool: ProcessPoolExecutor | None = None
 
-    async def rewrite(self, job: Job) -> Rewrite:
-        if len(job.body) > LARGE:
+    async def rewrite(self, task: Task) -> Rewrite:
+        if len(task.body) > LARGE:
             try:
-                rewrite = await self._in_worker(Rewriter.rewrite, job)
+                rewrite = await self._in_worker(Rewriter.rewrite, task)
             except BrokenExecutor:
                 return Rewrite(failure="the worker process died")
             # A conversation that outgrows LARGE while the store is down is remembered only by this process.
             if rewrite.body is not None or await asyncio.to_thread(self.local.reaches_store):
                 return rewrite
-        return await asyncio.to_thread(self.local.rewrite, job)
+        return await asyncio.to_thread(self.local.rewrite, task)
 
     async def expand(self, namespace: str, handle: str, question: Question) -> bytes:
         if question == Question(question.lines):

@@ -179,6 +179,16 @@ def test_claude_codes_prefix_leaves_cd_hooks_and_background_commands_alone(user)
     assert json.loads((user.home / "event").read_text())["tool_name"] == "Bash"
 
 
+@pytest.mark.parametrize("user", ["claude"], indirect=True)
+def test_claude_codes_key_goes_to_the_url_at_the_top_of_the_repository(user):
+    subprocess.run(["git", "init", "-q"], cwd=user.project, env=user.environment, check=True)
+    local = {"env": {"ANTHROPIC_BASE_URL": f"{URL}/top"}}
+    user.write({user.project / ".claude/settings.local.json": local, user.project / "sub/note": "hello"})
+    user.project /= "sub"
+    user.session({"read": "cat note"}, EXTRACTOR, "proxy", "--")
+    assert {request["path"].split("/")[1] for request in user.requests if request["body"]} == {"top"}
+
+
 @pytest.mark.parametrize("user", ["codex"], indirect=True)
 def test_codex_keeps_its_provider_its_sandbox_and_the_users_shell_files(user):
     provider = f'[model_providers.own]\nname = "Own"\nbase_url = "{URL}/own/v1"\nenv_key = "CODEX_API_KEY"\n'

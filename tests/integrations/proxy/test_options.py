@@ -3,7 +3,7 @@
 import json
 
 from extractor.gateway import Policy
-from extractor.integrations.proxy.rewriter import Job, Rewriter
+from extractor.integrations.proxy.rewriter import Rewriter, Task
 from extractor.integrations.proxy.settings import Settings
 from tests.gateway.talk import outputs, read, request, source
 from tests.model_server import ModelServer
@@ -16,6 +16,6 @@ def test_a_summary_and_breakpoints_are_written_into_the_bytes_received(monkeypat
     with ModelServer("The summary.") as server:
         server.point(monkeypatch)
         rewriter = Rewriter(Settings({}, "127.0.0.1", 0, policy, None, "anthropic:small", 1.0, False))
-        sent = rewriter.rewrite(Job(json.dumps(body).replace("0.5", "0.50").encode(), "")).body
+        sent = rewriter.rewrite(Task(json.dumps(body).replace("0.5", "0.50").encode(), "")).body
     assert b'"temperature": 0.50' in sent and b"The summary." in sent and len(outputs(json.loads(sent))) == 4
     assert "cache_control" in json.loads(sent)["system"][0]
