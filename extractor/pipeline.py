@@ -14,10 +14,10 @@ from extractor.core.proposal import Declined, Proposal, both_reasons, whole
 from extractor.core.result import Result, unchanged
 from extractor.core.structure import is_json
 from extractor.core.tokens import estimate
-from extractor.core.trigger import why_small_enough, why_untouchable
 from extractor.kinds.keep import cost
 from extractor.markers import grammar
 from extractor.markers.render import render
+from extractor.trigger import why_small_enough, why_untouchable
 from extractor_verify import Rejected
 
 # A conversation's last word on a proposal: it takes out what the reader can already see.

@@ -13,10 +13,10 @@ from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE
 from extractor.core.options import SHELL_ROUTE, Options
 from extractor.core.result import Result, pack, unchanged, unpack
 from extractor.core.tokens import estimate
-from extractor.core.trigger import why_small_enough, why_untouchable
 from extractor.errors import StoreError, UsageError
 from extractor.filters import CHANGED
 from extractor.store import NoStore, Place, ledger, open_store, originals
+from extractor.trigger import why_small_enough, why_untouchable
 from extractor.version import __version__
 
 if TYPE_CHECKING:

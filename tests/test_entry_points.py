@@ -10,7 +10,7 @@ import pytest
 from mcp import Client
 
 from extractor import Reducer, reduce, reduce_request
-from extractor.integrations.mcp import server
+from extractor.integrations.mcp.server import server
 from tests.support import FIXTURES, cli, fixture
 
 MANIFEST = json.loads((FIXTURES / "manifest.json").read_bytes())

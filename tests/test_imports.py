@@ -5,6 +5,25 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+# From the top. A module imports from its own package, and from the layers below.
+LAYERS = [
+    ["__main__"],
+    ["cli"],
+    ["integrations", "reports"],
+    ["extractor", "gateway.tool"],  # the public calls; the tool keeps the name under which users import it
+    ["shortcuts"],
+    ["reducer"],
+    ["gateway", "excerpt"],
+    ["answers"],
+    ["filters"],
+    ["pipeline"],
+    ["pins", "trigger"],
+    ["kinds"],
+    ["markers", "agents", "store"],
+    ["core", "prices"],
+    ["errors", "version", "extractor_sandbox", "extractor_verify"],
+]
+DEPTHS = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 
 
 def name_of(path):
@@ -36,6 +55,23 @@ def module_of(name):
 
 
 IMPORTS = {name: set(map(module_of, imported(tree))) - {"", name} for name, tree in TREES.items()}
+
+
+def part_of(module):
+    name = module.removeprefix("extractor.")
+    return name if name in DEPTHS else name.partition(".")[0]
+
+
+def test_imports_point_down():
+    pairs = [(part_of(module), part_of(other), module, other) for module in IMPORTS for other in IMPORTS[module]]
+    assert pairs
+    assert [names for one, other, *names in pairs if one != other and DEPTHS[one] >= DEPTHS[other]] == []
+
+
+def test_no_module_is_loaded_by_its_name():
+    for module, tree in TREES.items():
+        names = {getattr(node, field, None) for node in ast.walk(tree) for field in ("id", "attr", "name")}
+        assert names.isdisjoint({"import_module", "__import__"}), module
 
 
 def test_no_imports_form_a_circle():

@@ -8,7 +8,6 @@ from extractor.agents import envelope
 from extractor.agents.apis import blocks
 from extractor.agents.apis.conversation import Conversation, Json, Text
 from extractor.core.job import Writer
-from extractor.core.trigger import EXPANSION
 from extractor.errors import StoreError
 from extractor.gateway import drafts, routes
 from extractor.gateway.decisions import Decision, Decisions, digest, key_of
@@ -18,6 +17,7 @@ from extractor.gateway.policy import Policy
 from extractor.gateway.recorder import Recorder
 from extractor.store import NoStore
 from extractor.store.disk import DiskStore
+from extractor.trigger import EXPANSION
 
 if TYPE_CHECKING:
     from extractor.gateway.gateway import Gateway

@@ -14,12 +14,12 @@ from extractor.core.proposal import Proposal, Span
 from extractor.core.result import Result, unchanged
 from extractor.core.structure import document
 from extractor.core.tokens import estimate
-from extractor.core.trigger import why_small_enough
 from extractor.gateway import lines, repeats
 from extractor.gateway.decisions import Decision, Pointer, digest
 from extractor.gateway.history import Target, is_file
 from extractor.gateway.policy import Policy
 from extractor.store.originals import handle_of
+from extractor.trigger import why_small_enough
 
 NO_WRITER = LARGEST_OUTPUT  # a trigger that no output reaches
 _FEW_BYTES = 2000  # guess: an output this small that loses only repeats is not worth naming the route for

@@ -13,11 +13,11 @@ from itertools import chain
 from extractor.core.limits import CEILING, LARGEST_OUTPUT, TOO_LARGE, TRIGGER, limit_for
 from extractor.core.options import Options
 from extractor.core.tokens import estimate
-from extractor.core.trigger import why_untouchable
 from extractor.errors import ExtractorError, UsageError, say
 from extractor.markers import grammar
 from extractor.reducer import Reducer
 from extractor.store import NoStore, ledger, originals
+from extractor.trigger import why_untouchable
 
 _SOON, _LATEST = 1.5, 2.0  # limits: seconds that output is held, if the command then pauses, and if it does not
 _SMALL_PART = 100  # guess: tokens of a part that pass whole, once the run is over the trigger

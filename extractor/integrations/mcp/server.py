@@ -10,12 +10,12 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE
-from extractor.core.trigger import BINARY_REACH
 from extractor.errors import ExtractorError
 from extractor.excerpt import Question
 from extractor.filters.blank import NOTHING
 from extractor.gateway.tool import ARGUMENTS, DESCRIPTION, handle_expand, sendable
 from extractor.reducer import Reducer
+from extractor.trigger import BINARY_REACH
 from extractor.version import __version__
 
 _ROUTE = "expand(handle={handle}, lines=A-B)"
