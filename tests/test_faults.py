@@ -144,6 +144,25 @@ def test_an_entry_is_whole_and_under_its_heading():
         assert "loop" not in original[index] or index - 1 in kept
 
 
+def test_a_line_of_a_paragraph_is_under_its_first():
+    text = lines("Package: {word}{n}\nVersion: {ms}\nSection: trees\nSize: {n}{ms}\nNote: it is a {word}\n", 400)
+    paragraphs = re.split(r"\n\n|\[cut .*\n", checked(text, "./show").rpartition("[kept")[0])
+    assert len(paragraphs) > 3
+    assert all(paragraph.strip().startswith("Package") for paragraph in paragraphs[1:-1] if paragraph.strip())
+
+
+def test_a_failure_in_xml_keeps_its_place():
+    rows = lines('<error id="{word}" msg="row {n} is too long">\n  <location line="{n}"/>\n</error>', 900)
+    shown = checked(f"<results>\n{rows}</results>\n", "./lint")
+    assert all(f'line="{n}"' in shown for n in re.findall(r"row (\d+)", shown)[:20])
+
+
+@pytest.mark.parametrize("tool", ["show_file", "mcp__repo__fetch_file", "load_file"])
+def test_a_file_that_looks_like_a_log_is_whole_under_any_tool_that_gets_a_file(tool):
+    text = lines("2025-03-01 10:00:00 INFO the {word} in row {n} was planted", 400)
+    assert outputs(reduce_request(request([Turn(tool, {"path": "sample.txt"}, text)]))) == [text]
+
+
 def test_a_run_that_looks_like_source_is_known_by_its_summary():
     steps = lines(
         "  Scenario: planting row {n}  # features/field.feature:{n}\n    Given the {word}  # steps.py:4\n", 400

@@ -30,6 +30,7 @@ _RUNS = {"run", "execute", "executor", "local", "in", "tool", "async"}
 _SEARCHES = {"grep", "glob", "rg", "ripgrep", "definition", "definitions", "references", "symbols"}
 _READS = {"read", "view", "open", "cat", "scroll", "goto"}
 _FILES = {"file", "files", "text", "many", "multiple", "contents", "lines", "get", "up", "down", "notebook"}
+_FETCHES = {"get", "show", "load", "fetch"}
 _EDITS = {"edit", "editor", "write", "create", "replace", "insert", "patch"}
 _MESSAGES = {"task", "agent", "subagent", "skill", "plan", "todo", "todos", "ask", "think"}
 _MESSAGE_VERBS = {"write", "user", "question", "followup", "exit", "enter", "mode", "spawn", "wait", "new", "activate"}
@@ -136,7 +137,11 @@ def _purpose(tool: str, fields: dict[str, Any]) -> Purpose:
         return "expand"
     if words & _SEARCHES or (words & {"search", "find", "list"} and words & {"file", "files", "code"}):
         return "read" if any(fields.get(option) for option in ("-A", "-B", "-C", "context")) else "search"
-    if (verbs & _READS or {"get", "file"} <= verbs) and (path or words <= _READS | _FILES) and not queries:
+    if (
+        (verbs & _READS or ("file" in verbs and verbs & _FETCHES))
+        and (path or words <= _READS | _FILES)
+        and not queries
+    ):
         return "read" if any(map(fields.get, _RANGE_KEYS)) or not shell.is_log(path) else "run"
     if verbs & _EDITS and (path or "patch" in verbs):
         return "edit"

@@ -33,6 +33,8 @@ _WRAPPERS = {
     **dict.fromkeys(("docker compose exec", "docker compose run", "docker-compose exec"), ("euvwp", 1)),
     **dict.fromkeys(("kubectl exec", "oc exec"), ("cn", 1)),
     **dict.fromkeys(("sudo", "doas"), ("ugp", 0)),
+    **dict.fromkeys(("lxc exec", "incus exec", "chroot"), ("", 1)),
+    **dict.fromkeys(("adb shell", "wsl", "busybox"), ("du", 0)),
     "env": ("uC", 0),
     "nice": ("n", 0),
     "xargs": ("InPd", 0),
@@ -126,6 +128,8 @@ def _printed(words: Stage) -> list[str]:
         if operands[:1] in (["show"], ["cat-file"]):
             return [word.partition(":")[2] for word in operands[1:] if ":" in word]
         return operands[-1:] if operands[:1] == ["blame"] else []
+    if program in ("svn", "hg"):
+        return operands[1:] if operands[:1] == ["cat"] else []
     if program == "find":
         return operands[:1] if "-exec" in rest and _PRINTERS.intersection(rest) else []
     if _in_context(words):

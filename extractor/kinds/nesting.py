@@ -67,9 +67,11 @@ class Nesting:
         marks, rare = [*islice(self.marks, _MOST * _FEW)], self._rare_states()
         distinct = [*{self._shape(line): line for line in reversed(marks)}.values()]
         distinct = sorted(distinct, key=marks.index)[:_SHAPES]
-        yield from map(self.path, [*distinct, *rare[:_SHAPES]])
+        shapes = Counter(map(self._shape, marks))
+        marks.sort(key=lambda line: shapes[self._shape(line)])  # a word that every record has reports no failure
+        yield from map(self._explained, [*distinct, *rare[:_SHAPES]])
         yield from self.around(distinct[: _FEW // 2])
-        yield from map(self.path, marks[: _SHAPES * 2])
+        yield from map(self._explained, marks[: _SHAPES * 2])
         outline = self._outline(top)
         yield from next(outline)
         yield from map(self.path, [*marks[:_MOST], *rare])
@@ -95,6 +97,11 @@ class Nesting:
                 [f"{entries} entries" * (1 < entries < len(cut) / 2), counted(map(self.marks.__getitem__, marked))],
             )
         )
+
+    def _explained(self, line: int) -> list[int]:
+        """A line under its headings and over what lies under it, such as its place, if that is short."""
+        body = self.extent(line)[1:]
+        return [*self.path(line), *(body if self._size(body) <= 2 * _LEAF else ())]
 
     def _outline(self, top: list[int]) -> Iterator[list[Sequence[int]]]:
         """Level by level, each family of entries whole or not at all. The first batch reaches the first real list."""

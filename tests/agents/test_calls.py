@@ -55,6 +55,10 @@ from extractor.agents import calls
         "kubectl --context prod -n shop exec web-1 -c app -- sh -c 'cat de.po'",
         'ssh -o BatchMode=yes host "sudo docker exec web cat de.po"',
         "cp a.py b.py && cat b.py",
+        "lxc exec web -- cat de.po",
+        "adb shell cat /sdcard/de.po",
+        "wsl -d Debian cat de.po",
+        "svn cat de.po",
         "cat > a.py <<'EOF'\nit's\nEOF\ncat a.py",
     ],
 )

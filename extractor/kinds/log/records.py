@@ -19,6 +19,7 @@ _MARGIN = r"(?:[=\[]\S*[=\]] )?+"  # a tag before the indentation, such as [INFO
 _QUOTED = r"""`[^`]+`|"[^"]+"|(?<!\w)'[^']+'"""
 _NAME = _QUOTED + r"|\b\w[\w-]*(?:(?:[_./]|::)\w+)+|\b\w*\d\w*|\b(?:[A-Z]?[a-z]+(?=[A-Z])){2}\w+"
 _LONGEST = 12_000  # guess: bytes of one test's report
+_AROUND = 2000  # guess: bytes from a line to either end of its paragraph
 _WHOLE, _SHORT = 2, 60  # guess: so many reports are completed, if they have at most so many lines
 _FAR = 60  # guess: lines under one line, and columns of indentation
 _PARAGRAPH = 12  # guess: lines that are read as one, where there is no heading
@@ -55,11 +56,16 @@ def record_of(output: Output, index: int) -> list[int]:
 
 
 def entry_of(output: Output, index: int) -> list[int]:
-    """The largest short block that holds the line, under all that it is indented under."""
+    """The largest short block that holds the line, under its paragraph's first line and all it is indented under."""
     path = [index]
     while (parent := _parent(output, path[-1])) != path[-1]:
         path.append(parent)
-    blocks = (_block(output, start, _PARAGRAPH + 1) for start in reversed(path))
+    blocks = [_block(output, start, _PARAGRAPH + 1) for start in reversed(path)]
+    at = output.starts.item(index)
+    above, below = output.text.rfind(b"\n\n", max(at - _AROUND, 0), at), output.text.find(b"\n\n", at, at + _AROUND)
+    if min(above, below) >= 0 and output.line(index):
+        path.append(output.line_at(above + 2))
+        blocks.insert(0, range(path[-1], output.line_at(below) + 1))
     return [*path, *next((block for block in blocks if len(block) <= _PARAGRAPH), ())]
 
 
