@@ -42,6 +42,8 @@ class Question(NamedTuple):
 
     def validate(self) -> None:
         Options(self.goal or "", budget=self.budget, program=self.filter).validate()
+        if not isinstance(self.grep, str | None):
+            raise UsageError(f"grep must be text, not {self.grep!r}")
         if (self.goal or self.filter is not None) and (self.lines is not None or self.grep is not None):
             raise UsageError("a goal or a filter sees the whole output: leave out lines and grep")
         if self.context is not None and (type(self.context) is not int or self.context < 0):

@@ -55,6 +55,8 @@ class Reducer:
         programs: str | os.PathLike[str] | None = None,
         spend_cap: float = 1.0,
     ) -> None:
+        if not isinstance(namespace, str):  # a user's id of 0 or None would be the owner, who expands all
+            raise UsageError(f"the namespace must be text, not {namespace!r}")
         self.store, self.namespace, self.spend_cap = open_store(store), namespace, spend_cap
         self.model = (os.environ.get("EXTRACTOR_MODEL") if model is None else model) or None
         self.programs = os.fspath(os.environ.get("EXTRACTOR_PROGRAMS", "") if programs is None else programs)
@@ -76,7 +78,7 @@ class Reducer:
         route: str = SHELL_ROUTE,
     ) -> Result[Any]:
         """Keep the evidence in `output`. The result's text has the same type as the output."""
-        pins = (keep,) if isinstance(keep, str) else tuple(keep)
+        pins = (keep,) if isinstance(keep, str) else tuple(keep or ())
         if not isinstance(command or "", str):
             raise UsageError("command must be text")
         call = calls.parse_command(command or "")

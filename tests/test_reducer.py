@@ -182,3 +182,14 @@ def test_nothing_heavy_is_imported_until_it_is_needed(monkeypatch):
     small, large = (set(line.split()) for line in run.stdout.splitlines())
     assert "numpy" not in small
     assert not large & {"anthropic", "openai", "pydantic_monty", "aiohttp", "tiktoken", "redis"}
+
+
+@pytest.mark.parametrize("settings", [{"namespace": 0}, {"namespace": None}, {"store": True}])
+def test_a_setting_of_another_type_is_refused(settings):
+    with pytest.raises(UsageError):
+        Reducer(**settings)
+
+
+def test_grep_must_be_text():
+    with pytest.raises(UsageError, match="grep must be text"):
+        Reducer().expand(Reducer().reduce(failed_run()).handle, grep=5)

@@ -40,6 +40,7 @@ PROGRAMS = [
     "p = re.compile('a$')\nx = [bool(p.search(l)) for l in 'a\\nb\\n'.splitlines(True)]",
     "x = re.compile(r'\\w', re.A).search('é'), re.compile('b*').split('ab'), 'a b c'.split(maxsplit=1)",
     "try:\n  x = re.compile('(')\nexcept re.error:\n  x = 'bad'",
+    "x = [re.compile(p).findall('aabac', 1, 4) for p in ('a', '(a)b?', '(a)(b)?')]",
     "from operator import itemgetter\nx = sorted([(1, 2), (2, 1)], key=itemgetter(1))",
     "import csv, io\nx = list(csv.DictReader(io.StringIO('a,b\\n1,\"2,3\"\\n')))",
     "import string\nx = 'a1b2'.translate(str.maketrans('a', 'c', string.digits))",

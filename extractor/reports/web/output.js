@@ -1,8 +1,8 @@
 // The list of outputs, and one output's lines. Only the rows on show are in the document.
 
-const PAGE = 500; // rows that one click adds
-const CONTEXT = 2; // cut lines shown at each end of a fold
-const CLIP = 1500; // characters of a piece shown before a click
+const PAGE = 500; // guess: rows that one click adds
+const CONTEXT = 2; // guess: cut lines shown at each end of a fold
+const CLIP = 1500; // guess: characters of a piece shown before a click
 
 // A row is { number, state, parts }, a part is [state, text], and a row with `absent` stands for that many lines.
 function rowsOf(pieces) {

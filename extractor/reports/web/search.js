@@ -1,7 +1,7 @@
 // Finds text in all of one output, folded or not, and says of each match whether it was kept.
 
-const AROUND = 100; // characters shown on each side of a match
-const NEIGHBOURS = 3; // lines shown on each side after a click
+const AROUND = 100; // guess: characters shown on each side of a match
+const NEIGHBOURS = 3; // guess: lines shown on each side after a click
 
 // The parts of a row between two offsets.
 function between(parts, from, to) {

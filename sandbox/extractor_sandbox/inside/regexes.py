@@ -159,6 +159,13 @@ def _method_finditer(pattern, string, *bounds):
     return _host_matches("finditer", pattern, 0, string, *bounds) if bounds else _finditer(pattern, string)
 
 
+def _method_findall(pattern, string, *bounds):
+    if not bounds:
+        return _findall(pattern, string)
+    found = [_method_groups(match, "") or (match[0],) for match in _method_finditer(pattern, string, *bounds)]
+    return [groups if len(groups) > 1 else groups[0] for groups in found]
+
+
 def _method_split(owner, *rest, **named):
     return _split(owner, *rest, **named) if isinstance(owner, _re.Pattern) else owner.split(*rest, **named)
 
@@ -168,7 +175,7 @@ def _method_groups(match, default):
 
 
 _method_search, _method_match, _method_fullmatch = map(_from_position, ["search", "match", "fullmatch"])
-_method_sub, _method_subn, _method_findall = _sub, _subn, _findall
+_method_sub, _method_subn = _sub, _subn
 re_sub, re_findall, re_split = _sub, _findall, _split
 
 
