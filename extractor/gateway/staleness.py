@@ -8,7 +8,7 @@ from extractor.gateway.history import History
 
 # Fitted to the recorded conversations. Waits are in turns.
 _RUN_WAIT = 2  # for a command's output, a script, and an edit
-_DATA_WAIT = 6  # for any other tool's output, which often holds ids or instructions for later calls
+_DATA_WAIT = 8  # for any other tool's output, which often holds ids or instructions for later calls
 _WRITTEN_WAIT = 4  # for the last whole text that was written to a file, from the last change to that file
 _READ_WAIT = 2  # for a file's text. That of its latest reads starts again whenever a call names the file
 _EDITED_WAIT = 2  # more, for a file that the agent has changed

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby, tee
 
 from extractor.core.job import Job
-from extractor.core.limits import FOLDED_FROM, FOR_OVERVIEW, LEAST_FOLDING, LEAST_SAVING, LONGEST_MATCH, RECORD_BYTES
-from extractor.core.outcome import says_failure
+from extractor.core.limits import FOLDED_FROM, LEAST_FOLDING, LEAST_SAVING, LONGEST_MATCH, RECORD_BYTES
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
 from extractor.core.structure import document, is_json
@@ -22,7 +21,6 @@ _MOST_FOLDING = 5  # guess: how many times smaller folding can make a text
 _MOST_BYTES_A_TOKEN = 12  # guess: with padding
 _LARGEST_GAP = 400  # limit: bytes; a longer gap costs more than any marker
 _LEAST_COPIES = 3  # guess: fewer equal lines in a row are read more easily than a marker
-_REACH = 1 << 18  # limit: bytes in which a failure is looked for
 _SPACES = 0.1  # guess: the least share of spaces in prose
 _TRIES = 4  # guess: selections made in search of one that fills the limit once it is folded
 
@@ -63,11 +61,6 @@ def at_most(job: Job, tokens: int) -> Job:
     if options.budget or options.goal or options.call.narrowed or options.call.reads:
         return job
     return job._replace(limit=job.limit._replace(selected=min(tokens, job.limit.selected)))
-
-
-def for_overview(job: Job) -> Job:
-    """The job with the room for an overview of data. Data that tells of failures keeps room to show each."""
-    return job if says_failure(job.output.text[:_REACH]) else at_most(job, FOR_OVERVIEW)
 
 
 def sought(job: Job) -> str:
@@ -125,7 +118,7 @@ def counted(labels: Iterable[str], most: int = 3) -> str:
 
 def _is_minified(line: bytes) -> bool:
     """A paragraph or a JSON record may be long too, and is what the search was for."""
-    return len(line) > RECORD_BYTES or (b'{"' not in line[:WIDTH] and line.count(b" ") < len(line) * _SPACES)
+    return len(line) > RECORD_BYTES or (b'":' not in line[:WIDTH] and line.count(b" ") < len(line) * _SPACES)
 
 
 def _tokens(output: Output, spans: list[Span]) -> int:

@@ -13,7 +13,6 @@ from extractor.kinds.json import ladder
 from extractor.kinds.json.parts import Part
 from extractor.kinds.json.records import Lines, Value
 from extractor.kinds.json.verdicts import verdicts
-from extractor.kinds.keep import for_overview
 from extractor_verify import Span, merged
 
 __all__ = ["NAME", "closed", "narrow", "recognise", "select", "tidy", "trim", "verdicts"]
@@ -36,7 +35,7 @@ def tidy(job: Job) -> Proposal | None:
 
 
 def select(job: Job) -> Proposal:
-    output, job = job.output, for_overview(job)
+    output = job.output
     room = job.limit.selected - sum(estimate(output.text[start:end]) + 1 for start, end in job.pinned_spans)
     return _proposal(output, ladder.select(job, _root(output), room))._replace(is_overview=True)
 

@@ -15,7 +15,7 @@ from extractor.kinds.json import ladder
 from extractor.kinds.json.mended import Mended, mended
 from extractor.kinds.json.parts import Part
 from extractor.kinds.json.records import Members, Value
-from extractor.kinds.keep import cost, finished, for_overview
+from extractor.kinds.keep import cost, finished
 from extractor.kinds.selection import Selection, windows
 from extractor_verify import Span, merged
 
@@ -45,7 +45,6 @@ def tidy(job: Job) -> Proposal | None:
 
 
 def select(job: Job) -> Proposal:
-    job = for_overview(job)
     proposal = _fitted(job, lambda job, root: ladder.select(job, root, job.limit.selected)) or Proposal([])
     return proposal._replace(is_overview=True)
 

@@ -9,12 +9,14 @@ import numpy as np
 
 from extractor.core.call import Call
 from extractor.core.job import Job
+from extractor.core.limits import FOR_OVERVIEW
+from extractor.core.outcome import says_failure
 from extractor.core.output import Output, per_output
 from extractor.core.proposal import Proposal
 from extractor.kinds import dittos, overview
 from extractor.kinds.document.recognition import named_file
 from extractor.kinds.goal import singled_out, wanted
-from extractor.kinds.keep import for_overview
+from extractor.kinds.keep import at_most
 from extractor.kinds.sample import sample_of
 from extractor.kinds.survey import Column, Survey
 from extractor.kinds.table.layout import RULE, Layout, layout_of
@@ -47,7 +49,9 @@ def tidy(job: Job) -> Proposal | None:
 
 
 def select(job: Job) -> Proposal:
-    table = _Table(job := for_overview(job))
+    if not says_failure(job.output.text[:_BLOCK_BYTES]):  # else each failed row may be wanted
+        job = at_most(job, FOR_OVERVIEW)
+    table = _Table(job)
     survey = Survey(len(table.body), table.columns())
     named = table.rows_among(wanted(job._replace(output=table.rows)))
     others = chain((table.body[row] for row in survey.overview()), table.body if job.options.budget else ())
