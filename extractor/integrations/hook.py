@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from extractor.agents import calls, hosts
 from extractor.core.limits import TOO_LARGE, TRIGGER
@@ -19,7 +19,9 @@ from extractor.reducer import Reducer
 from extractor.store import ledger
 
 Json = dict[str, Any]
+Answer = Json | str | None  # a reply, or why there is none, or None if the reducer has recorded why
 Shorten = Callable[[str], str]
+_NO_TEXT = "the response has no text that the hook knows"
 _SAVED = "persistedOutputPath"
 _TEXT_FIELDS = "stdout", "stderr", "text", "content"
 # limit: Gemini CLI's read_file truncates a line past 2,000 UTF-16 units, and a character may take two
@@ -27,24 +29,20 @@ _LONG_LINE = r"(?=.{1000})(?:(.{1,999},)(?=[\"{\[])|(.{999}))"
 _CHARACTERS_A_TOKEN = 5  # guess: few outputs have more, so a budget of a host's room by this fits that room
 
 
-class Unchanged(NamedTuple):
-    reason: str = ""  # empty if the reducer has recorded it
-
-
 def reply(raw: bytes, reducer: Reducer) -> Json | None:
     """What to print for an event, or None if nothing changes."""
     event: Any = None
     with suppress(ValueError, RecursionError):
         event = json.loads(raw)
-    is_sound = isinstance(event, dict) and isinstance(event.get("tool_name"), str)
-    answer = _answer(event, reducer) if is_sound else Unchanged("the hook's event is malformed")
-    if isinstance(answer, dict):
-        return answer
-    if answer.reason:
-        tool, response = (event["tool_name"], event.get("tool_response")) if is_sound else ("", None)
+    if not isinstance(event, dict) or not isinstance(event.get("tool_name"), str):
+        event = {"tool_name": ""}
+    answer = _answer(event, reducer) if event["tool_name"] else "the hook's event is malformed"
+    if isinstance(answer, str):
+        response = event.get("tool_response")
         tokens = estimate(json.dumps(response, ensure_ascii=False).encode(errors="replace")) if response else 0
-        ledger.record(reducer.store, ledger.Event("unchanged", tokens, tokens, tool, reason=answer.reason))
-    return None
+        ledger.record(reducer.store, ledger.Event("unchanged", tokens, tokens, event["tool_name"], reason=answer))
+        return None
+    return answer
 
 
 def shortened(text: str, options: Options, room: int, reducer: Reducer) -> str:
@@ -62,22 +60,22 @@ def shortened(text: str, options: Options, room: int, reducer: Reducer) -> str:
     return parts.around(result.text) if result.writer else text
 
 
-def _answer(event: Json, reducer: Reducer) -> Json | Unchanged:
+def _answer(event: Json, reducer: Reducer) -> Answer:
     host = next((host for host in _ANSWERS if host.event == event.get("hook_event_name")), None)
     if host is None:
-        return Unchanged("only a PostToolUse hook can replace an output")
+        return "only a PostToolUse hook can replace an output"
     options = Options(call=calls.parse(event["tool_name"], event.get("tool_input")), route=installation.route())
     if options.call.purpose == "edit":  # its response quotes the file, which the model does not see
-        return Unchanged("the result of an edit")
+        return "the result of an edit"
     return _ANSWERS[host](event, lambda text: shortened(text, options, host.room, reducer))
 
 
-def _for_claude(event: Json, shorten: Shorten) -> Json | Unchanged:
+def _for_claude(event: Json, shorten: Shorten) -> Answer:
     response = updated = event.get("tool_response")
     # The event then holds only the output's start. Any other tool writes its own response, and could name any file.
     if event["tool_name"] in ("Bash", "PowerShell") and isinstance(response, dict) and response.get(_SAVED):
         if (whole := copies.read(str(response[_SAVED]))) is None:
-            return Unchanged(f"the file that holds the whole output can't be read, or {TOO_LARGE}")
+            return f"the file that holds the whole output can't be read, or {TOO_LARGE}"
         if (text := shorten(whole)) != whole:
             updated = {name: value for name, value in response.items() if not name.startswith("persisted")}
             updated["stdout"] = text
@@ -86,25 +84,25 @@ def _for_claude(event: Json, shorten: Shorten) -> Json | Unchanged:
     else:
         return _NO_TEXT
     output = {"hookEventName": event["hook_event_name"], "updatedToolOutput": updated}
-    return Unchanged() if updated == response else {"hookSpecificOutput": output}
+    return None if updated == response else {"hookSpecificOutput": output}
 
 
-def _for_opencode(event: Json, shorten: Shorten) -> Json | Unchanged:
+def _for_opencode(event: Json, shorten: Shorten) -> Answer:
     response = event.get("tool_response")
     if not _has_text(response):
         return _NO_TEXT
     whole = (isinstance(response, str) and copies.whole_copy(hosts.OPENCODE, response)) or response
-    return Unchanged() if (updated := _within(whole, shorten)) == whole else {"output": updated}
+    return None if (updated := _within(whole, shorten)) == whole else {"output": updated}
 
 
-def _for_gemini(event: Json, shorten: Shorten) -> Json | Unchanged:
+def _for_gemini(event: Json, shorten: Shorten) -> Answer:
     """Its hooks replace an output only by an error, or by another tool's result: so it is asked to read ours."""
     response, (project, chats, _) = event.get("tool_response"), str(event.get("transcript_path")).rpartition("chats")
     text = response.get("llmContent") if isinstance(response, dict) and not response.get("error") else None
     if not isinstance(text, str) or not chats:
         return _NO_TEXT
     if (updated := shorten(text)) == text:
-        return Unchanged()
+        return None
     # A long line is broken between two members of JSON, or else anywhere, with a backslash.
     updated = re.sub(_LONG_LINE, lambda piece: f"{piece[1]}\n" if piece[1] else f"{piece[2]}\\\n", updated)
     folder = os.path.join(project, "tool-outputs", os.path.basename(f"session-{event.get('session_id')}"))
@@ -117,7 +115,6 @@ def _for_gemini(event: Json, shorten: Shorten) -> Json | Unchanged:
 
 
 _ANSWERS = {hosts.CLAUDE: _for_claude, hosts.OPENCODE: _for_opencode, hosts.GEMINI: _for_gemini}
-_NO_TEXT = Unchanged("the response has no text that the hook knows")
 
 
 def _has_text(response: Any) -> bool:
