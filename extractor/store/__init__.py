@@ -82,7 +82,7 @@ def open_store(place: Place = None) -> Store:
     if place is False:
         return NoStore()
     if not isinstance(place, str | os.PathLike | None):
-        if place is True:
+        if not isinstance(place, Store):
             raise UsageError("a store is a folder, a redis:// URL, False for none, or None for the default")
         return place
     location = os.fspath(place or os.environ.get("EXTRACTOR_STORE") or _cache_folder())

@@ -3,7 +3,6 @@ r"""The characters that Python's `re` classes differently from both of our engin
 To Python, `\w` is letters, numbers and `_`, and `\s` includes four control characters.
 """
 
-import json
 import re
 from unicodedata import category
 
@@ -21,7 +20,8 @@ _EDGES = {r"\b": r"(?:(?<=\w)(?!\w)|(?<!\w)(?=\w))", r"\B": r"(?:(?<=\w)(?=\w)|(
 
 def rare_in(data: bytes) -> str:
     """Those that stand in the data, as they are or as escapes of JSON."""
-    spelled = json.loads(b'"%s"' % b"".join(set(re.findall(rb"\\u[0-9a-fA-F]{4}(?:\\u[0-9a-fA-F]{4})*", data))))
+    escapes = b"".join(set(re.findall(rb"\\u[0-9a-fA-F]{4}(?:\\u[0-9a-fA-F]{4})*", data))).decode("unicode_escape")
+    spelled = escapes.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")  # joins surrogate pairs
     unusual = {*data.translate(None, _USUAL).decode(errors="ignore"), *spelled} - {"_"}
     return "".join(one for one in unusual if category(one) in _CATEGORIES or re.match(_OTHERS, one))
 
