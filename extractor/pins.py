@@ -7,11 +7,11 @@ from extractor.core.limits import CEILING, Limit
 from extractor.core.proposal import Declined, Proposal
 from extractor.core.structure import is_json
 from extractor.core.tokens import estimate
-from extractor.kinds import json
+from extractor.kinds import json, log
 from extractor.kinds.document.recognition import file_lines
 from extractor.kinds.log import pinned_width, trim
 from extractor.kinds.selection import MARKER_TOKENS, clipped
-from extractor.kinds.verdicts import verdict_lines
+from extractor.kinds.verdicts import complaints_around, verdict_lines
 from extractor_verify import Span, merged
 
 
@@ -25,6 +25,8 @@ def pinned(job: Job) -> Job:
     options = job.options
     if options.call.reads and options.call.purpose == "run" and not (options.goal or options.budget):
         named.update(file_lines(output, job.limit.tidied))
+    if job.kind is not log:  # whose ranking weighs every complaint
+        named.update(complaints_around(output))
     verdicts, width = verdict_lines(output), pinned_width(job.options.budget and job.limit.selected)
     spans = [*output.spans(named), *(span for index in verdicts for span in clipped(output, index, width))]
     return job._replace(pinned=sorted(named.union(verdicts)), pinned_spans=merged(spans))

@@ -238,6 +238,15 @@ def test_no_result_is_over_the_ceiling(flood, command):
     checked(lines(FLOODS[flood], 8000), command)
 
 
+@pytest.mark.parametrize("complaint", ["Killed", "sh: 1: jq: not found", "Warning: only the first 8000 are shown"])
+@pytest.mark.parametrize("flood", ["source", "prose", "diff", "findings", "markup"])
+def test_a_complaint_before_or_after_a_document_is_shown(flood, complaint):
+    document = lines(FLOODS[flood], 3000)
+    document = f"<html><body>\n{document}</body></html>\n" if flood == "markup" else document
+    assert complaint in checked(f"{complaint}\n{document}", "./prepare; ./survey")
+    assert complaint in checked(f"{document}{complaint}\n", "./survey; ./finish")
+
+
 def test_the_cli_gives_what_the_library_gives_and_verifies_it(tmp_path):
     text = lines("src/trees/planting/{word}.py:{n}:5: E501 line too long for the usual limit", 150)
     (tmp_path / "original").write_text(text)
