@@ -156,7 +156,7 @@ class Nesting:
         lines, has_value = self.output.lines(), re.compile(rb": |</").search
         while block := Counter(islice(lines, _BLOCK)):
             for line in filter(has_value, block):
-                key = line.partition(b">" if b"</" in line else b": ")[0]
+                key = line.partition(b": " if line.find(b"</") < 0 else b">")[0]
                 if (key in values or len(values) < _BLOCK) and len(values[key]) <= _FEW + 1:
                     values[key][line] = values[key].get(line, 0) + block[line]
         rare: dict[bytes, float] = {}

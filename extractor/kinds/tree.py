@@ -27,7 +27,8 @@ _FORMS = {  # how a line of each form starts, and the share of lines that start 
 }
 _PRINTED = rb"(?m)^[A-Z][\w -]*:   +\S|\[ref=\w+\]"  # nobody aligns values or numbers elements in a file
 _PROGRESS = rb"(?m)^\S+: (?:[A-Z]\w+ing\b[\w ]*\.\.\.|\w+ complete after ).*$"
-_REMOVAL = rb"(?:destroy(?<!\w.{7})|replace(?<!\w.{7})|delete(?<!\w.{6}))(?:e?d|ment)?\b"  # a leading \b is slow
+_REMOVALS = b"destroy", b"replace", b"delete"
+_REMOVAL = rb"%b(?<!\w%b)(?:e?d|ment)?\b"  # a search is quick only if it opens with the word
 # A word of failure that starts a setting's name, or has no value, reports none.
 _NONE = rb"""[a-z]+[A-Z]\w*[:=]|\w*["']?(?:>|\s*[:=])\s*["']?(?:0\b|null|false|\{\}|\[\])"""
 _LEAST_LINES, _CLOSING_LINES, _NEARLY_ALL = 10, 30, 0.9  # guess
@@ -106,8 +107,9 @@ def _nesting(output: Output) -> Nesting:
 @per_output
 def _removals(output: Output) -> list[int]:
     """The lines of a plan that say what is destroyed or replaced, and why."""
-    matches = re.finditer(_REMOVAL, output.text) if form_of(output) == "plan" else ()
-    return list(dict.fromkeys(output.line_at(match.start()) for match in matches))
+    words = _REMOVALS if form_of(output) == "plan" else ()
+    matches = (match for word in words for match in re.finditer(_REMOVAL % (word, word), output.text))
+    return sorted({output.line_at(match.start()) for match in matches})
 
 
 def _copies(nesting: Nesting) -> dict[range, str]:

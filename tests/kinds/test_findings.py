@@ -82,3 +82,10 @@ def test_among_too_many_warnings_a_rare_rule_keeps_every_place():
 def test_a_build_tools_own_frames_go():
     text = pipeline.reduce(fixture("logs/maven-compile-error"), Options(), None).text
     assert b"cannot find symbol" in text and text.count(b"    at ") <= 2
+
+
+def test_findings_too_many_to_parse_are_a_log_that_keeps_the_count():
+    text = b"".join(b"src/m%d.py:1: error: Bad type  [misc]\n" % number for number in range(100_001))
+    text += b"Found 100001 errors in 100001 files\n"
+    assert pipeline.judge(text, Options()).kind.NAME == "log"
+    assert b"Found 100001 errors" in reduce(text).text

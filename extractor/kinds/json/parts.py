@@ -105,10 +105,11 @@ class Tidier:
         """The same for every member, item or line."""
         if len(records) > room or (len(records) > _LEAST_RECORDS and records.size > _SMALL * max(room, len(records))):
             return None
-        values, parts = list(records), []
-        if folded := [value for value in values if value.span[0] in repeated]:
+        may_fold = self.fold and len(records) >= _LEAST_RECORDS and records.size < _BULKY * room
+        values, parts = list(records) if may_fold else records, []  # otherwise only those that fit are read
+        if folded := [value for value in values if value.span[0] in repeated] if repeated else []:
             parts.append(Part([], _SHORT_MARKER, [(value.span[0], AS_ABOVE) for value in folded]))
-        elif self.fold and len(values) >= _LEAST_RECORDS and records.size < _BULKY * room:
+        elif may_fold:
             repeated = repeated.union(_repeated([value for value in values if value.document]))
         for value in values:
             if not (folded and value.span[0] in repeated):
