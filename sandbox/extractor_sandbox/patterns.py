@@ -1,22 +1,26 @@
 """The regex jobs that Monty does slowly or differently. They count against none of its limits, so they have these."""
 
+from __future__ import annotations
+
 import math
+import re
 import time
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
-
-import regex
+from typing import TYPE_CHECKING
 
 from extractor_sandbox.characters import spelled_out
 from extractor_sandbox.job import Failed, Job
 
+if TYPE_CHECKING:
+    import regex
+
 _LONGEST_PATTERN = 20_000  # limit, in characters
 _MOST_REPEATS = 200_000  # limit: `regex` compiles a{n} to n copies of a
 _GROUP_COST = 64  # guess: the bytes that a group takes besides its text
-_ASCII = 256  # re.ASCII; the other flags that we pass on have the same values in `re` and `regex`
-_SHARED_FLAGS = regex.IGNORECASE | regex.MULTILINE | regex.DOTALL | regex.VERBOSE
-_REPEAT = regex.compile(r"(\)?)\s*\{\s*(\d{1,12})")
+_SHARED_FLAGS = int(re.IGNORECASE | re.MULTILINE | re.DOTALL | re.VERBOSE)  # the same values in `regex`
+_REPEAT = r"(\)?)\s*\{\s*(\d{1,12})"
 
 
 class Patterns:
@@ -27,6 +31,8 @@ class Patterns:
 
     def call(self, name: str, pattern: str, flags: int, text: str | None, *rest: int | str) -> object:
         """Serve `_host` in inside/regexes.py. A text of None is INPUT, which need not be sent back."""
+        import regex  # slow, and most programs need none
+
         try:
             method = {"matches": self._matches, "findall": self._findall, "split": self._split, "sub": self._sub}[name]
             compiled = _compile(pattern, flags, self._has_rare)
@@ -89,13 +95,15 @@ class Patterns:
 
 @lru_cache(maxsize=64)
 def _compile(pattern: str, flags: int, has_rare: bool) -> regex.Pattern[str]:
+    import regex
+
     if len(pattern) > _LONGEST_PATTERN:
         raise ValueError(f"a pattern is longer than {_LONGEST_PATTERN:,} characters")
     if "{" in pattern:
-        repeats = [(bool(of_group), max(1, int(count))) for of_group, count in _REPEAT.findall(pattern)]
+        repeats = [(bool(of_group), max(1, int(count))) for of_group, count in re.findall(_REPEAT, pattern)]
         nested = math.prod(count for of_group, count in repeats if of_group)
         if nested * (len(pattern) + sum(count for of_group, count in repeats if not of_group)) > _MOST_REPEATS:
             raise ValueError(f"the pattern {pattern[:80]!r} repeats too much")
-    if has_rare and not flags & _ASCII and "(?a" not in pattern:
+    if has_rare and not flags & re.ASCII and "(?a" not in pattern:
         pattern = spelled_out(pattern)
-    return regex.compile(pattern, flags & _SHARED_FLAGS | (regex.ASCII if flags & _ASCII else 0))
+    return regex.compile(pattern, flags & _SHARED_FLAGS | (regex.ASCII if flags & re.ASCII else 0))
