@@ -51,7 +51,7 @@ def test_it_still_meets_the_shipping_rule(name):
 @each
 def test_whichever_filter_is_chosen_loses_no_need(name):
     for case in CASES[name]:
-        assert not lost(case, Reducer().reduce(case["text"].encode(), command=case["command"]).text), case["id"]
+        assert not lost(case, Reducer().reduce(case["text"], command=case["command"]).text), case["id"]
 
 
 @each
