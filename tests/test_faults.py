@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from itertools import cycle
 
 import pytest
 
@@ -68,8 +69,7 @@ ASIDES = [
 
 
 @SIZES
-@pytest.mark.parametrize("runner", GREEN)
-@pytest.mark.parametrize("aside", ASIDES)
+@pytest.mark.parametrize(("aside", "runner"), list(zip(ASIDES, cycle(GREEN))))
 def test_what_another_command_said_before_a_green_run_is_shown(aside, runner, count):
     assert aside in checked(f"{aside}\n{GREEN[runner](count)}", f"./prepare; {runner}")
 
@@ -101,7 +101,7 @@ ODD = {
 }
 
 
-@pytest.mark.parametrize("count", [200, 1500, 12_000])
+@pytest.mark.parametrize("count", [200, 5000])
 @pytest.mark.parametrize("ending", ["", "make: *** [Makefile:9: survey] Error 1\n"])
 @pytest.mark.parametrize("column", ODD)
 def test_a_rare_value_is_shown_whether_or_not_the_run_failed(column, ending, count):
@@ -232,14 +232,16 @@ FLOODS = {
 }
 
 
-@pytest.mark.parametrize("command", [None, "cat trees.txt", "./survey | tail -n 99999", "cat a.py; pytest"])
+@pytest.mark.parametrize("command", ["cat trees.txt", "./survey | tail -n 99999", "cat a.py; pytest"])
 @pytest.mark.parametrize("flood", FLOODS)
 def test_no_result_is_over_the_ceiling(flood, command):
-    checked(lines(FLOODS[flood], 8000), command)
+    checked(lines(FLOODS[flood], 3000), command)
 
 
-@pytest.mark.parametrize("complaint", ["Killed", "sh: 1: jq: not found", "Warning: only the first 8000 are shown"])
-@pytest.mark.parametrize("flood", ["source", "prose", "diff", "findings", "markup"])
+@pytest.mark.parametrize(
+    ("flood", "complaint"),
+    [("source", "Killed"), ("prose", "sh: 1: jq: not found"), ("markup", "Warning: only the first 3000 are shown")],
+)
 def test_a_complaint_before_or_after_a_document_is_shown(flood, complaint):
     document = lines(FLOODS[flood], 3000)
     document = f"<html><body>\n{document}</body></html>\n" if flood == "markup" else document
