@@ -151,6 +151,12 @@ def test_a_line_of_a_paragraph_is_under_its_first():
     assert all(paragraph.strip().startswith("Package") for paragraph in paragraphs[1:-1] if paragraph.strip())
 
 
+def test_a_goal_gets_the_long_paragraph_that_it_names():
+    fields = "".join(f"Field-{letter}: {{word}} {{ms}}\n" for letter in "ABCDEFGHIJKLMNOP")
+    text = lines("Package: {word}\n" + fields, 150, f"Package: baobab\n{fields}Version: 7\n{fields}")
+    assert re.search(r"Package: baobab\n(.+\n){33}", reduce(text, "all about baobab", "./show").text)
+
+
 def test_a_failure_in_xml_keeps_its_place():
     rows = lines('<error id="{word}" msg="row {n} is too long">\n  <location line="{n}"/>\n</error>', 900)
     shown = checked(f"<results>\n{rows}</results>\n", "./lint")

@@ -30,6 +30,7 @@ _NEEDED = 0.05  # fitted: the worth of a line that completes a report
 _MOST_CANDIDATES = 50_000  # limit
 _MOST_MATCHES = 400  # limit: lines of a goal that are looked at
 _MOST_HINTS = 20  # guess: lines that stay for words which single out nothing
+_IN_FULL = 3  # guess: of those, the first come with all of their paragraph
 _LEAST_PRICE = 1e-8  # guess: under a budget
 _LEAST_WIDTH = 160  # limit: with a quarter more, this is the length up to which `reading` knows a line's tokens
 
@@ -82,7 +83,11 @@ def select(job: Job) -> Proposal:
         return Proposal(_squeezed(output, int(lines[values.argmax()]), room))
     frames, kept = dict(zip(lines.tolist(), lines[reading.roles.unit].tolist(), strict=True)), set(chosen)
     chosen = [index for index in chosen if frames.get(index, index) in kept or index in job.pinned] or chosen
-    if not job.outcome.failed and (entries := _as_entries(job, shelf, chosen, width)) and entries.spans:
+    if (
+        not job.outcome.failed
+        and (entries := _as_entries(job, shelf, chosen, wanted[:_IN_FULL], width))
+        and entries.spans
+    ):
         return _noted(job, entries)
     spans = [span for index in chosen for span in clipped(output, index, len(output.text) if index in whole else width)]
     return _noted(job, Proposal(merged(spans)))
@@ -95,10 +100,11 @@ def _unusual(job: Job) -> list[int]:
     return [*odd_rows(output), *(series.rarest(output) if has_columns else ()), *[0] * (not end.verdicts)]
 
 
-def _as_entries(job: Job, shelf: Shelf, chosen: list[int], width: int) -> Proposal | None:
-    """The best of these lines, each with the rest of its entry; None if they lack nothing."""
+def _as_entries(job: Job, shelf: Shelf, chosen: list[int], asked: list[int], width: int) -> Proposal | None:
+    """The lines asked for and the best of those chosen, each with its whole entry; None if they lack nothing."""
     rates = dict(zip(shelf.lines.tolist(), -shelf.worth / shelf.tokens, strict=True))
-    entries = [records.entry_of(job.output, index) for index in sorted(chosen, key=rates.__getitem__)]
+    entries = [records.entry_of(job.output, index, asked=True) for index in asked if job.options.goal]
+    entries += [records.entry_of(job.output, index) for index in sorted(chosen, key=rates.__getitem__)]
     return None if all(map(set(chosen).issuperset, entries)) else best_of(job, entries, fold=False, width=width)
 
 

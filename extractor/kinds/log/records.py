@@ -52,21 +52,21 @@ def record_of(output: Output, index: int) -> list[int]:
     start, end = max(at for at in blanks if at < index) + 1, min(at for at in blanks if at > index)
     if end - start < _PARAGRAPH:
         return list(range(start, end))
-    return [_parent(output, index), *_block(output, index, _FAR)]
+    return [*entry_of(output, index), *_block(output, index, _FAR)]
 
 
-def entry_of(output: Output, index: int) -> list[int]:
+def entry_of(output: Output, index: int, asked: bool = False) -> list[int]:
     """The largest short block that holds the line, under its paragraph's first line and all it is indented under."""
-    path = [index]
+    path, most = [index], _FAR if asked else _PARAGRAPH
     while (parent := _parent(output, path[-1])) != path[-1]:
         path.append(parent)
-    blocks = [_block(output, start, _PARAGRAPH + 1) for start in reversed(path)]
+    blocks = [_block(output, start, most + 1) for start in reversed(path)]
     at = output.starts.item(index)
     above, below = output.text.rfind(b"\n\n", max(at - _AROUND, 0), at), output.text.find(b"\n\n", at, at + _AROUND)
     if min(above, below) >= 0 and output.line(index):
         path.append(output.line_at(above + 2))
         blocks.insert(0, range(path[-1], output.line_at(below) + 1))
-    return [*path, *next((block for block in blocks if len(block) <= _PARAGRAPH), ())]
+    return [*path, *next((block for block in blocks if len(block) <= most), ())]
 
 
 def named_by(output: Output, goal: str) -> list[int]:
