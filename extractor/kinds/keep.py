@@ -75,7 +75,7 @@ def without_minified(job: Job, proposal: Proposal) -> Proposal:
     lines = (output.starts[1:] - output.starts[:-1] > LONGEST_MATCH).nonzero()[0].tolist()
     if not lines or 2 * len(lines) > len(output) or is_json(output):
         return proposal
-    kept = set(_whole_lines(output, proposal.spans))
+    kept = set(whole_lines(output, proposal.spans))
     lines = [line for line in lines if line in kept and _is_minified(output.line(line))]
     words = words_of(sought(job))
     pieces = [span for line in lines for span in clipped(output, line, WIDTH, words)]
@@ -92,7 +92,7 @@ def finished(job: Job, proposal: Proposal, fold: bool = True) -> Proposal:
     if not fold or job.options.call.reads or before <= min(FOLDED_FROM, job.limit.tidied):
         return plain
     counted_once = _without_copies(output, plain)
-    lines = _whole_lines(output, counted_once.spans)
+    lines = whole_lines(output, counted_once.spans)
     partial = _without(counted_once.spans, output.spans(lines))
     spans = merged([*partial, *folded(output, lines)])
     smaller = counted_once._replace(spans=spans, is_folded=spans != counted_once.spans)
@@ -152,7 +152,7 @@ def _bridged(output: Output, proposal: Proposal) -> Proposal:
 
 def _without_copies(output: Output, proposal: Proposal) -> Proposal:
     """The proposal with one of each run of equal lines, and a marker that counts the rest."""
-    copies, kept = set[range](), set(lines := _whole_lines(output, proposal.spans))
+    copies, kept = set[range](), set(lines := whole_lines(output, proposal.spans))
     for (text, _), group in groupby(enumerate(lines), lambda pair: (output.line(pair[1]), pair[1] - pair[0])):
         first, *later = (index for _, index in group)
         if len(later) >= _LEAST_COPIES - 1 and estimate(text) * len(later) > _LARGEST_GAP / _MOST_BYTES_A_TOKEN:
@@ -166,7 +166,7 @@ def _without_copies(output: Output, proposal: Proposal) -> Proposal:
     return proposal._replace(spans=_without(proposal.spans, holes), note=note)
 
 
-def _whole_lines(output: Output, spans: list[Span]) -> list[int]:
+def whole_lines(output: Output, spans: list[Span]) -> list[int]:
     lines: list[int] = []
     for start, end in spans:
         first = output.line_at(start)

@@ -14,7 +14,7 @@ from extractor.core.output import Output
 from extractor.core.proposal import Proposal, Span
 from extractor.core.tokens import estimate, estimate_spans
 from extractor.kinds import goal
-from extractor.kinds.keep import all_of, best_of, cost
+from extractor.kinds.keep import all_of, best_of, cost, whole_lines
 from extractor.kinds.log import news, policy, records, series
 from extractor.kinds.log.packing import Shelf, pack
 from extractor.kinds.log.reading import Reading, read
@@ -64,7 +64,7 @@ def tidy(job: Job) -> Proposal | None:
     lines += goal.singled_out(output, job.options.goal)[:_MOST_HINTS] if job.options.goal else []
     if np.diff(output.starts)[lines].sum() > most:
         return None
-    return all_of(job, lines, news.note_for(output), fold=not job.outcome.failed)
+    return all_of(job, lines, news.note_for(output, lines), fold=not job.outcome.failed)
 
 
 def select(job: Job) -> Proposal:
@@ -129,7 +129,7 @@ def _noted(job: Job, plain: Proposal) -> Proposal:
     """The proposal with markers that say what they hide, if there is room for that."""
     output = job.output
     if news.is_read_whole(output):
-        note = news.note_for(output)
+        note = news.note_for(output, whole_lines(output, plain.spans))
     elif "failures" in job.outcome.verdicts and not job.options.budget:
         note = news.note_of_failures(output)
     else:

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterable
 from functools import cache
 from itertools import groupby
 
@@ -60,17 +61,15 @@ def _last_steps(output: Output, command: str) -> list[int]:
     return [index for index in last.values() if re.search(rb"\d", output.line(index))]
 
 
-def note_for(output: Output) -> Note:
-    """What a marker says of the lines that it hides: "171 passed", "12 failed" or "same as 10-25"."""
-    sorts = sorts_of(output)
+def note_for(output: Output, shown: Iterable[int]) -> Note:
+    """What a marker says of the lines that it hides: "171 passed", "12 failed" or "same as 10-25" of those `shown`."""
+    sorts, is_shown = sorts_of(output), set(shown).issuperset
 
     @cache
     def note(cut: range) -> str:
         hidden = sorts[cut.start : cut.stop]
-        if REPEATED in hidden:
-            start, end = output.starts.item(cut.start), output.starts.item(cut.stop)
-            if (at := output.text.find(output.text[start - 1 : end], 0, start)) >= 0:
-                return f"same as {output.line_at(at + 1) + 1}-{output.line_at(at + 1) + len(cut)}"
+        if REPEATED in hidden and (first := _first_copy(output, cut)) and is_shown(first):
+            return f"same as {first.start + 1}-{first.stop}"
         labels = [sort or _label(output.line(index)) for index, sort in zip(cut, hidden, strict=True)]
         labels = [label for label in labels if label != FILLER]
         return re.sub(r"\b(1 [a-z ]+)s\b", r"\1", counted(labels)) if set(labels) - {"other"} else ""
@@ -87,6 +86,13 @@ def note_of_failures(output: Output) -> Note:
         return f"{count} {FAILED}" if count > 1 else ""
 
     return note
+
+
+def _first_copy(output: Output, lines: range) -> range:
+    """The first lines above these that equal them; empty if there are none."""
+    start, end = output.starts.item(lines.start), output.starts.item(lines.stop)
+    at = (b"\n" + output.text[:start]).find(b"\n" + output.text[start:end].removesuffix(b"\n") + b"\n")
+    return range(output.line_at(at), output.line_at(at) + len(lines)) if at >= 0 else range(0)
 
 
 def _label(line: bytes) -> str:

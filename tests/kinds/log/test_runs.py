@@ -140,3 +140,11 @@ def test_a_goal_returns_the_lines_with_its_numbers():
     run = "".join(f"epoch {n} loss=0.{999 - n} norm=1.{n % 23}\n" for n in range(300))
     lines = reduce(run, goal="What was the loss at epochs 19 and 21?").text.splitlines()
     assert [line.split()[1] for line in lines if line.startswith("epoch")] == ["19", "21"]
+
+
+def test_a_marker_is_the_same_only_as_lines_that_are_shown():
+    block = "".join(f"the depot {name} holds a parcel for the northern route and waits\n" for name in "abcde")
+    rows = "".join(f"row {n * 7919 % 1000} is here with words {n * n}\n" for n in range(600))
+    error = 'Traceback (most recent call last):\n  File "a.py", line 3, in x\nValueError: bad\n'
+    passes = "".join(f"tests/a.py::test_{n} PASSED\n" for n in range(50))
+    assert "same as" not in reduce(passes + block * 2 + rows + error, budget=200).text
