@@ -52,15 +52,15 @@ class Summaries:
 
     def add(self, results: History, limit: int, ask: Callable[[str], str | Declined]) -> bool:
         """Whether all but the recent turns could be summarised. `results` are those of the body as `applied`."""
-        decider, turns = self._decider, self._conversation.turns
-        if self._conversation.last_signed >= 0 or self._conversation.compactions or not self._opening:
+        decider, conversation = self._decider, self._conversation
+        breaks = [at for at in _clean_breaks(conversation) if self._opening < at <= conversation.turns[-_RECENT_TURNS]]
+        opens_with_words = any(text.message == self._opening - 1 for text in conversation.words)
+        if conversation.last_signed >= 0 or conversation.compactions or not (breaks and opens_with_words):
             return False
-        sent = formats.with_texts(decider.body, results.changes())[self._conversation.api.FIELD]
+        sent = formats.with_texts(decider.body, results.changes())[conversation.api.FIELD]
         skipped, recent = len(self._messages) - len(sent), limit * _RECENT_SHARE
         after = list(accumulate(map(blocks.tokens, reversed(sent)), initial=0))[::-1]  # by message, tokens from it on
-        stop = min(
-            turns[-_RECENT_TURNS], next((at for at in turns if after[max(0, at - skipped)] <= recent), turns[-1])
-        )
+        stop = next((at for at in breaks if after[max(0, at - skipped)] <= recent), breaks[-1])
         replaced = after[self._opening] - after[max(self._opening, stop - skipped)]
         route = decider.route(results, results.texts[-1]) if results.texts else ""
         handle = handle_of(original := self._original(stop))
@@ -88,8 +88,12 @@ class Summaries:
         return _transcript(self._messages[self._opening : stop]).encode(errors="surrogatepass")
 
 
-def may_have_any(conversation: Conversation) -> bool:
-    return len(conversation.turns) >= LEAST_TURNS
+def _clean_breaks(conversation: Conversation) -> list[int]:
+    """The replies before which every call has its result. One that goes to the model's own code is not the last."""
+    results = [text for text in conversation.results if text.call.path]
+    pending = {at for text in results for at in range(int(text.call.path[1]) + 1, text.message + 1)}
+    answers = {text.message for text in (*conversation.results, *conversation.words)}
+    return [at for at in conversation.turns if at - 1 in answers and at not in pending]
 
 
 def _transcript(messages: list[Any]) -> str:

@@ -68,3 +68,18 @@ def test_a_failure_falls_back_to_pruning(server, reply):
     server.requests.clear()
     reducer.reduce_request(request(TURNS), "summarize", context_limit=LIMIT)
     assert not server.requests
+
+
+def test_a_summary_never_parts_a_call_from_its_late_result(server):
+    body = request(TURNS[:14], "responses")
+    body["input"].insert(22, body["input"].pop(18))  # the ninth call's result comes after the eleventh's
+    items = Reducer(model="anthropic:small").reduce_request(body, "summarize", context_limit=LIMIT)["input"]
+    calls, results = ({it["call_id"] for it in items[1:] if (key in it)} for key in ("arguments", "output"))
+    assert "The first summary." in str(items[0]) and calls == results
+
+
+def test_a_summary_never_starts_within_a_program_of_the_models(server):
+    body = request(TURNS[:14])
+    body["messages"][19]["content"][0]["caller"] = {"type": "code_execution_20250825", "tool_id": "program"}
+    messages = Reducer(model="anthropic:small").reduce_request(body, "summarize", context_limit=LIMIT)["messages"]
+    assert "The first summary." in str(messages[0]) and messages[1] == body["messages"][19]
