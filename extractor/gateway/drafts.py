@@ -47,7 +47,6 @@ def of_new(
             call=text.call.parsed, budget=budget, context=_context(text), trigger=policy.min_output
         )
     if reason := why_small_enough(parts.output, options):
-        targets = [target for target in targets if not target.is_folded]  # it may be asked for to see them plain
         if not repeats.may_have_any(parts.output, text, targets):
             return left_whole(text, key, reason)
         options = options._replace(route=options.route * (len(parts.output) > _FEW_BYTES))
@@ -67,7 +66,7 @@ def reduced(
 
     def watched(job: Job, proposal: Proposal) -> Proposal:
         proposal, pointers[:] = revise(job, proposal)
-        shown[:] = [] if document(job.output) else lines.readable(job, proposal)
+        shown[:] = [] if document(job.output) else lines.whole_stretches(job.output, proposal.spans)
         return proposal
 
     done = pipeline.reduce(parts.output, options, handle_of(parts.output) if is_stored else None, writer, watched)

@@ -15,7 +15,6 @@ from extractor.gateway import lines
 from extractor.gateway.decisions import Decision, key_of
 from extractor.gateway.lines import LARGEST, View
 from extractor.gateway.memory import Memory
-from extractor.markers.grammar import AS_ABOVE
 from extractor.store.originals import handle_of
 
 _LOOK_BACK = 250  # limit: results; keeps a long history that is seen for the first time linear
@@ -35,7 +34,6 @@ class Target(NamedTuple):
     text: Text
     form: str
     view: View
-    is_folded: bool
 
 
 class History:
@@ -141,8 +139,7 @@ class History:
             view = self._views.get(decision.form) or _view(earlier, decision)
             self._views.put(decision.form, view, view.size)
             if view.telling and earlier.number >= oldest[1]:
-                is_folded = AS_ABOVE in (decision.text or "").rpartition("[kept ")[2]
-                self._targets.append(Target(earlier, decision.form, view, is_folded))
+                self._targets.append(Target(earlier, decision.form, view))
                 self.size += view.size
         self._viewed = len(self.entries)
         return self._targets

@@ -1,16 +1,13 @@
 """The lines that a text shows whole, and the runs of them that an earlier text shows too."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from io import BytesIO
 from itertools import groupby
 from typing import NamedTuple
 
-from extractor.core.job import Job
 from extractor.core.output import Output
-from extractor.core.proposal import Proposal
-from extractor.kinds.selection import WIDTH
 from extractor_verify import Span, merged
 
 LARGEST = 1 << 20  # limit: bytes; more than any context shows of one output
@@ -63,15 +60,10 @@ def view_of(output: Output, stretches: Sequence[Sequence[int]] | None, is_file: 
     return View([output.data[starts.item(index) : starts.item(index + 1)] for index in indexes], indexes, is_file)
 
 
-def readable(job: Job, proposal: Proposal) -> list[Span]:
-    """The start and stop of each stretch of lines that are kept whole, or folded with nothing lost."""
-    output, spans, last = job.output, proposal.spans, len(job.output.text)
-    found = [(output.line_at(a - 1) + 1, len(output) if b == last else output.line_at(b)) for a, b in spans]
-    # A budget or a filter may clip a short line too.
-    if proposal.is_folded and proposal.writer == "builtin" and not job.options.budget:
-        touched = (output.line_at(at) for start, end in spans for at in (start, end - 1))
-        found += ((index, index + 1) for index in touched if len(output.line(index)) < WIDTH)
-    return merged(found)
+def whole_stretches(output: Output, spans: Iterable[Span]) -> list[Span]:
+    """The start and stop of each stretch of lines that the spans keep whole: neither clipped nor folded."""
+    last = len(output.text)
+    return merged((output.line_at(a - 1) + 1, len(output) if b == last else output.line_at(b)) for a, b in spans)
 
 
 class Run(NamedTuple):

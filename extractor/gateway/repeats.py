@@ -19,7 +19,6 @@ from extractor.gateway.decisions import Pointer
 from extractor.gateway.history import Target, is_file
 from extractor.gateway.lines import Run, View
 from extractor.kinds.keep import Note, cost
-from extractor.kinds.routine import FAILED
 from extractor_verify import Span, merged
 
 _MARKER = 28  # fitted: tokens of a marker with its note, and a margin for having to look elsewhere
@@ -27,7 +26,6 @@ _RUN_MARGIN = 1.5  # guess: the report of a run is harder to follow in pieces th
 _CLOSING = 25  # fitted: tokens of the closing marker
 _LEAST_BYTES = 3 * _MARKER  # guess: a shorter run can't be worth a marker
 _MOST_FAILURES = 20  # guess: names of tests
-_MOST_PARTS = 2  # guess: of one marker, that are told apart
 _MOST_RANGES = 4  # guess: of missing lines, that a marker lists one by one
 
 
@@ -60,7 +58,7 @@ def subtract(job: Job, proposal: Proposal, text: Text, targets: Sequence[Target]
     # A folded line leans on the one above, which may now be cut.
     spans = unfolded if proposal.is_folded else proposal.spans
     holes = [(output.starts.item(cut.here.start), output.starts.item(cut.here.stop)) for cut in cuts]
-    note, end = _notes(text, cuts, _wording(job, view, text, cuts), proposal.note), len(output.text)
+    note, end = _notes(cuts, _wording(job, view, text, cuts), proposal.note), len(output.text)
     smaller = proposal._replace(
         spans=_gaps([*_gaps(spans, end), *holes], end), note=note, is_whole=False, is_folded=False
     )
@@ -159,30 +157,20 @@ def _lack(job: Job, view: View, text: Text, cuts: list[_Cut]) -> str:
     return f"; lacks its {_named(missing)}" if missing else ""
 
 
-def _notes(text: Text, cuts: list[_Cut], words: list[str], other: Note | None) -> Note:
+def _notes(cuts: list[_Cut], words: list[str], other: Note | None) -> Note:
     """One marker may stand for several cuts, the writer's among them. Each then comes with its own lines."""
     starts = [cut.here.start for cut in cuts]
 
     def note(gap: range) -> str:
         parts, done = list[tuple[range, str]](), gap.start
-        within = range(bisect_left(starts, gap.start), bisect_left(starts, gap.stop))
-        for at in within:
+        for at in range(bisect_left(starts, gap.start), bisect_left(starts, gap.stop)):
             parts += (range(done, starts[at]), ""), (cuts[at].here, words[at])
             done = cuts[at].here.stop
         parts.append((range(done, gap.stop), ""))
         told = [(part, said or (other(part) if other else "")) for part, said in parts if part]
-        if sum(bool(said) for _, said in told) > _MOST_PARTS and len(within) > 1 and not is_file(text):
-            lasting = [f"{_range(part)}: {said}" for part, said in told if "lacks" in said or FAILED in said]
-            return "; ".join([_in_short(text, cuts[within.start : within.stop]), *lasting])
         return "; ".join(said if part == gap else f"{_range(part)}: {said}" for part, said in told if said)
 
     return note
-
-
-def _in_short(text: Text, cuts: list[_Cut]) -> str:
-    """For a patchwork of repeats in a run's report, which nobody would piece together: how much, and how far up."""
-    back = max(text.number - cut.target.text.number for cut in cuts)
-    return f"{sum(len(cut.here) for cut in cuts)} shown " + (f"within {back} {text.role}s up" if back > 1 else "above")
 
 
 def _gaps(spans: list[Span], end: int) -> list[Span]:

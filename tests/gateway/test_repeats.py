@@ -157,17 +157,12 @@ def test_repeats_in_messages_are_cut_only_when_asked_and_then_for_good():
     assert Reducer().reduce_request(body)["messages"][2] == last
 
 
-def test_findings_that_were_folded_are_repeats_when_they_come_again():
-    lines = [f"src/shop/orders/cart.py:{n}:5: error: Name `v{n}` is not defined  [name-defined]\n" for n in range(120)]
-    turns = [bash("mypy", "".join(lines))._replace(id="a"), bash("mypy", "".join(lines[:100]))._replace(id="b")]
-    first, second = outputs(reduce_request(request(turns)))
-    assert "…:7:5" in first and "same as lines" in second and "lacks its lines 101-120" in second
-    assert len(second) < len(first) / 10
-
-
-def test_a_patchwork_of_repeats_in_a_run_is_counted():
+def test_a_patchwork_of_repeats_names_each_part():
     parts = [
         "".join(f"{word} number {n} was sent to depot {n * 37}\n" for n in range(8)) for word in ("Ab", "Cd", "Ef")
     ]
     turns = [bash("./ship", text)._replace(id=str(n)) for n, text in enumerate([*parts, "".join(parts) + "Done\n"])]
-    assert outputs(reduce_request(request(turns)))[-1].startswith("[cut 1-24: 24 shown within 3 results up]\nDone\n")
+    assert outputs(reduce_request(request(turns)))[-1].startswith(
+        "[cut 1-24: 1-8: same as lines 1-8, 3 results up, ship; 9-16: same as lines 1-8, 2 results up, ship; "
+        "17-24: same as lines 1-8, 1 result up, ship]\nDone\n"
+    )
