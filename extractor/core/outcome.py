@@ -25,6 +25,19 @@ FAILED_TEST_OPENS = (
 REPORT_OPENS = r"_+ \S*[^\s_].* _+$"
 _FAILED_TEST = rf"{FAILED_TEST_OPENS}|.* (?:FAILED|FAIL|ERROR)(?: +\[[ \d]+%\])?$"
 _ANY_TEST = r"\n[ \t]*+(?:=== RUN|PASS|ok |✓|✔|\.{4}|\S.{0,200} (?:PASSED|\.\.\. ))"
+# Keys of records: those whose value is an error, is false on a failure, or says how a call ended.
+ERROR_KEY = r"(?i)(?:.*\.)?(?:err|errors?|exception|failures?|failed|traceback)"
+SUCCESS_KEY = r"(?i)(?:.*\.)?(?:ok|success|passed|healthy|ready)"
+VERDICT_KEY = (
+    r"(?i)ok|success(?:ful)?|status(?:_?code)?|result|outcome|conclusion|error|(?:exit|return)_?(?:code|status)"
+    r"|(?:num_?)?(?:failed|failures|errors)(?:_?tests|_?test_?suites)?"
+)
+FAILED_RECORD = (
+    rb'(?i)"(?:(?:success|ok)": ?false|(?:action|event|status|outcome|result|level)": ?"(?:fail|failed|error|fatal)")'
+)
+# From a failure word on: the name of a setting, or a key with no value. Neither reports a failure.
+EMPTY_SETTING = rb"""[a-z]+[A-Z]\w*[:=]|\w*["']?(?:>|\s*[:=])\s*["']?(?:0\b|null|false|"{2}|\{\}|\[\])"""
+ALARMS = (b"Error: ", b"ERROR", b"FATAL", b"FAILED", b"Exception: ", b"error: ")  # unlike names in code
 
 _CLOSING_LINES = 20  # guess: how far from the end a summary still closes the output
 _LAST_LINES = 3  # guess: and how far one still ends it, which a quotation in a document hardly does

@@ -10,32 +10,7 @@ from extractor.kinds.json import embedded
 from extractor.kinds.keep import without_minified
 
 # The stricter forms come first, as a diff or a search holds source code too. What no other kind claims is a log.
-KINDS: list[Kind] = [
-    json,
-    # JSON among other lines
-    embedded,
-    # XML and HTML
-    markup,
-    # enormous lines
-    long,
-    # changes
-    diff,
-    findings,
-    # nesting
-    tree,
-    # matches
-    search,
-    # names of files
-    listing,
-    # rows
-    table,
-    # code
-    source,
-    # words
-    prose,
-    # all else
-    log,
-]
+KINDS: list[Kind] = [json, embedded, markup, long, diff, findings, tree, search, listing, table, source, prose, log]
 _OF_A_FAILED_RUN: list[Kind] = [json, embedded, markup, long, diff, findings, log]
 
 

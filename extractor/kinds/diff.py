@@ -13,7 +13,7 @@ from extractor.core.limits import FOR_REVIEW, Limit
 from extractor.core.output import Output, per_output
 from extractor.core.proposal import Proposal
 from extractor.kinds.goal import singled_out, wanted
-from extractor.kinds.keep import all_of, best_of
+from extractor.kinds.keep import all_of, best_of, with_room
 from extractor.kinds.runs import shows_run
 from extractor.kinds.sample import sample_of
 
@@ -76,7 +76,7 @@ def select(job: Job) -> Proposal:
             return proposal
     subjects = len(diff.commits) * _TITLE_TOKENS
     if job.limit.selected < subjects <= job.limit.tidied:  # every subject is worth as much room as every change
-        job = job._replace(limit=job.limit._replace(selected=subjects))
+        job = with_room(job, subjects)
     return best_of(job, diff.overview(job), diff.note, fold=False)
 
 

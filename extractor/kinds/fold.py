@@ -5,13 +5,13 @@ rule's code, the message that the code last had. Spaces stay: a run of them cost
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import islice
-from typing import NamedTuple
 
 from extractor.core.output import Output
 from extractor.core.tokens import estimate
+from extractor.kinds.spans import without
 from extractor_verify import Span, cut_fault, merged
 
 _LONGEST = 1000  # guess: bytes of a line that is still part of a list
@@ -20,28 +20,15 @@ _LEAST_PATH, _LEAST_TEXT = 3, 6  # guess: tokens that a cut must remove to be wo
 _REMEMBERED = 2048  # guess: pairs of lines, as each try at a selection folds much the same ones
 _LEAST_WORDS = 3  # guess: fewer words are a value, not a message
 
-
-class _Patterns(NamedTuple):
-    path: re.Pattern[bytes]
-    place: re.Pattern[bytes]
-    code: re.Pattern[bytes]
-    border: re.Pattern[bytes]
-    word: re.Pattern[bytes]
-    padding: re.Pattern[bytes]
-
-
-@cache
-def _patterns() -> _Patterns:
-    name = rb"[\w.@+~\x80-\xff-]"
-    context = rb"%s{0,99}?\.\w++(?=-\d+-)" % name  # a file's name in a line of context, as grep prints it
-    return _Patterns(
-        path=re.compile(rb"(?<![^\s(\['\"=,])(?:\w+:(?=[/\\]))?((?:%s*+[/\\])*+)(%s|%s*+)" % (name, context, name)),
-        place=re.compile(rb"(?:\S*?[:(]| +)\d+(?:[:,]\d+)*\)?:?\s+"),
-        code=re.compile(rb"\b[A-Z]{1,5}\d{3,5}\b|\[[\w./@=-]{4,}\]$|\([a-z][\w/-]*-[\w-]+\)$|(?<=  )[a-z@][\w/-]+$"),
-        border=re.compile(rb"[:\]|] +|\t+|  +| - "),
-        word=re.compile(rb"(?<!\S)[^\W\d]{2,}(?!\S)"),
-        padding=re.compile(rb"([^\w\s\x80-\xff]|\xe2[\x94-\x96][\x80-\xbf])\1{15,}"),
-    )
+_NAME = rb"[\w.@+~\x80-\xff-]"
+_CONTEXT = rb"%s{0,99}?\.\w++(?=-\d+-)" % _NAME  # a file's name in a line of context, as grep prints it
+_PATH = rb"(?<![^\s(\['\"=,])(?:\w+:(?=[/\\]))?((?:%s*+[/\\])*+)(%s|%s*+)" % (_NAME, _CONTEXT, _NAME)
+_PLACE = rb"(?:\S*?[:(]| +)\d+(?:[:,]\d+)*\)?:?\s+"
+_CODE = rb"\b[A-Z]{1,5}\d{3,5}\b|\[[\w./@=-]{4,}\]$|\([a-z][\w/-]*-[\w-]+\)$|(?<=  )[a-z@][\w/-]+$"
+_BORDER = rb"[:\]|] +|\t+|  +| - "
+_WORD = rb"(?<!\S)[^\W\d]{2,}(?!\S)"
+_PADDING = rb"([^\w\s\x80-\xff]|\xe2[\x94-\x96][\x80-\xbf])\1{15,}"
+_compiled: Callable[[bytes], re.Pattern[bytes]] = cache(re.compile)
 
 
 def folded(output: Output, lines: Sequence[int]) -> list[Span]:
@@ -86,8 +73,8 @@ def _common_start(first: bytes, second: bytes) -> bytes:
 def _lead(above: bytes, line: bytes) -> Span | None:
     """Whole fields with which both lines start, such as a job's name. A path and a place are left to `_path`."""
     same, start = _common_start(above, line), len(line) - len(line.lstrip())
-    ends = [border.end() for border in _patterns().border.finditer(same, start)]
-    if not ends or _patterns().place.match(line) or estimate(line[start : ends[-1]]) < _LEAST_TEXT:
+    ends = [border.end() for border in _compiled(_BORDER).finditer(same, start)]
+    if not ends or _compiled(_PLACE).match(line) or estimate(line[start : ends[-1]]) < _LEAST_TEXT:
         return None
     return start, len(line[: ends[-1]].rstrip())
 
@@ -110,7 +97,7 @@ def _path(above: bytes, line: bytes) -> Span | None:
 @lru_cache(2)  # each line is compared with the one above and the one below
 def _first_path(line: bytes) -> re.Match[bytes] | None:
     """The first name with a folder, or a file's name that starts the line."""
-    for path in islice(_patterns().path.finditer(line), None if b"/" in line or b"\\" in line else 1):
+    for path in islice(_compiled(_PATH).finditer(line), None if b"/" in line or b"\\" in line else 1):
         if len(path[1]) > 1 or (not path.start() and b"." in path[2] and line[path.end() : path.end() + 1] in b":("):
             return path
     return None
@@ -119,17 +106,17 @@ def _first_path(line: bytes) -> re.Match[bytes] | None:
 def _message(above: bytes, line: bytes) -> Span | None:
     """Whole fields with which both lines end, if they are words and not values."""
     same = len(line) - len(_common_start(above[::-1], line[::-1]))
-    border = _patterns().border.search(line, max(same, len(line) - len(line.lstrip()) + 1))
+    border = _compiled(_BORDER).search(line, max(same, len(line) - len(line.lstrip()) + 1))
     message = line[border.end() :] if border else b""
-    if len(_patterns().word.findall(message)) < _LEAST_WORDS or estimate(message) < _LEAST_TEXT:
+    if len(_compiled(_WORD).findall(message)) < _LEAST_WORDS or estimate(message) < _LEAST_TEXT:
         return None
     return len(line) - len(message), len(line)
 
 
 def _coded_message(line: bytes, messages: dict[bytes, bytes]) -> list[Span] | None:
     """A finding's message, less its code, if that code last had the same one. None for a line with no code."""
-    place = _patterns().place.match(line)
-    code = place and _patterns().code.search(line, place.end())
+    place = _compiled(_PLACE).match(line)
+    code = place and _compiled(_CODE).search(line, place.end())
     if not place or not code:
         return None
     message = b" ".join(line[place.end() :].split())
@@ -143,7 +130,7 @@ def _coded_message(line: bytes, messages: dict[bytes, bytes]) -> list[Span] | No
 
 def _padding(line: bytes) -> Iterator[Span]:
     """All but the start of a rule or a bar that is drawn with one character."""
-    for run in _patterns().padding.finditer(line):
+    for run in _compiled(_PADDING).finditer(line):
         start = run.start() + 3 * len(run[1])
         if estimate(line[start : run.end()]) >= _LEAST_TEXT:
             yield start, run.end()
@@ -152,8 +139,8 @@ def _padding(line: bytes) -> Iterator[Span]:
 def _around(output: Output, index: int, line: bytes, cuts: list[Span]) -> list[Span]:
     """The spans of one line without those of the cuts that the proof allows. Something of it always stays."""
     cuts = [(start, end) for start, end in merged(cuts) if b"\x1b" not in line and not cut_fault(line, start, end)]
-    origin, edges = output.starts.item(index), [0, *(edge for cut in cuts for edge in cut)]
-    kept = list(zip(edges[::2], [*edges[1::2], output.starts.item(index + 1) - origin], strict=True))
+    origin = output.starts.item(index)
+    kept = without([(0, output.starts.item(index + 1) - origin)], cuts)
     if not any(line[start:end].strip() for start, end in kept):
         return output.spans([index])
     return [(origin + start, origin + end) for start, end in kept]

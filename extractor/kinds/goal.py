@@ -15,12 +15,10 @@ from numpy.typing import NDArray
 from extractor.core.job import Job
 from extractor.core.output import Output
 
-_LONGEST_GOAL = 20_000
-_MOST_TERMS = 400
-_MOST_HITS = 200_000  # a term with more hits says little, and is no longer looked for
-_BLOCK = 1 << 18
+_LONGEST_GOAL, _MOST_TERMS = 20_000, 400  # limit: characters and terms of a goal that are read
+_MOST_HITS = 200_000  # limit: a term with more hits says little, and is no longer looked for
+_BLOCK = 1 << 18  # limit: bytes that are searched at once
 _SPACELESS = "\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7a3"  # and Hangul, whose words take on particles
-# Compiled on first use: most runs have no goal.
 _RUNS = f"[{_SPACELESS}]+"
 _WORDS = r"\w+(?:[-./:]\w+)*"
 _PARTS = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W_A-Za-z0-9]+"
@@ -58,10 +56,8 @@ _CLASS = np.array([c.islower() + 2 * c.isupper() + 3 * c.isdigit() for c in map(
 
 def relevance(output: Output, goal: str) -> NDArray[np.float32]:
     """One score a line in 0..1: the weight of the goal's terms in it, rare terms counting most. 0 is no match."""
-    scores = np.zeros(len(output), np.float32)
     weights = terms(goal)
-    for term, lines in lines_with(output, list(weights)).items():
-        scores[lines] += weights[term] * math.log((len(output) + 1) / (len(lines) + 0.5))
+    scores = _scores(len(output), lines_with(output, list(weights)), weights)
     best = scores.max(initial=0)
     return scores / best if best > 0 else scores
 
@@ -79,9 +75,7 @@ def singled_out(output: Output, goal: str, strict: bool = True, every: bool = Fa
     names = rare.keys() & _names(goal)
     if not rare or (strict and not _is_about(goal, found.keys(), names)):
         return []
-    scores = np.zeros(len(output), np.float32)
-    for term, lines in found.items():
-        scores[lines] += weights[term] * (1 + (term in names)) * math.log((len(output) + 1) / (len(lines) + 0.5))
+    scores = _scores(len(output), found, {term: weights[term] * (1 + (term in names)) for term in found})
     leads = [lines for term, lines in rare.items() if term in names or (len(lines) <= _FEW and "\n" not in goal)]
     groups = [np.concatenate(list(rare.values())), *leads]
     best = [lines[scores[lines] >= _NEAR_BEST * (not every) * scores[lines].max()] for lines in groups]
@@ -137,6 +131,14 @@ def lines_with(output: Output, sought: list[str]) -> dict[str, NDArray[np.int32]
             counts[term] += len(offsets)
             found[term].append((output.starts.searchsorted(offsets, "right") - 1).astype(np.int32))
     return {term: np.unique(np.concatenate(lines)) for term, lines in found.items() if 0 < counts[term] <= _MOST_HITS}
+
+
+def _scores(count: int, found: dict[str, NDArray[np.int32]], weights: dict[str, float]) -> NDArray[np.float32]:
+    """For each of `count` lines, the weight of the terms in it. A term counts less the more lines have it."""
+    scores = np.zeros(count, np.float32)
+    for term, lines in found.items():
+        scores[lines] += weights[term] * math.log((count + 1) / (len(lines) + 0.5))
+    return scores
 
 
 @cache

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from extractor.core.job import Job
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
-from extractor.kinds import overview
 from extractor.kinds.goal import singled_out, wanted
+from extractor.kinds.overview import chosen
 
 _MOST_PATHS = 20_000  # limit: bounds memory
 _MOST_LOOSE = 30  # guess: lines outside all groups that are shown
@@ -38,7 +38,7 @@ class Groups:
         # whether it is an item, rather than context, a heading or a blank.
         self.group: Lines = np.repeat(numbers, sizes)
         self.above: Lines = np.repeat((output.starts.searchsorted(headings, "right") - 1).astype(np.int32), sizes)
-        self.is_item: NDArray[np.bool_] = self.group >= 0
+        self.is_item: NDArray[np.bool_] = (self.group >= 0) & (self.above != np.arange(len(output)))
 
     def _number(self, path: bytes) -> int:
         number = self.numbers.get(path, self.count)
@@ -63,12 +63,12 @@ class Groups:
         # A heading that is named stands for the items below it.
         below = np.flatnonzero(np.isin(self.above, named)).tolist()
         records = self._records(dict.fromkeys([*named, *below]), reach)
-        return overview.chosen(job, self._loose(job), records, (), cache(self._note))
+        return chosen(job, self._loose(job), records, (), cache(self._note))
 
     def select(self, job: Job, lines: Iterable[int], reach: int = 0) -> Proposal:
         """What is asked about, then these lines in their order."""
         named = self._records(wanted(job), reach)
-        return overview.chosen(job, self._loose(job), named, self._records(lines, reach), cache(self._note))
+        return chosen(job, self._loose(job), named, self._records(lines, reach), cache(self._note))
 
     def _loose(self, job: Job) -> Iterator[list[int]]:
         loose = np.flatnonzero((self.group < 0) & (self.above < 0) & (np.diff(job.output.starts) > 3))

@@ -5,24 +5,30 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby, tee
 
 from extractor.core.job import Job
-from extractor.core.limits import FOLDED_FROM, LEAST_FOLDING, LEAST_SAVING, LONGEST_MATCH, RECORD_BYTES
+from extractor.core.limits import CEILING, FOLDED_FROM, LEAST_FOLDING, LEAST_SAVING, LONGEST_MATCH, RECORD_BYTES
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
 from extractor.core.structure import document, is_json
 from extractor.core.tokens import estimate
 from extractor.kinds.fold import folded
 from extractor.kinds.selection import WIDTH, Selection, clipped, words_of
+from extractor.kinds.spans import without
 from extractor.markers.grammar import ELLIPSIS, cut_lines
 from extractor_verify import Span, merged
 
 Note = Callable[[range], str]
 
 _MOST_FOLDING = 5  # guess: how many times smaller folding can make a text
-_MOST_BYTES_A_TOKEN = 12  # guess: with padding
+_MOST_BYTES_A_TOKEN, _MOST_FOLDED_BYTES = 12, 24  # guess: bytes that a token stands for, in padded text and if folded
 _LARGEST_GAP = 400  # limit: bytes; a longer gap costs more than any marker
 _LEAST_COPIES = 3  # guess: fewer equal lines in a row are read more easily than a marker
 _SPACES = 0.1  # guess: the least share of spaces in prose
 _TRIES = 4  # guess: selections made in search of one that fills the limit once it is folded
+
+
+def could_fit(job: Job) -> bool:
+    """Whether the output is small enough for folding to bring it within `limit.tidied`."""
+    return len(job.output.text) <= _MOST_FOLDED_BYTES * job.limit.tidied
 
 
 def all_of(job: Job, lines: Iterable[int], note: Note | None = None, fold: bool = True) -> Proposal | None:
@@ -55,12 +61,35 @@ def best_of(
     return best or proposal
 
 
+def fitted(job: Job, choose: Callable[[Job], Proposal | None], share: float) -> Proposal | None:
+    """What `choose` keeps in this share of `limit.selected`, or in less if its markers take it over the limit."""
+    room, proposal = int(job.limit.selected * share), None
+    for _ in range(_TRIES):
+        if not (chosen := choose(with_room(job, room))):
+            break
+        proposal, spent = chosen, cost(job.output, chosen)
+        if spent <= job.limit.selected:
+            break
+        room = int(min(room, spent) * 0.95 * job.limit.selected / spent)
+    return proposal
+
+
+def with_room(job: Job, tokens: int) -> Job:
+    """The job with this much room for a selection."""
+    return job._replace(limit=job.limit._replace(selected=tokens))
+
+
+def room_for_file(job: Job) -> int:
+    """The tokens up to which a file that somebody wrote is kept whole."""
+    return job.limit.tidied if job.options.budget else CEILING
+
+
 def at_most(job: Job, tokens: int) -> Job:
     """The job with less room for a selection, unless the reader has said how much or what it wants."""
     options = job.options
     if options.budget or options.goal or options.call.narrowed or options.call.reads:
         return job
-    return job._replace(limit=job.limit._replace(selected=min(tokens, job.limit.selected)))
+    return with_room(job, min(tokens, job.limit.selected))
 
 
 def sought(job: Job) -> str:
@@ -79,7 +108,7 @@ def without_minified(job: Job, proposal: Proposal) -> Proposal:
     lines = [line for line in lines if line in kept and _is_minified(output.line(line))]
     words = words_of(sought(job))
     pieces = [span for line in lines for span in clipped(output, line, WIDTH, words)]
-    spans = merged([*_without(proposal.spans, output.spans(lines)), *pieces])
+    spans = merged([*without(proposal.spans, output.spans(lines)), *pieces])
     return proposal._replace(spans=spans, is_whole=False, reason=None) if lines else proposal
 
 
@@ -93,7 +122,7 @@ def finished(job: Job, proposal: Proposal, fold: bool = True) -> Proposal:
         return plain
     counted_once = _without_copies(output, plain)
     lines = whole_lines(output, counted_once.spans)
-    partial = _without(counted_once.spans, output.spans(lines))
+    partial = without(counted_once.spans, output.spans(lines))
     spans = merged([*partial, *folded(output, lines)])
     smaller = counted_once._replace(spans=spans, is_folded=spans != counted_once.spans)
     enough = max(before * (1 - LEAST_FOLDING), job.limit.tidied * (before > job.limit.tidied))
@@ -163,18 +192,13 @@ def _without_copies(output: Output, proposal: Proposal) -> Proposal:
         return "the line above, repeated" if cut in copies else proposal.note(cut) if proposal.note else ""
 
     holes = output.spans(index for cut in copies for index in cut)
-    return proposal._replace(spans=_without(proposal.spans, holes), note=note)
+    return proposal._replace(spans=without(proposal.spans, holes), note=note)
 
 
 def whole_lines(output: Output, spans: list[Span]) -> list[int]:
+    """The lines that these spans keep from start to end."""
     lines: list[int] = []
     for start, end in spans:
         first = output.line_at(start)
         lines += range(first + (output.starts.item(first) < start), output.line_at(end))
     return lines
-
-
-def _without(spans: list[Span], holes: list[Span]) -> list[Span]:
-    """The spans less the holes, each of which lies within one span."""
-    edges = sorted(edge for span in [*spans, *holes] for edge in span)
-    return [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]

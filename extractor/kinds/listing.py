@@ -15,12 +15,13 @@ from extractor.core.limits import FOR_OVERVIEW, FOR_SHAPE
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
 from extractor.core.tokens import estimate
-from extractor.kinds import dittos
+from extractor.kinds import fold_columns
+from extractor.kinds.columns import Column
 from extractor.kinds.groups import Groups, Run
-from extractor.kinds.keep import at_most
+from extractor.kinds.keep import at_most, could_fit
+from extractor.kinds.overview import Overview
 from extractor.kinds.runs import shows_run
 from extractor.kinds.sample import sample_of
-from extractor.kinds.survey import Column, Survey
 
 NAME = "listing"
 
@@ -102,10 +103,10 @@ def narrow(job: Job) -> Proposal | None:
 
 def tidy(job: Job) -> Proposal | None:
     """Nothing for a tree that the host has truncated: all that is left of it says no more than its shape."""
-    if not dittos.could_fit(job) or (is_truncated(job.output) and _is_for_shape(job, _by_folder(job.output))):
+    if not could_fit(job) or (is_truncated(job.output) and _is_for_shape(job, _by_folder(job.output))):
         return None
     rows = {index: line.split(None, 8) for index, line in enumerate(job.output.lines()) if _LONG.match(line)}
-    return dittos.all_rows(job, rows, _STEADY)
+    return fold_columns.all_rows(job, rows, _STEADY)
 
 
 def select(job: Job) -> Proposal:
@@ -117,12 +118,12 @@ def select(job: Job) -> Proposal:
     others = lines[order[places[order] < most]]
     few = job.limit.selected // _TOKENS_A_STANDOUT + 1
     top = _top_level(groups, lines)[: min(_IN_ALL, 3 * few)]
-    survey = Survey(len(job.output), _columns(job.output))
-    if largest := survey.highest("usage"):  # it was run for the sizes, so small entries deep down say little
+    overview = Overview(len(job.output), _columns(job.output))
+    if largest := overview.highest("usage"):  # it was run for the sizes, so small entries deep down say little
         return groups.select(job, chain(largest, top, others if job.options.budget else ()))
     for_top = sum(estimate(job.output.line(line)) + 1 for line in top.tolist())
     job = at_most(job, for_top + FOR_SHAPE if _is_for_shape(job, groups) else FOR_OVERVIEW)
-    return groups.select(job, chain([*survey.highest("size")[:_LARGEST], *survey.standouts()][:few], top, others))
+    return groups.select(job, chain([*overview.highest("size")[:_LARGEST], *overview.standouts()][:few], top, others))
 
 
 def _is_for_shape(job: Job, groups: Groups) -> bool:
@@ -154,9 +155,7 @@ def _columns(output: Output) -> Iterator[Column]:
 def _by_folder(output: Output) -> Groups:
     is_settings = _are_settings(sample_of(output), Call())
     words = ("setting", "settings", "section", "sections") if is_settings else ("entry", "entries", "folder", "folders")
-    groups = Groups(output, _sections(output) if is_settings else _folders(output.text.replace(b"\\", b"/")), words)
-    groups.is_item &= groups.above != np.arange(len(output))
-    return groups
+    return Groups(output, _sections(output) if is_settings else _folders(output.text.replace(b"\\", b"/")), words)
 
 
 def _sections(output: Output) -> Iterator[Run]:

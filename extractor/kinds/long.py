@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Iterable
-from itertools import chain, zip_longest
 
 import numpy as np
 
 from extractor.core.call import Call
 from extractor.core.job import Job
+from extractor.core.outcome import ALARMS
 from extractor.core.output import Output, per_output
 from extractor.core.proposal import Proposal, Span, whole
 from extractor.core.tokens import estimate
 from extractor.kinds.goal import singled_out
 from extractor.kinds.keep import all_of, sought
-from extractor.kinds.pieces import Pieces, fitted
+from extractor.kinds.overview import in_turns
+from extractor.kinds.pieces import Pieces, through
 from extractor.kinds.selection import Selection
 
 NAME = "long"
@@ -22,7 +23,6 @@ _ENORMOUS, _BUNDLED, _FEW_LINES = 1500, 5000, 12  # guess: bytes of one line, by
 _STEP = 100  # guess: bytes of a piece; a window is the piece with a match and its neighbours
 _MOST_WINDOWS = 40  # limit
 _GLIMPSE = 0.1  # guess: the share of the room for the ends, if they only show what the text is like
-_ALARMS = (b"Error: ", b"ERROR", b"FATAL", b"FAILED", b"Exception: ", b"error: ")
 
 
 def recognise(output: Output, call: Call) -> bool:
@@ -43,7 +43,7 @@ def tidy(job: Job) -> Proposal | None:
 def select(job: Job, first: Iterable[Span] = ()) -> Proposal:
     output, is_search = job.output, job.options.call.purpose == "search"
     windows = _windows(output, sought(job), strict=False)
-    alarms = [(max(0, at - _STEP), at + 2 * _STEP) for word in _ALARMS if (at := output.text.find(word)) >= 0]
+    alarms = [(max(0, at - _STEP), at + 2 * _STEP) for word in ALARMS if (at := output.text.find(word)) >= 0]
     readable = output.text.count(b" ", 0, _BUNDLED) > _BUNDLED / 20 and not (windows and is_search)
     proposal = _with_ends(job, [*first, *windows, *alarms], 1 if readable or job.options.budget else _GLIMPSE)
     if any(output.text[start:end].strip(b"\n") for start, end in proposal.spans):
@@ -77,7 +77,7 @@ def _windows(output: Output, goal: str, strict: bool) -> list[Span]:
     sorts: dict[frozenset[int], list[int]] = {}
     for piece in singled_out(pieces, goal, strict, every=True)[: _MOST_WINDOWS * _STEP]:
         sorts.setdefault(frozenset(re.sub(rb"[\w\s]", b"", pieces.line(piece))), []).append(piece)
-    chosen = [piece for piece in chain(*zip_longest(*sorts.values())) if piece is not None]
+    chosen = list(in_turns(sorts.values()))
     return [(max(0, piece - 1) * _STEP, (piece + 2) * _STEP) for piece in chosen[:_MOST_WINDOWS]]
 
 
@@ -98,7 +98,7 @@ def _with_ends(job: Job, windows: Iterable[Span], share: float) -> Proposal:
         head, tail = _reach(output.text, start, end, room * 0.7), _reach(output.text, end, start, room * 0.3 - 2)
         return Proposal([*spans, (start, head), (tail, end)])
 
-    return fitted(job, output, choose)
+    return through(job, output, choose)
 
 
 def _reach(text: bytes, origin: int, limit: int, tokens: float) -> int:

@@ -13,8 +13,9 @@ from extractor.kinds import long, prose, source
 from extractor.kinds.goal import singled_out, wanted
 from extractor.kinds.keep import all_of, best_of, cost, finished
 from extractor.kinds.nesting import BLANK, Nesting, Records
-from extractor.kinds.pieces import Pieces, by_line, fitted
+from extractor.kinds.pieces import Pieces, provable, through
 from extractor.kinds.runs import shows_run
+from extractor.kinds.spans import lines_of
 from extractor.kinds.tree import failures
 
 NAME = "markup"
@@ -55,7 +56,7 @@ def tidy(job: Job) -> Proposal | None:
         or not _LEAST_TEXT < len((page := _page(job.output)).view.text) < 5 * job.limit.tidied
     ):
         return None
-    text = finished(job, Proposal(by_line(job.output, page.located([(0, len(page.view.text))]))), fold=False)
+    text = finished(job, Proposal(provable(job.output, page.located([(0, len(page.view.text))]))), fold=False)
     return text if cost(job.output, text) <= job.limit.tidied else None
 
 
@@ -94,7 +95,7 @@ def _of_xml(job: Job, records: Callable[[Nesting], Records]) -> Proposal:
         first, last = edges.searchsorted(job.output.starts[[cut.start, cut.stop]]).tolist()
         return nesting.note(range(first, last))
 
-    return fitted(job, nesting.output, lambda inner: best_of(inner, listed, fold=False), note)
+    return through(job, nesting.output, lambda inner: best_of(inner, listed, fold=False), note)
 
 
 @per_output
@@ -142,13 +143,11 @@ class _Page:
 
     def located(self, spans: list[Span]) -> list[Span]:
         """The spans of the output that show these lines of the view."""
-        lines = {
-            line for start, end in spans for line in range(self.view.line_at(start), self.view.line_at(end - 1) + 1)
-        }
+        lines = {line for span in spans for line in lines_of(self.view, span)}
         return [span for line in sorted(lines) for span in self._spans[line]]
 
     def chosen(self, job: Job, choose: Callable[[Job], Proposal]) -> Proposal:
-        return fitted(job, self.view, lambda inner: Proposal(self.located(choose(inner).spans)))
+        return through(job, self.view, lambda inner: Proposal(self.located(choose(inner).spans)))
 
 
 _page = per_output(_Page)

@@ -12,19 +12,15 @@ from extractor.core.call import Call
 from extractor.core.job import Job
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
-from extractor.kinds import dittos
 from extractor.kinds.groups import Groups, Run
-from extractor.kinds.keep import all_of
+from extractor.kinds.keep import all_of, could_fit
 from extractor.kinds.runs import shows_run
 from extractor.kinds.sample import sample_of
 
 NAME = "search"
 
 _SEARCHERS = frozenset({"grep", "egrep", "fgrep", "rg", "ag", "ack"})
-_PER_FILE, _IN_ALL = (
-    8,
-    100,
-)  # guess: matches shown of one file, or of a few files together
+_PER_FILE, _IN_ALL = 8, 100  # guess: matches shown of one file, or of a few files together
 _COMPARED = 4000  # limit: matches among which those that differ only in numbers are found
 _WIDTH = 400  # limit: bytes in which a path is looked for
 _PATH = rb"(?:[A-Z]:)?[^\s:\[<\"'(][^\t:\"]{0,300}?"
@@ -91,7 +87,7 @@ def narrow(job: Job) -> Proposal | None:
 
 
 def tidy(job: Job) -> Proposal | None:
-    return all_of(job, range(len(job.output))) if dittos.could_fit(job) else None
+    return all_of(job, range(len(job.output))) if could_fit(job) else None
 
 
 def select(job: Job) -> Proposal:
@@ -130,7 +126,7 @@ def _reach(groups: Groups) -> int:
 
 def _by_file(output: Output) -> Groups:
     groups = Groups(output, _runs(output.text), ("match", "matches", "file", "files"))
-    groups.is_item &= (np.diff(output.starts) > len(b"--\n")) & (groups.above != np.arange(len(output)))
+    groups.is_item &= np.diff(output.starts) > len(b"--\n")
     if re.search(rb"(?m)^(?:--$|\d+-)", output.text[: _COMPARED * _WIDTH // 100]):
         starts = np.fromiter((line.start() for line in re.finditer(rb"(?m)^(?:[^\s:]+?-)?\d+-", output.text)), np.int32)
         for line in output.starts.searchsorted(starts):

@@ -4,7 +4,6 @@ import re
 
 from extractor.core.call import Call
 from extractor.core.job import Job
-from extractor.core.limits import CEILING
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
 from extractor.kinds import tree
@@ -12,7 +11,7 @@ from extractor.kinds.document import packing
 from extractor.kinds.document.numbering import without_repeated_blame
 from extractor.kinds.document.outline import Outline, Part
 from extractor.kinds.document.recognition import reading
-from extractor.kinds.keep import cost
+from extractor.kinds.keep import cost, room_for_file
 
 NAME = "source"
 
@@ -48,7 +47,7 @@ def narrow(job: Job) -> Proposal | None:
 
 def tidy(job: Job) -> Proposal | None:
     blamed = without_repeated_blame(job.output, [(0, len(job.output.text))])
-    if blamed and cost(job.output, blamed) <= (job.limit.tidied if job.options.budget else CEILING):
+    if blamed and cost(job.output, blamed) <= room_for_file(job):
         return blamed
     return packing.unchanged(job, "source code")
 

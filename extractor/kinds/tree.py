@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from extractor.core.call import Call
 from extractor.core.job import Job
-from extractor.core.outcome import failure_words, says_failure
+from extractor.core.outcome import EMPTY_SETTING, failure_words, says_failure
 from extractor.core.output import Output, per_output
 from extractor.core.proposal import Proposal
 from extractor.kinds.goal import singled_out, wanted
@@ -29,10 +29,8 @@ _PRINTED = rb"(?m)^[A-Z][\w -]*:   +\S|\[ref=\w+\]"  # nobody aligns values or n
 _PROGRESS = rb"(?m)^\S+: (?:[A-Z]\w+ing\b[\w ]*\.\.\.|\w+ complete after ).*$"
 _REMOVALS = b"destroy", b"replace", b"delete"
 _REMOVAL = rb"%b(?<!\w%b)(?:e?d|ment)?\b"  # a search is quick only if it opens with the word
-# A word of failure that starts a setting's name, or has no value, reports none.
-_NONE = rb"""[a-z]+[A-Z]\w*[:=]|\w*["']?(?:>|\s*[:=])\s*["']?(?:0\b|null|false|\{\}|\[\])"""
 _LEAST_LINES, _CLOSING_LINES, _NEARLY_ALL = 10, 30, 0.9  # guess
-_LEAST_COPY, _MOST_COPIES = 4, 10  # guess: lines worth a marker; how many times smaller that can make an output
+_LEAST_COPY = 4  # guess: repeated lines that are worth a marker
 
 
 def recognise(output: Output, call: Call) -> bool:
@@ -92,7 +90,7 @@ def form_of(output: Output) -> str | None:
 
 def failures(output: Output) -> dict[int, str]:
     """The lines that name a failure or a bad state, each with its word."""
-    text, denial, word = output.text, re.compile(_NONE), re.compile(rb"[A-Za-z][a-z]*")
+    text, denial, word = output.text, re.compile(EMPTY_SETTING), re.compile(rb"[A-Za-z][a-z]*")
     offsets = [offset for offset in failure_words(text) if not denial.match(text, offset)]
     lines = (output.starts.searchsorted(offsets, "right") - 1).tolist()
     words = (re.compile(rb"[A-Z]{2,20}").match(text, at) or word.match(text, at, at + 20) for at in offsets)

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal, Span
-from extractor_verify import merged
+from extractor.kinds.spans import without
 
 _BLAME = r"\^?[\da-f]{7,40} [^()]{0,200}\([^()]{1,200} (?=\d+\))"
 _NUMBER = rf"(?:{_BLAME}| *L?)(\d{{1,7}})(?:\t|→| ?(?:\||│) ?|[:)-] ?|(?= )|$)".encode()
@@ -22,14 +22,10 @@ def unnumbered(lines: list[bytes]) -> list[bytes]:
 
 
 def without_repeated_blame(output: Output, spans: list[Span]) -> Proposal | None:
-    """These spans less the commit, author and date of each line that shares them with the line above, if any does."""
-    blame, kept = re.compile(rf"(?m)^{_BLAME}".encode()), list[Span]()
+    """These spans less the commit, author and date that a line shares with the one above; None if it is no blame."""
+    blame = re.compile(rf"(?m)^{_BLAME}".encode())
     if not blame.match(output.line(len(output) // 2)) or sum(end - start for start, end in spans) > _MOST_BLAMED:
         return None
-    for start, end in spans:
-        for above, below in pairwise(blame.finditer(output.text, start, end)):
-            if above[0].rstrip() == below[0].rstrip():
-                kept.append((start, below.start()))
-                start = below.end() - 1
-        kept.append((start, end))
-    return Proposal(merged(kept), is_folded=True)
+    pairs = (pair for span in spans for pair in pairwise(blame.finditer(output.text, *span)))
+    holes = [(below.start(), below.end() - 1) for above, below in pairs if above[0].rstrip() == below[0].rstrip()]
+    return Proposal(without(spans, holes), is_folded=True)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from extractor.core.job import Job
-from extractor.core.limits import CEILING
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal, whole
 from extractor.core.tokens import estimate
@@ -14,7 +13,7 @@ from extractor.kinds.document import ranking
 from extractor.kinds.document.numbering import unnumbered
 from extractor.kinds.document.outline import Outline
 from extractor.kinds.goal import relevance, singled_out, wanted
-from extractor.kinds.keep import best_of
+from extractor.kinds.keep import best_of, room_for_file
 
 Divide = Callable[[list[bytes]], Outline]  # it is given the lines without their numbers
 
@@ -37,7 +36,7 @@ def narrow(job: Job, divide: Divide) -> Proposal | None:
 
 def unchanged(job: Job, what: str) -> Proposal | None:
     """The whole file, unless it is over the budget or the ceiling."""
-    if estimate(job.output.text) > (job.limit.tidied if job.options.budget else CEILING):
+    if estimate(job.output.text) > room_for_file(job):
         return None
     return whole(job.output, f"{what} is kept whole unless a goal or a budget is given")
 

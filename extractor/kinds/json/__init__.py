@@ -13,6 +13,7 @@ from extractor.kinds.json import ladder
 from extractor.kinds.json.parts import Part
 from extractor.kinds.json.records import Lines, Value
 from extractor.kinds.json.verdicts import verdicts
+from extractor.kinds.spans import by_line
 from extractor_verify import Span, merged
 
 __all__ = ["NAME", "closed", "narrow", "recognise", "select", "tidy", "trim", "verdicts"]
@@ -53,18 +54,13 @@ def closed(output: Output, wanted: list[Span]) -> list[Span]:
     """The least that holds the wanted bytes and still parses."""
     if whole := document(output):
         return whole.closure(wanted)
-    by_line: dict[int, list[Span]] = {}
-    for start, end in wanted:
-        for index in range(output.line_at(start), output.line_at(end - 1) + 1):
-            origin = output.starts.item(index)
-            by_line.setdefault(index, []).append((max(0, start - origin), end - origin))
     spans = []
-    for index, pieces in by_line.items():
-        origin, line = output.starts.item(index), output.line(index)
+    for (first, last), pieces in by_line(output, wanted).items():
+        line = output.text[first:last].removesuffix(b"\n")
+        pieces = [(start - first, end - first) for start, end in pieces]
         if not (pieces[0][0] == 0 and pieces[0][1] >= len(line)) and (whole := json_line(line)):
             pieces = whole.closure(pieces)
-        spans += [(origin + start, origin + min(end, len(line))) for start, end in pieces]
-        spans.append((origin + len(line), output.starts.item(index + 1)))
+        spans += [*((first + start, first + end) for start, end in pieces), (first + len(line), last)]
     return merged(spans)
 
 

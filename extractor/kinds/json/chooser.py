@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import chain, islice, pairwise
 
-from extractor.core.outcome import failure_words
+from extractor.core.outcome import EMPTY_SETTING, failure_words
 from extractor.core.tokens import estimate
 from extractor.kinds.json.briefs import briefs, rank
 from extractor.kinds.json.parts import MARKER, Part, Tidier, exact, opened, together
 from extractor.kinds.json.records import Lines, Members, Records, Value, columns
-from extractor.kinds.survey import Survey
+from extractor.kinds.overview import Overview
 
 _FEW_ITEMS, _FEW_MEMBERS, _MOST_MEMBERS = 12, 60, 2000  # guess: up to so many, each gets a share
 _SMALL = 120  # guess: bytes of a member that is kept whole or not at all
@@ -22,7 +22,6 @@ _FAILED_WEIGHT = 4  # guess: shares for a value that holds a failure
 _BULKY_RECORD = 400  # guess: bytes of a record that is better shown in brief than few of them in full
 _LEAST_BRIEF, _USUAL_BRIEF = 12, 80  # guess: tokens of a record's name and marker, and of its main members
 _REACH = 20_000  # limit: bytes of a value in which a failure is looked for
-_NO_FAILURE = rb'\w*": ?(?:false|null|0\b|""|\[\]|\{\})'
 
 
 class Chooser(Tidier):
@@ -69,15 +68,15 @@ class Chooser(Tidier):
 
     def _has_failure(self, value: Value) -> bool:
         text = value.data[value.key : min(value.end, value.key + _REACH)]
-        return any(not re.compile(_NO_FAILURE).match(text, at) for at in failure_words(text))
+        return any(not re.compile(EMPTY_SETTING).match(text, at) for at in failure_words(text))
 
     def _overview(self, records: Records, room: float, keyed: bool) -> Part:
         """The records that stand out, whole; and in brief as many others as can be named."""
-        survey = Survey(len(records), columns(records))
-        summary = survey.summary("members" if keyed else "items", room)
-        order, failed = survey.overview(), set(survey.failures())
+        overview = Overview(len(records), columns(records))
+        summary = overview.summary("members" if keyed else "items", room)
+        order, failed = overview.rows(), set(overview.failures())
         if isinstance(records, Lines):  # events in order, where those just before a failure tell its cause
-            causes = [row - step for row in survey.failures()[:_CAUSES] for step in range(1, min(row, _CAUSES) + 1)]
+            causes = [row - step for row in overview.failures()[:_CAUSES] for step in range(1, min(row, _CAUSES) + 1)]
             order = list(dict.fromkeys([*order[: len(failed) + _CAUSES], *causes, *order]))
         for_failed = min(len(failed) * _FAILED_RECORD, room * _FAILED_SHARE)
         parts = self._briefs(records, order, min(room * _BRIEF_SHARE, room - for_failed - _FAILED_RECORD), keyed)

@@ -15,15 +15,17 @@ from extractor.kinds.json import ladder
 from extractor.kinds.json.mended import Mended, mended
 from extractor.kinds.json.parts import Part
 from extractor.kinds.json.records import Members, Value
-from extractor.kinds.keep import cost, finished
-from extractor.kinds.selection import Selection, windows
+from extractor.kinds.keep import cost, finished, fitted
+from extractor.kinds.selection import Selection
+from extractor.kinds.spans import by_line, lines_of, windows
 from extractor_verify import Span, merged
 
 NAME = "embedded json"
 
 _WIDTH = 300  # guess: bytes of a line that is kept whole for one value in it
 _BRIDGED = 12  # guess: bytes between two pieces of a line that cost no more than a cut
-_TRIES = 5  # guess
+_LINES = 30  # guess: more lines than this mean that it is indented
+_INDENTED_SHARE, _COMPACT_SHARE = 0.7, 0.85  # guess: of the room, what white space and markers leave for values
 
 
 def recognise(output: Output, call: Call) -> bool:
@@ -61,17 +63,14 @@ def _root(found: Mended) -> Value:
 
 
 def _fitted(job: Job, step: Callable[[Job, Value], Part | None]) -> Proposal | None:
-    """Indentation and line markers cost more than the chooser reckons, so it is asked for less until the lines fit."""
-    found, room, proposal = _mended(job), job.limit.selected, None
-    asked = room * (0.7 if len(job.output) > _WIDTH / 10 else 0.85)
-    for _ in range(_TRIES):
-        if not (part := step(job._replace(limit=Limit(*[int(asked)] * 3)), _root(found))):
-            break
-        proposal = _as_text(job, found, part, room / 3)
-        if (spent := cost(job.output, proposal)) <= room:
-            break
-        asked *= 0.9 * room / spent
-    return proposal
+    """What a step of the ladder keeps, as text. That costs more than the step reckons, so it is given less room."""
+    found = _mended(job)
+
+    def attempt(smaller: Job) -> Proposal | None:
+        part = step(smaller._replace(limit=Limit(*[smaller.limit.selected] * 3)), _root(found))
+        return part and _as_text(job, found, part, job.limit.selected / 3)
+
+    return fitted(job, attempt, _INDENTED_SHARE if len(job.output) > _LINES else _COMPACT_SHARE)
 
 
 def _as_text(job: Job, found: Mended, part: Part, around: float) -> Proposal:
@@ -82,7 +81,7 @@ def _as_text(job: Job, found: Mended, part: Part, around: float) -> Proposal:
     spans = [(max(start - 1, 0), min(end - 1, last)) for start, end in wanted]
     others = Selection(output, around)
     for start, end in [*found.others[:1], *found.others[:0:-1]]:
-        lines = range(output.line_at(start), output.line_at(end - 1) + 1)
+        lines = lines_of(output, (start, end))
         for line in [lines[0], *lines[::-1]]:
             low, high = output.starts[line : line + 2].tolist()
             if start <= low and high <= end:
@@ -95,15 +94,10 @@ def _as_text(job: Job, found: Mended, part: Part, around: float) -> Proposal:
 
 def _in_lines(output: Output, wanted: list[Span]) -> list[Span]:
     """Each line that holds a wanted byte: whole, or if it is long its indentation and those bytes."""
-    lines: dict[int, list[Span]] = {}
-    for start, end in wanted:
-        for line in range(output.line_at(start), output.line_at(end - 1) + 1):
-            first, last = output.starts[line : line + 2].tolist()
-            if output.text[max(start, first) : min(end, last)] != b"\n":  # which stood for a comma between two values
-                lines.setdefault(line, []).append((max(start, first), min(end, last)))
     spans: list[Span] = []
-    for line, pieces in lines.items():
-        first, last = output.starts[line : line + 2].tolist()
+    for (first, last), pieces in by_line(output, wanted).items():
+        if pieces == [(last - 1, last)] and output.text[last - 1] == ord("\n"):
+            continue  # the line end stood for a comma between two values
         edges = [(first, first), *pieces, (last - 1, last)]
         bridged = [(a[1] if b[0] - a[1] <= _BRIDGED else b[0], b[1]) for a, b in pairwise(edges)]
         spans += windows(output.text, bridged) if last - first > _WIDTH else [(first, last)]

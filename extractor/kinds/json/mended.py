@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from extractor.core.output import Output, per_output
 from extractor.core.structure import json_line
+from extractor.kinds.spans import without
 from extractor_verify import Span
 from extractor_verify.document import Document
 from extractor_verify.members import DEEPEST
@@ -61,8 +62,7 @@ def mended(output: Output) -> Mended | None:
     end, closers = _cut_off(view)
     view[end:] = closers
     document = json_line(bytes(view)) or json_line(re.sub(rb",(?=\s*+[\]}])", b" ", view))  # trailing commas
-    edges = [0, *(min(edge, end - 1) for span in values for edge in span), len(output.text)]
-    others = [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
+    others = without([(0, len(output.text))], ((min(start, end - 1), min(stop, end - 1)) for start, stop in values))
     return Mended(document, others) if document and sum(b - a for a, b in others) < _OTHERS_SHARE * end else None
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from extractor.core.limits import CEILING
 from extractor.kinds.json.chooser import Chooser
 from extractor.kinds.json.parts import MARKER, Part, exact, together
 from extractor.kinds.json.records import Members, Value
+from extractor.kinds.keep import room_for_file
 
 _MOST_CELLS, _MOST_MEMBERS = 2000, 30  # limit
 _LEAST_OUTPUT, _MOST_OUTPUT = 30, 400  # guess: tokens for one output
@@ -21,7 +21,7 @@ def sources_and_outputs(chooser: Chooser, root: Value) -> Part | None:
         return None
     if len(listed := Members(top.pop(b"cells"))) > _MOST_CELLS:
         return None
-    room, parts, outputs = (job.limit.tidied if job.options.budget else CEILING) - MARKER / 2 * len(listed), [], []
+    room, parts, outputs = room_for_file(job) - MARKER / 2 * len(listed), [], []
     for member in chain.from_iterable(members.values() for members in chain([top], map(_members, listed))):
         if member.name == b"source" or member.size <= _SMALL:
             parts.append(exact(member))

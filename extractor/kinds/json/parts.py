@@ -14,7 +14,7 @@ from extractor.core.output import Output
 from extractor.core.proposal import Proposal
 from extractor.core.tokens import estimate
 from extractor.kinds.json.records import Members, Records, Value
-from extractor.kinds.selection import windows
+from extractor.kinds.spans import windows
 from extractor.markers.grammar import AS_ABOVE
 from extractor_verify import Span, merged
 from extractor_verify.structure import string_view

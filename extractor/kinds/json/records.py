@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from extractor.core.outcome import failure_words
 from extractor.core.output import Output
 from extractor.core.structure import json_line
-from extractor.kinds.survey import Column
+from extractor.kinds.columns import Column
 from extractor_verify import Span
 from extractor_verify.document import Document
 from extractor_verify.members import Item

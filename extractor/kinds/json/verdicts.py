@@ -2,6 +2,7 @@
 
 import re
 
+from extractor.core.outcome import FAILED_RECORD, VERDICT_KEY
 from extractor.core.output import Output
 from extractor.core.structure import AROUND_BODY, document, json_line
 from extractor.kinds.selection import clipped
@@ -10,25 +11,20 @@ from extractor_verify import Span
 from extractor_verify.document import Document
 from extractor_verify.structure import string_view
 
-_VERDICT_KEY = (
-    r"(?i)ok|success(?:ful)?|status(?:_?code)?|result|outcome|conclusion|error|(?:exit|return)_?(?:code|status)"
-    r"|(?:num_?)?(?:failed|failures|errors)(?:_?tests|_?test_?suites)?"
-)
 _LOG_KEY = r"(?i)std(?:out|err)|output|logs?"
-_FAILED_RECORD = (
-    rb'(?i)"(?:(?:success|ok)": ?false|(?:action|event|status|outcome|result|level)": ?"(?:fail|failed|error|fatal)")'
-)
-_SHORT, _MOST_MEMBERS, _TAIL = 300, 60, 20_000
+_SHORT, _MOST_MEMBERS = 300, 60  # guess: bytes of a status, and members of an object that may hold one
+_TAIL = 20_000  # guess: closing bytes of JSON Lines in which a failed record is a verdict
 
 
 def verdicts(output: Output) -> list[Span]:
+    """The spans that say how the call ended."""
     if whole := document(output):
         return _near_root(whole, whole.root[0], depth=2)
     return _of_other_lines(output) + _last_failed(output)
 
 
 def _of_other_lines(output: Output) -> list[Span]:
-    """A body may stand between an HTTP status and its tool's own verdict."""
+    """The HTTP status above a body, and a tool's own verdict below it."""
     if len(output) > AROUND_BODY or all(output.line(line)[:1] in b"{[" for line in range(len(output))):
         return []
     lines = [0] * output.text.startswith(b"HTTP/") + verdict_lines(output)
@@ -36,7 +32,7 @@ def _of_other_lines(output: Output) -> list[Span]:
 
 
 def _last_failed(output: Output) -> list[Span]:
-    records = re.compile(_FAILED_RECORD).finditer(output.text, max(0, len(output.text) - _TAIL))
+    records = re.compile(FAILED_RECORD).finditer(output.text, max(0, len(output.text) - _TAIL))
     failed = [match.span() for match in records]
     if not failed:
         return []
@@ -50,7 +46,7 @@ def _near_root(whole: Document, start: int, depth: int) -> list[Span]:
     spans = []
     for key_start, value, end in members:
         key = whole.key(key_start, value)
-        if end - value <= _SHORT and re.fullmatch(_VERDICT_KEY, key):
+        if end - value <= _SHORT and re.fullmatch(VERDICT_KEY, key):
             spans.append((value, end))
         elif whole.data[value] == ord('"') and re.fullmatch(_LOG_KEY, key):
             log = Output(string_view(whole.data[value + 1 : end - 1]))

@@ -13,14 +13,15 @@ from extractor.core.limits import FOR_OVERVIEW
 from extractor.core.outcome import says_failure
 from extractor.core.output import Output, per_output
 from extractor.core.proposal import Proposal
-from extractor.kinds import dittos, overview
+from extractor.kinds import fold_columns
+from extractor.kinds.columns import Column
 from extractor.kinds.document.recognition import named_file
 from extractor.kinds.goal import singled_out, wanted
-from extractor.kinds.keep import at_most
+from extractor.kinds.keep import at_most, could_fit
+from extractor.kinds.overview import Overview, chosen
 from extractor.kinds.sample import sample_of
-from extractor.kinds.survey import Column, Survey
-from extractor.kinds.table.layout import RULE, Layout, layout_of
-from extractor.kinds.table.quoted import joined
+from extractor.kinds.spans import lines_of
+from extractor.kinds.table.layout import RULE, Layout, joined, layout_of
 
 NAME = "table"
 
@@ -37,26 +38,26 @@ def recognise(output: Output, call: Call) -> bool:
 def narrow(job: Job) -> Proposal | None:
     table = _Table(job)
     named = table.rows_among(singled_out(table.rows, job.options.goal))
-    return overview.chosen(job, table.frame(), map(table.record, named), ()) if named else None
+    return chosen(job, table.frame(), map(table.record, named), ()) if named else None
 
 
 def tidy(job: Job) -> Proposal | None:
-    if not dittos.could_fit(job):
+    if not could_fit(job):
         return None
     table = _Table(job)
     lines = table.rows_among(range(len(job.output))) if table.rows is job.output else []
-    return dittos.all_rows(job, {line: table.layout.split(job.output.line(line)) for line in lines}, _STEADY)
+    return fold_columns.all_rows(job, {line: table.layout.split(job.output.line(line)) for line in lines}, _STEADY)
 
 
 def select(job: Job) -> Proposal:
     if not says_failure(job.output.text[:_BLOCK_BYTES]):  # else each failed row may be wanted
         job = at_most(job, FOR_OVERVIEW)
     table = _Table(job)
-    survey = Survey(len(table.body), table.columns())
+    overview = Overview(len(table.body), table.columns())
     named = table.rows_among(wanted(job._replace(output=table.rows)))
-    others = chain((table.body[row] for row in survey.overview()), table.body if job.options.budget else ())
-    frame, summary = table.frame(), survey.summary("rows", job.limit.selected)
-    return overview.chosen(job, frame, map(table.record, named), map(table.record, others), summary=summary)
+    others = chain((table.body[row] for row in overview.rows()), table.body if job.options.budget else ())
+    frame, summary = table.frame(), overview.summary("rows", job.limit.selected)
+    return chosen(job, frame, map(table.record, named), map(table.record, others), summary=summary)
 
 
 @per_output
@@ -105,7 +106,7 @@ class _Table:
         if self.rows is self.output:
             return range(row, row + 1)
         start, end = self.rows.starts[row : row + 2].tolist()
-        return range(self.output.line_at(start), self.output.line_at(end - 1) + 1)
+        return lines_of(self.output, (start, end))
 
     def columns(self) -> Iterator[Column]:
         names = [name.decode(errors="replace") for name in self.names]
@@ -127,7 +128,7 @@ class _Table:
 
 
 def _all_cells(text: bytes, delimiter: bytes) -> list[str]:
-    """Of all rows, one after another."""
+    """The cells of all rows, one after another."""
     row, mark, cells = text.replace(b"\n", delimiter).decode(errors="replace"), delimiter.decode(), []
     if '"' in row and mark in ",;\t":
         with suppress(csv.Error):  # a cell is enormous

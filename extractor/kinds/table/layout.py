@@ -6,6 +6,8 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from extractor.kinds.runs import shows_run
 from extractor.kinds.sample import WIDTH
 
@@ -13,6 +15,8 @@ RULE = re.compile("(?:[-=+|: ]|─|━|═|┼|├|┤|╪|╞|╡|┡|┩|╇){
 _PREAMBLE = 10  # guess: lines that may come before the header
 _MOST_COLUMNS, _LONGEST_ROW = 100, 50_000  # limit: the rest of a row is not looked at
 _CONTINUATIONS = bytes(range(0x80, 0xC0))  # without them, a character takes one byte as it takes one column
+_BLOCK = 1 << 22  # limit: bytes looked at in one step
+_OPENS_CELL = np.array([byte in b',;\t|\n"' for byte in range(256)])
 
 Split = Callable[[bytes], list[bytes]]
 
@@ -24,7 +28,7 @@ class Layout(NamedTuple):
 
 
 def layout_of(sample: list[bytes]) -> Layout | None:
-    """None if these lines are no table with a header."""
+    """The header and the way to split rows; None if these lines are no table with a header."""
     for index, line in enumerate(sample[:_PREAMBLE]):
         ruled = index + 1 < len(sample) and bool(RULE.fullmatch(sample[index + 1]))
         # Names of columns are no numbers, which also tells a header from a log's first line.
@@ -40,6 +44,21 @@ def layout_of(sample: list[bytes]) -> Layout | None:
     return None
 
 
+def joined(text: bytes) -> bytes:
+    """CSV with each row on one line: line breaks within quotes become spaces. Unchanged if a quote opens no cell."""
+    if b'"' not in text:
+        return text
+    view, quoted = np.frombuffer(b"\n" + text, np.uint8).copy(), False
+    for at in range(1, len(view), _BLOCK):
+        block = view[at : at + _BLOCK]
+        inside = np.logical_xor.accumulate(block == ord('"')) ^ quoted
+        if not _OPENS_CELL[view[np.flatnonzero(inside & (block == ord('"'))) + at - 1]].all():
+            return text
+        block[inside & (block == ord("\n"))] = ord(" ")
+        quoted = bool(inside[-1])
+    return view[1:].tobytes()
+
+
 def _delimited(header: bytes, rows: list[bytes]) -> tuple[Split, bytes] | None:
     header = header.replace("┃".encode(), "│".encode())
     for delimiter in (b"\t", b",", b";", b"|", "│".encode()):
@@ -48,11 +67,8 @@ def _delimited(header: bytes, rows: list[bytes]) -> tuple[Split, bytes] | None:
 
         def split(row: bytes, delimiter: bytes = delimiter) -> list[bytes]:
             if b'"' in row and delimiter in b",;\t":
-                cells = next(
-                    csv.reader(
-                        [row[:_LONGEST_ROW].decode("latin-1")], delimiter=delimiter.decode(), skipinitialspace=True
-                    )
-                )
+                text = row[:_LONGEST_ROW].decode("latin-1")
+                cells = next(csv.reader([text], delimiter=delimiter.decode(), skipinitialspace=True))
                 return [cell.encode("latin-1") for cell in cells[:_MOST_COLUMNS]]
             return list(map(bytes.strip, row.split(delimiter, _MOST_COLUMNS)))
 

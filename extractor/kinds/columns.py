@@ -1,33 +1,28 @@
-"""Which records give a true picture of many: the rare states, the extremes and the ends. It sees only columns."""
+"""What a column of many records holds: its usual, rare and failed states, and its extreme numbers."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, chain, compress, islice, zip_longest
+from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from extractor.core.outcome import failure_words
-from extractor.core.tokens import estimate
+from extractor.core.outcome import ERROR_KEY, SUCCESS_KEY, failure_words
 
-_FEW_STATES, _USUAL_SHARE = 12, 0.7  # guess: a column holds states if so few values fill this share of it
+FEW_STATES, USUAL_SHARE = 12, 0.7  # guess: a column holds states if so few values fill this share of it
 _RARE_SHARE = 0.1  # guess
-_MOST_STATES, _MOST_COLUMNS = 200, 200  # limit: bounds memory
-_FAILED_ROWS, _RARE_ROWS, _TOP_ROWS, _END_ROWS, _SPREAD_ROWS = 40, 10, 40, 15, 10  # guess: rows shown of each sort
-_FIRST_STATES = 4  # guess: rare states of one column that come before the extremes
+_MOST_STATES = 200  # limit: bounds memory
+FAILED_ROWS, _TOP_ROWS = 40, 40  # guess: rows that are remembered for a state, and for each extreme
 _FAR = 3  # guess: a number stands out at this many times the usual spread
 _PROBE = 200  # guess: cells that tell what a column holds
 _LABEL = 40  # guess: characters of a state that a summary names
-_SUMMARY, _SUMMARY_SHARE = 120, 0.1  # guess: the most tokens of a summary, and its share of a small limit
 _NO_STATES = {"", "null", "[]", "[…]", "{…}"}
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _NUMBER = r"[$€£]? ?([-+]?\d[\d,.' ]{0,30}(?:e[-+]?\d\d?)?) ?([kKMGT]?)(?:i?B?|%|m?s|m|€)"
 _IDENTIFIER = r"(?i:(?:.*[\W_])?(?:p{0,2}id|port|index|line|column))|.*[a-z](?:Id|ID)"
 _NAME = r"(?i).*(?:name|title|path|file|description)s?"  # a test may be called "shows an error"
-_ERROR = r"(?i)(?:.*\.)?(?:err|errors?|exception|failures?|failed|traceback)"
-_SUCCESS = r"(?i)(?:.*\.)?(?:ok|success|passed|healthy|ready)"
 
 
 class Column(NamedTuple):
@@ -36,7 +31,7 @@ class Column(NamedTuple):
     rows: Sequence[int]  # the record of each cell
 
 
-class _Findings:
+class Tally:
     """What the batches so far have shown of one column."""
 
     def __init__(self, column: Column) -> None:
@@ -79,16 +74,16 @@ class _Findings:
             self.labels[state] = cell if self.by_value else re.sub(r"\d+", "N", cell[: 2 * _LABEL])
             self.failed.update([state] * self._is_failure(cell))
         self.counts.update({state: counts[state] for state in self.rows})
-        for state in self.odd_states()[:_FEW_STATES]:
+        for state in self.odd_states()[:FEW_STATES]:
             rows, place = self.rows[state], -1
-            for _ in range(min(counts[state], _FAILED_ROWS + 1 - len(rows))):
+            for _ in range(min(counts[state], FAILED_ROWS + 1 - len(rows))):
                 place = states.index(state, place + 1)
                 rows += [column.rows[place]] * (rows[-1] < column.rows[place])
 
     def _is_failure(self, cell: str) -> bool:
-        if re.fullmatch(_ERROR, self.name):
+        if re.fullmatch(ERROR_KEY, self.name):
             return cell not in ("", "0", "false", "null", "[]")
-        if re.fullmatch(_SUCCESS, self.name) and cell.lower() == "false":
+        if re.fullmatch(SUCCESS_KEY, self.name) and cell.lower() == "false":
             return True
         return not re.fullmatch(_NAME, self.name) and bool(_failing([cell]))
 
@@ -116,6 +111,7 @@ class _Findings:
             self.far += [row for key, row, _ in new if -key - sign * edge > _FAR * (high - low) and not self.by_value]
 
     def is_measure(self) -> bool:
+        """Whether it holds numbers that vary and that are no identifiers."""
         return bool(self.rises or self.falls) and not re.fullmatch(_IDENTIFIER, self.name)
 
     def odd_states(self) -> list[str]:
@@ -124,6 +120,7 @@ class _Findings:
         return sorted(odd, key=lambda state: (state not in self.failed, self.counts[state]))
 
     def summary(self) -> str:
+        """Its range or the counts of its states; empty if neither says anything."""
         if self.is_measure() and not (self.by_value and self.odd_states()):
             return f"{self.name} {self.lowest[0][2]} to {self.highest[0][2]}".strip()
         if not (self.by_value or self.by_shape) or max(map(len, self.labels.values())) > _LABEL:
@@ -136,93 +133,9 @@ class _Findings:
         return f"{self.name} {', '.join([*counts, *[f'{others} others'] * bool(others)])}".strip()
 
 
-class Survey:
-    """Of `count` records, whose columns may come in batches."""
-
-    def __init__(self, count: int, columns: Iterable[Column]) -> None:
-        self.count = count
-        self._columns: dict[str, _Findings] = {}
-        for column in columns:
-            if column.cells and column.name not in self._columns and len(self._columns) < _MOST_COLUMNS:
-                self._columns[column.name] = _Findings(column)
-            if column.cells and column.name in self._columns:
-                self._columns[column.name].add(column)
-
-    def failures(self) -> list[int]:
-        """The records in a failed state. Each such state comes once before any comes twice."""
-        states = [(column, state) for column in self._columns.values() for state in column.odd_states()]
-        # With no other column, or when nearly all are in one state, further records only repeat the first.
-        few = [len(self._columns) < 2 or column.counts[state] > _USUAL_SHARE * self.count for column, state in states]
-        lists = (c.rows[s][: 2 if cut else None] for (c, s), cut in zip(states, few, strict=True) if s in c.failed)
-        return list(dict.fromkeys(_in_turns(lists)))
-
-    def highest(self, name: str) -> list[int]:
-        """The records with the highest numbers in a column, if it has any that differ."""
-        column = self._columns.get(name)
-        return [row for _, row, _ in column.highest] if column and column.is_measure() else []
-
-    def standouts(self) -> list[int]:
-        """The records that stand out, the most telling first."""
-        columns = list(self._columns.values())
-        odd = [[column.rows[state] for state in column.odd_states()] for column in columns]
-        # With no other column, further records in one state only repeat the first.
-        rare = [rows for states in odd for rows in states[:_FIRST_STATES] if len(columns) > 1]
-        measures = [column for column in columns if column.is_measure()]
-        tops = [[row for _, row, _ in column.highest] for column in measures]
-        # Where many share the highest value, or the records are sorted by it, further ones say nothing new.
-        varied = [top for top, c in zip(tops, measures, strict=True) if c.rises and c.falls and not c.by_value]
-        tiers: list[Iterable[int]] = [
-            (column.rows[state][0] for column in columns for state in column.odd_states()[:1] if column.failed),
-            _in_turns(
-                [*(rows[0] for rows in states[:_FIRST_STATES]), *column.far[:2]]
-                for column, states in zip(columns, odd, strict=True)
-            ),
-            (top[0] for top in tops),
-            self.failures()[:_FAILED_ROWS],
-            (column.lowest[0][1] for column in measures),
-            _in_turns([rows[0] for rows in column.rows.values()][:_FEW_STATES] for column in columns),
-            _in_turns(rows[:_RARE_ROWS] for rows in rare),
-            _in_turns(top[:_RARE_ROWS] for top in varied),
-            _in_turns([rows[0] for rows in states[:_FAILED_ROWS]] for states in odd),
-            _in_turns(rows for rows in rare if len(rows) <= 2 * _RARE_ROWS),
-        ]
-        return list(dict.fromkeys(chain(*tiers)))
-
-    def overview(self) -> list[int]:
-        """The first record, those that stand out, both ends, and for numbers a few from all along."""
-        measures = [column for column in self._columns.values() if column.is_measure()]
-        is_sorted = any(not (column.rises and column.falls) for column in measures)
-        firsts = range(min(self.count, _END_ROWS))
-        lasts = [self.count - 1 - row for row in firsts]
-        are_names = len(self._columns) == 1 and not self.failures()
-        ends = list(_in_turns([firsts, lasts]))[: None if is_sorted or are_names else _END_ROWS // 2]
-        standouts = self.standouts()
-        spread = range(0, self.count, self.count // _SPREAD_ROWS + 1) if measures else ()
-        urgent, few = standouts[:_END_ROWS], standouts[: _FAILED_ROWS // (1 + is_sorted)]
-        return list(
-            dict.fromkeys(
-                [*urgent[:1], *ends[:1], *urgent[:3], *ends[:2], *urgent, *ends[:4], *few, *ends, *standouts, *spread]
-            )
-        )
-
-    def summary(self, unit: str, room: float) -> str:
-        """Such as "of all 600 rows: status 598x paid, 2x failed; total 3.10 to 98450.00", in a share of `room`."""
-        columns = sorted(self._columns.values(), key=lambda c: (not c.failed, not c.odd_states(), not c.is_measure()))
-        parts = [part.encode(errors="replace").decode() for column in columns if (part := column.summary())]
-        most, sizes = min(_SUMMARY, _SUMMARY_SHARE * room), accumulate(estimate(part.encode()) + 1 for part in parts)
-        shown = "; ".join(compress(parts, (size <= most for size in sizes)))
-        return (
-            f"of all {self.count} {unit}: {shown}" if shown else f"of {self.count} {unit} in all" * (most == _SUMMARY)
-        )
-
-
-def _in_turns(lists: Iterable[Iterable[int]]) -> Iterator[int]:
-    return (row for turn in zip_longest(*lists) for row in turn if row is not None)
-
-
 def _holds_states(cells: Sequence[str]) -> bool:
-    usual = [count for _, count in Counter(cells).most_common(_FEW_STATES) if count > 1]
-    return sum(usual) >= _USUAL_SHARE * len(cells)
+    usual = [count for _, count in Counter(cells).most_common(FEW_STATES) if count > 1]
+    return sum(usual) >= USUAL_SHARE * len(cells)
 
 
 def _shapes(cells: Sequence[str]) -> Sequence[str]:
@@ -241,7 +154,7 @@ def _failing(cells: Sequence[str]) -> list[int]:
 
 
 def _numbers(cells: Sequence[str]) -> NDArray[np.float64]:
-    """NaN for a cell that holds no number."""
+    """The number in each cell; NaN for a cell that holds no number."""
     try:
         numbers = np.fromiter(map(float, cells), np.float64, len(cells))
     except ValueError:
@@ -251,7 +164,7 @@ def _numbers(cells: Sequence[str]) -> NDArray[np.float64]:
 
 
 def _number(cell: str) -> float:
-    """Also with a unit, a decimal comma or marks between the thousands."""
+    """The number, which may have a unit, a decimal comma or marks between the thousands; or NaN."""
     if not (match := re.fullmatch(_NUMBER, " ".join(cell.split()))):
         return np.nan
     digits = match[1].replace("'", "").replace(" ", "")

@@ -13,16 +13,11 @@ from extractor.core.outcome import failure_words
 from extractor.core.proposal import Proposal
 from extractor.core.tokens import estimate
 from extractor.kinds.keep import all_of, cost
+from extractor.kinds.spans import without
 from extractor_verify import Span, cut_fault
 
-_MOST_BYTES_A_TOKEN = 24  # guess: no more folds to within a limit
 _IN_FULL = 25  # guess: one row in so many stays whole, so that the reader never looks far
 _PRICE = 2.5  # guess: tokens that a cut must remove to be worth its marker and a look at the row above
-
-
-def could_fit(job: Job) -> bool:
-    """Whether the output is small enough for folding to bring it within `limit.tidied`."""
-    return len(job.output.text) <= _MOST_BYTES_A_TOKEN * job.limit.tidied
 
 
 def all_rows(job: Job, rows: Mapping[int, Sequence[bytes]], steady: float) -> Proposal | None:
@@ -33,9 +28,7 @@ def all_rows(job: Job, rows: Mapping[int, Sequence[bytes]], steady: float) -> Pr
     output = job.output
     plain = all_of(job, range(len(output)))
     cuts = [] if job.options.call.reads or not rows else list(_cuts(job, rows, steady))
-    edges = [0, *(edge for cut in cuts for edge in cut), len(output.text)]
-    spans = [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
-    tokens = cost(output, folded := Proposal(spans, is_folded=True))
+    tokens = cost(output, folded := Proposal(without([(0, len(output.text))], cuts), is_folded=True))
     most = min(cost(output, plain), (1 - LEAST_SAVING) * estimate(output.text)) if plain else job.limit.tidied
     return folded if cuts and tokens <= most else plain
 
