@@ -16,7 +16,7 @@ class Entry(NamedTuple):
 
 
 def sealed(value: bytes) -> bytes:
-    return _checksum(value) + value
+    return checksum(value) + value
 
 
 def unsealed(stored: object) -> bytes | None:
@@ -24,8 +24,8 @@ def unsealed(stored: object) -> bytes | None:
     if not isinstance(stored, bytes):
         return None
     value = stored[4:]
-    return value if stored[:4] == _checksum(value) else None
+    return value if stored[:4] == checksum(value) else None
 
 
-def _checksum(value: bytes) -> bytes:
+def checksum(value: bytes) -> bytes:
     return (zlib.crc32(value) ^ 0xA5A5A5A5).to_bytes(4)  # masked, or four zero bytes would be a sound entry
