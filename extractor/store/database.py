@@ -17,7 +17,7 @@ from typing import Any
 import diskcache
 
 from extractor.store import files
-from extractor.store.entry import EVENTS, RECENT_SHARE, Entry, sealed, unsealed
+from extractor.store.entry import EVENTS, RECENT_SHARE, Entry, checksum, sealed, unsealed
 
 FAILURES = OSError, sqlite3.Error, diskcache.Timeout
 _CREATING = threading.Lock()
@@ -40,11 +40,12 @@ class _BytesDisk(diskcache.Disk):  # type: ignore[misc]
         self.folder, self.uncommitted = directory, list[str]()
 
     def store(self, value: Any, read: bool, key: Any = None) -> tuple[int, int, str | None, Any]:
+        """Bytes are sealed here, so that a large value is not copied for it."""
         if isinstance(value, int) or (len(value) < _INLINE and not key.startswith(files.ORIGINALS)):
-            return 0, diskcache.core.MODE_RAW, None, value
+            return 0, diskcache.core.MODE_RAW, None, value if isinstance(value, int) else sealed(value)
         self.uncommitted.append(name := files.new_name(key))
         with open(os.path.join(self.folder, name), "xb", opener=files.private) as file:
-            return file.write(value), diskcache.core.MODE_BINARY, name, None
+            return file.write(checksum(value)) + file.write(value), diskcache.core.MODE_BINARY, name, None
 
     def fetch(self, mode: int, filename: str | None, value: Any, read: bool) -> Any:
         """With `read`, the caller wants only the row's tag and expiry time."""
@@ -106,10 +107,10 @@ class Database:
         for entry in entries:
             if entry.lasting:
                 self.cache.delete(entry.key)  # so that it moves to the end
-                self.cache.set(entry.key, sealed(entry.value), tag=int(time.time()))
+                self.cache.set(entry.key, entry.value, tag=int(time.time()))
             else:
                 now += len(entry.value) + _ROW
-                self.cache.set(entry.key, sealed(entry.value), self._lifetime(now, len(entry.value)))
+                self.cache.set(entry.key, entry.value, self._lifetime(now, len(entry.value)))
         if now != before:
             self.cache.set(_CLOCK, now)
 
