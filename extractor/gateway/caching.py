@@ -13,10 +13,12 @@ from extractor.prices import MOST_BREAKPOINTS
 from extractor.store import Store
 
 _CLOCK_STEP = 20  # guess: seconds to which the times of a conversation's requests are kept
-_USUAL = 2  # the breakpoints that `cache=True` sets: after the system prompt, and at the end
+_USUAL = 2  # limit: the breakpoints that `cache=True` sets: after the system prompt, and at the end
 
 
 class Caching:
+    """The state of the provider's cache for one request."""
+
     def __init__(self, body: Json, conversation: Conversation, adds_breakpoints: bool, store: Store) -> None:
         """Notes the time of this request in the store, for whichever worker gets the next."""
         prices, self._turns = blocks.pricing(body, conversation), conversation.turns

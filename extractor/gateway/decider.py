@@ -77,10 +77,12 @@ class Decider:
         return routes.route(tools, is_local and bool(text.call.name) and not history.shell_failed)
 
     def _name(self, texts: list[Text]) -> str:
+        """The key under which this process remembers the history of these texts."""
         settings = self.namespace, self.decisions.epoch, self.conversation.clears, self.policy.repeats
         return f"{settings}:{key_of(texts[0])}"
 
     def _decision(self, history: History, text: Text, key: str) -> Decision:
+        """The stored decision that holds in this history, or else a new one."""
         if len(text.text) < _TINY:
             return Decision.whole(key, blocks.tokens(text.text))
         record, clears = f"decision:{key}", self.conversation.clears
@@ -100,14 +102,19 @@ class Decider:
                 return decision
 
     def _settle(self, history: History, record: str, text: Text, key: str, overrule: bool) -> Decision:
-        received, draft = Entry(text, Decision.whole(key, 0)), self._draft(history, text, key)
-        try:
-            return self.recorder.settle(record, [(received, draft)], history.stretch, overrule)[0]
-        except StoreError as error:
-            draft = drafts.left_whole(text, key, str(error))
+        """A new decision, recorded. The text is left whole if its original can't be stored."""
+
+        def settled(draft: Draft) -> Decision:
+            received = Entry(text, Decision.whole(key, 0))
             return self.recorder.settle(record, [(received, draft)], history.stretch, overrule)[0]
 
+        try:
+            return settled(self._draft(history, text, key))
+        except StoreError as error:
+            return settled(drafts.left_whole(text, key, str(error)))
+
     def _draft(self, history: History, text: Text, key: str) -> Draft:
+        """The form proposed for a text that has no decision yet."""
         policy, conversation = self.policy, self.conversation
         if self.decisions.failure:
             return drafts.left_whole(text, key, self.decisions.failure)
@@ -143,12 +150,12 @@ class Decider:
         return sum(block.tokens for block in blocks.head(self.body)) + sum(history.received[:stop])
 
     def _writer(self, text: Text) -> Writer:
-        """Only a new output may go to a learned filter: an older one has to be the same wherever it is made."""
+        """The filters to try. Only a new output gets learned ones, as every process must agree on an older one."""
         is_new = not self._retry and self.conversation.is_new(text)
         return self._gateway.reducer.filters(self.namespace).writer("later" if is_new else "never")
 
     def _replay_pruning(self, history: History, final: bool) -> None:
-        """A batch is filed under the history that it followed, and so is replayed at that place."""
+        """Apply the batch that was made after exactly this history, if there is one."""
         if len(history.texts) > history.pruned_at and history.texts[-1].role == "result":
             history.prune(self.decisions.get(f"pruned:{history.fingerprint()}", final))
 

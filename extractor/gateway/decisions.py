@@ -52,7 +52,7 @@ class Decision(NamedTuple):
 
 
 def key_of(text: Text) -> str:
-    """No goal, setting, credential or version is part of it, as a decision outlives them all."""
+    """A digest of the text and its call. A decision outlives goals, settings and versions, so none is part of it."""
     return digest(f"{text.call_id}\0{text.call.name}\0{calls.spelled(text.call.arguments)}\0{text.text}")
 
 
@@ -71,7 +71,7 @@ class Record:
 
 
 def _decision_from(fields: dict[str, Any]) -> Decision:
-    """Replicas are upgraded one by one, so a field that a later version added is passed over."""
+    """The stored decision, less any field that a later version added: replicas are upgraded one by one."""
     decision = Decision(**{name: fields[name] for name in Decision._fields if name in fields})
     return decision._replace(pointers=[Pointer(*pointer) for pointer in decision.pointers])
 
@@ -85,7 +85,7 @@ class Decisions:
 
     @cached_property
     def epoch(self) -> tuple[bytes, int] | None:
-        """Changes when the store is cleared, and now and then. All that is in use is then written again."""
+        """A value that changes when the store is cleared, and now and then. All in use is then written again."""
         try:
             life = self.store.get("gateway:life") or self.store.add("gateway:life", os.urandom(8))
         except StoreError as error:
@@ -94,7 +94,7 @@ class Decisions:
         return life, int(time.time() // _REFRESH)
 
     def get(self, key: str, final: bool = False) -> list[Decision]:
-        """Empty if there is no record. `final` says that none can come any more, so it is not looked for again."""
+        """The record's decisions, if any. `final` says that none can come any more, so a miss is remembered."""
         record, epoch = self._memory.get(key), self.epoch
         if self.failure or (record and (record.stored == epoch or not record.decisions)):
             return record.decisions if record else []
@@ -129,5 +129,5 @@ class Decisions:
 
     def _remember(self, key: str, entry: bytes) -> list[Decision]:
         record = Record(entry, None if self.failure else self.epoch)
-        self._memory.put(key, record, 2 * len(entry) + 600)
+        self._memory.put(key, record, 2 * len(entry) + 600)  # roughly, in bytes of memory
         return record.decisions

@@ -21,9 +21,9 @@ from extractor.gateway.policy import Policy
 from extractor.store.originals import handle_of
 from extractor.trigger import why_small_enough
 
-NO_WRITER = LARGEST_OUTPUT  # a trigger that no output reaches
+NO_WRITER = LARGEST_OUTPUT  # limit: a trigger that no output reaches
 _FEW_BYTES = 2000  # guess: an output this small that loses only repeats is not worth naming the route for
-_CONTEXT = 600  # guess: characters from each speaker
+_CONTEXT = 600  # guess: characters of the user's and of the assistant's words that guide the choice
 
 Reviser = Callable[[Job, Proposal], tuple[Proposal, Sequence[Pointer]]]
 
@@ -49,7 +49,8 @@ def of_new(
     if reason := why_small_enough(parts.output, options):
         if not repeats.may_have_any(parts.output, text, targets):
             return left_whole(text, key, reason)
-        options = options._replace(route=options.route * (len(parts.output) > _FEW_BYTES))
+        if len(parts.output) <= _FEW_BYTES:
+            options = options._replace(route="")
 
     def revise(job: Job, proposal: Proposal) -> tuple[Proposal, Sequence[Pointer]]:
         return repeats.subtract(job, proposal, text, targets)
@@ -101,7 +102,7 @@ def left_whole(text: Text, key: str, reason: str) -> Draft:
 
 
 def _is_source(text: Text, data: bytes) -> bool:
-    """Whether the agent may edit it next. One budget for every tool is no request for less of that."""
+    """Whether the agent may edit it next, so that the budget does not apply."""
     return is_file(text) or kinds.kind_of(Output(data), text.call.parsed).NAME == "source"
 
 

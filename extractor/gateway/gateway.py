@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 _DEFAULT = Policy()
 _LEAST_MESSAGE = 500  # limit: characters of a message in which repeats are looked for. Changing it changes histories
+_RECORD_BYTES, _CACHE_BYTES = 128 << 20, 64 << 20  # limit: memory for decisions, and for views and histories each
+_MOST_NAMES = 100_000  # limit: handles and conversations about which one fact is remembered
 _SEALED = "nothing before signed thinking will be pruned, as this model refuses a change there"
 _said: set[str] = set()  # by this process
 
@@ -37,17 +39,17 @@ class Gateway:
     def __init__(self, reducer: Reducer, whole_copy: Callable[[str, Call], str | None] | None = None) -> None:
         """`whole_copy` gives a new result as it was before the agent truncated it, or None."""
         self.reducer, self.whole_copy = reducer, whole_copy
-        self.records: Memory[Record] = Memory(128 << 20)
-        self.kept: Memory[object] = Memory(100_000)
+        self.records: Memory[Record] = Memory(_RECORD_BYTES)
+        self.kept: Memory[object] = Memory(_MOST_NAMES)  # by handle, when its original was last stored
         # These two only save time: the lines of earlier texts, and each conversation as it last stood.
-        self.views: Memory[View] = Memory(64 << 20)
-        self.histories: Memory[History] = Memory(64 << 20)
-        self._unsummarised: Memory[object] = Memory(10_000)  # when the model failed, so that not every request waits
+        self.views: Memory[View] = Memory(_CACHE_BYTES)
+        self.histories: Memory[History] = Memory(_CACHE_BYTES)
+        self._unsummarised: Memory[object] = Memory(_MOST_NAMES)  # when the model failed, so that few requests wait
 
     def reduce(
         self, body: Json, policy: Policy = _DEFAULT, namespace: str | None = None, builtin_only: bool = False
     ) -> ReducedRequest:
-        """`builtin_only` is the second try that `can_retry` offers. What it sends becomes the decision."""
+        """The request to send. `builtin_only` is the second try that `can_retry` offers, and overrules the first."""
         policy.check()
         if not isinstance(body, dict):
             raise UsageError(f"the request must be a dict, not {type(body).__name__}")
@@ -103,6 +105,7 @@ def _say_once(decider: Decider, reason: str) -> None:
 
 
 def _batch(decider: Decider, history: History, caching: Caching, by_provider: bool) -> Batch:
+    """What to prune now; empty if nothing is due."""
     decider.measure(history)
     limit, prices, starts = decider.policy.context_limit, caching.prices, caching.starts(history)
     pruner = Pruner(history, decider.conversation, decider.policy, decider.route(history, history.texts[-1]))
@@ -114,6 +117,7 @@ def _batch(decider: Decider, history: History, caching: Caching, by_provider: bo
 
 
 def _finished(decider: Decider, results: History, messages: History, anchors: list[int]) -> ReducedRequest:
+    """The request with the decided texts and the breakpoints in place."""
     conversation = decider.conversation
     decider.remember(results)
     decider.remember(messages)

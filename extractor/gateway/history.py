@@ -37,6 +37,8 @@ class Target(NamedTuple):
 
 
 class History:
+    """The tool results of a request, or its long messages, each with its decision."""
+
     def __init__(self, views: Memory[View]) -> None:
         self.entries: list[Entry] = []  # each result, after the arguments of its call
         self.texts: list[Text] = []  # without the arguments
@@ -44,7 +46,7 @@ class History:
         self.guesses: frozenset[int] = frozenset()  # each Decision.guessed_at
         self.called: dict[str, None] = {}  # the tools used, in order
         self.shell_failed = False  # the agent has tried `extractor expand`, and its shell has no such command
-        self.stretch = ""  # names the calls since the last that may have changed something, for `stats`
+        self.stretch = ""  # shared by calls with no change between them, so that `stats` can tell a rerun
         self._last_run = ""
         self.pruned_at = 0  # how many texts there were at the last batch of pruning
         self.anchors: Sequence[int] = ()  # and that batch's
@@ -99,6 +101,7 @@ class History:
             self.shell_failed |= text.call.parsed.purpose == "expand"
 
     def prune(self, batch: Sequence[Decision]) -> None:
+        """Replace the decisions that have the same keys as the batch's."""
         pruned = {decision.key: decision for decision in batch}
         for index, (text, old) in enumerate(self.entries if pruned else ()):
             if new := pruned.get(old.key):
@@ -117,7 +120,7 @@ class History:
         return [(text, decision.text or "") for text, decision in self.cut.values()]
 
     def fingerprint(self) -> str:
-        """Equal for two requests only if both have sent the same texts in the same forms."""
+        """A digest that two requests share only if they have sent the same texts in the same forms."""
         return self._chain.hexdigest()[:32]
 
     def supports(self, text: Text, decision: Decision) -> bool:
@@ -138,7 +141,7 @@ class History:
         for earlier, decision in self.entries[bisect_left(self.entries, oldest, self._viewed, key=place) :]:
             view = self._views.get(decision.form) or _view(earlier, decision)
             self._views.put(decision.form, view, view.size)
-            if view.telling and earlier.number >= oldest[1]:
+            if view.long_lines and earlier.number >= oldest[1]:
                 self._targets.append(Target(earlier, decision.form, view))
                 self.size += view.size
         self._viewed = len(self.entries)
@@ -165,6 +168,7 @@ def is_file(text: Text) -> bool:
 
 
 def _view(text: Text, decision: Decision) -> View:
+    """The lines that the decision shows whole; none if a marker may not point at them."""
     if not decision.cleared and len(decision.text or text.text) <= LARGEST and len(text.text) <= _HUGE:
         data = envelope.split(text.text).output
         if decision.text is None and b"[cut " not in data:  # what came already reduced counts its lines another way

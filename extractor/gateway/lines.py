@@ -13,7 +13,7 @@ from extractor_verify import Span, merged
 LARGEST = 1 << 20  # limit: bytes; more than any context shows of one output
 _BEST_VIEWS = 10  # limit: earlier texts in which runs are looked for
 _PLACES = 6  # limit: tried for each line, which keeps a million identical lines linear
-_TELLING = 9  # guess: bytes; a shorter line, such as a closing brace, starts no run
+_LONG_LINE = 9  # guess: bytes; a shorter line, such as a closing brace, starts no run
 _LEAST_NUMBERED = 3  # guess: lines
 # As written by cat -n and nl, by editors' tools (an arrow, a bar, "L12: ") and by grep -n.
 _NUMBER = re.compile(rb" *+L?(\d{1,9}+)(\t|\xe2\x86\x92| ?\| ?|: |[:-](?!\d)|(?<=[ \d]{4})$)")
@@ -25,17 +25,17 @@ class View:
     """The lines of some stretches of an output, each as it was received, line end included."""
 
     def __init__(self, lines: list[bytes], indexes: Sequence[int], is_file: bool) -> None:
-        """Only in a file's text can a first column be a line number."""
+        """`indexes` are the lines' places in the output. Only in a file can a first column be a line number."""
         self.lines, self.indexes = lines, indexes
         self.contents = self.lines  # without their line numbers
         self.numberings: dict[int, Numbering] = {}  # by position
         if is_file:
             self._find_numbers()
-        self.telling = frozenset([line for line in self.contents if len(line) >= _TELLING])
+        self.long_lines = frozenset([line for line in self.contents if len(line) >= _LONG_LINE])
         self.size = 2 * sum(map(len, self.lines)) + 200 * len(self.lines) + 500  # roughly, in bytes of memory
 
     def _find_numbers(self) -> None:
-        """Only numbers that count up line by line are line numbers."""
+        """Take the line numbers off `contents`. Only numbers that count up line by line are such."""
         self.contents = self.lines.copy()
         found = [(at, match) for at, match in enumerate(map(_NUMBER.match, self.lines)) if match]
         for shift, group in groupby(found, lambda item: int(item[1][1]) - self.indexes[item[0]]):
@@ -93,7 +93,8 @@ def find(new: View, earlier: Sequence[View]) -> Iterator[Run]:
 
 
 def _places(new: View, earlier: Sequence[View]) -> dict[bytes, list[tuple[int, int]]]:
-    shared = [new.telling & view.telling for view in earlier]
+    """For each long line of the new view, some of the earlier views and positions that have it."""
+    shared = [new.long_lines & view.long_lines for view in earlier]
     best = sorted([(len(lines), number) for number, lines in enumerate(shared) if lines], reverse=True)[:_BEST_VIEWS]
     places: dict[bytes, list[tuple[int, int]]] = {}
     for _, number in best:
@@ -105,6 +106,7 @@ def _places(new: View, earlier: Sequence[View]) -> dict[bytes, list[tuple[int, i
 
 
 def _common(lines: list[bytes], start: int, others: list[bytes], at: int) -> int:
+    """How many lines are equal from these two positions on, given that the first are."""
     length, most = 1, min(len(lines) - start, len(others) - at)
     while length < most and lines[start + length] == others[at + length]:
         length += 1

@@ -65,6 +65,8 @@ class _Held:
 
 
 class Pruner:
+    """Makes the batch for one request, in one of three ways."""
+
     def __init__(self, history: History, conversation: Conversation, policy: Policy, route: str | None) -> None:
         self._history, self._conversation, self._policy, self._route = history, conversation, policy, route
         self._staleness = Staleness(history, conversation)
@@ -75,14 +77,14 @@ class Pruner:
 
     def paying(self, prices: Pricing, starts: Starts) -> Batch:
         """The batch that has paid for itself, if any."""
-        choices = self._choices(pressed=False)
+        choices = self._choices(over_limit=False)
         return self._batch(choices[: self._worth(choices, prices, starts)], starts)
 
     def down_to(self, size: int, limit: int, starts: Starts) -> Batch:
         """All that is stale or, if that leaves too little room, all that the model has answered."""
-        choices = self._choices(pressed=False)
+        choices = self._choices(over_limit=False)
         if size - sum(choice.saving for choice in choices) > limit * _AFTER_LIMIT:
-            choices = self._choices(pressed=True)
+            choices = self._choices(over_limit=True)
         is_relief = sum(choice.saving for choice in choices) >= min(size - limit, limit * _LEAST_RELIEF)
         return self._batch(choices * is_relief, starts)
 
@@ -102,7 +104,7 @@ class Pruner:
         anchors = _start_for(choices[0].entry.text, starts), self._reply_before(choices[-1].entry.text)
         return [(entry, _cleared(entry.decision, anchors)) for entry, *_ in choices]
 
-    def _choices(self, pressed: bool) -> list[_Choice]:
+    def _choices(self, over_limit: bool) -> list[_Choice]:
         """What could be pruned now, newest first."""
         choices, held = [], _Held()
         for entry in reversed(self._history.entries):
@@ -111,29 +113,29 @@ class Pruner:
             if self._conversation.is_sealed(text) or (decision.text is None and repeats.has_markers(text.text)):
                 break
             if decision.tokens > _STUB and not self._conversation.is_new(text):
-                room = 0 if pressed else int(decision.tokens * (_DATA_NAMES if is_data(text) else _NAMES))
-                saving = _saving(entry, held.of(entry), room, pressed)
+                room = 0 if over_limit else int(decision.tokens * (_DATA_NAMES if is_data(text) else _NAMES))
+                saving = _saving(entry, held.of(entry), room, over_limit)
                 # A text that is mostly markers saves nothing itself, but pruning it frees their targets.
                 if saving > _LEAST_SAVING or (decision.pointers and not decision.pruned):
                     stale_for = self._staleness.of(text)
-                    if (pressed or stale_for > 0) and self._may_go(text, pressed):
+                    if (over_limit or stale_for > 0) and self._may_go(text, over_limit):
                         choices.append(_Choice(entry, room, saving, stale_for))
                         continue
             held.add(decision)
         return choices
 
-    def _may_go(self, text: Text, pressed: bool) -> bool:
-        """A plan, a skill's instructions and a sub-agent's report don't go stale with age."""
+    def _may_go(self, text: Text, over_limit: bool) -> bool:
+        """Whether the text may be pruned at all. A plan, a skill or a sub-agent's report only over the limit."""
         purpose = text.call.parsed.purpose
-        if purpose == "expand" or drafts.why_spared(text, self._policy) or (purpose == "message" and not pressed):
+        if purpose == "expand" or drafts.why_spared(text, self._policy) or (purpose == "message" and not over_limit):
             return False
         return text.role != "argument" or bool(text.call.path)
 
     def _may_be_cleared(self, choice: _Choice) -> bool:
-        """The provider leaves no names, so it waits longer. The short receipt for a plan must not block the rest."""
+        """Whether it is stale enough to go without a stub. A plan's short receipt must not block later results."""
         text, decision = choice.entry
         wait = _DATA_CLEARING_WAIT if is_data(text) else _CLEARING_WAIT
-        return choice.stale_for > wait and self._may_go(text, pressed=decision.tokens < 2 * _STUB)
+        return choice.stale_for > wait and self._may_go(text, over_limit=decision.tokens < 2 * _STUB)
 
     def _worth(self, choices: list[_Choice], prices: Pricing, starts: Starts) -> int:
         """How many of the choices, from the newest back, gain most."""
@@ -148,7 +150,7 @@ class Pruner:
         return found
 
     def _batch(self, choices: list[_Choice], starts: Starts) -> Batch:
-        """The stubs. What can never shrink is in it as it was, so that it is not tried again."""
+        """The choices with their stubs. One that can never shrink is in it unchanged, so as not to be tried again."""
         if not choices:
             return []
         rooms, held, new = {it.entry.decision.key: it.room for it in choices}, _Held(), dict[str, Draft]()
@@ -171,7 +173,7 @@ class Pruner:
         return [(old, it._replace(decision=it.decision._replace(pruned=True, anchors=anchors))) for old, it in pairs]
 
     def _next_start(self, new: dict[str, Draft], first: int) -> int:
-        """The message after which most is still to be pruned, beside the least that would be cached again."""
+        """The message at which the next batch is likely to start: much follows that can be pruned, and little else."""
         gains, still_open, gone = {}, 0, 0
         for text, old in reversed(self._history.entries):
             decision = new[old.key].decision if old.key in new else old
@@ -193,11 +195,12 @@ def _start_for(text: Text, starts: Starts) -> int:
     return text.message if starts is None else [0, *starts][bisect_right(starts, text.message)]
 
 
-def _saving(entry: Entry, held: list[Span], room: int, pressed: bool) -> float:
+def _saving(entry: Entry, held: list[Span], room: int, over_limit: bool) -> float:
+    """The tokens that a stub is expected to save."""
     text, decision = entry
     count = text.text.count("\n") + 1 if decision.text is None else sum(stop - start for start, stop in decision.shown)
     free = max(0, count - sum(stop - start for start, stop in held))
-    if decision.pruned and (decision.writer != "pruned" or (free < _LEAST_FREED and not pressed)):
+    if decision.pruned and (decision.writer != "pruned" or (free < _LEAST_FREED and not over_limit)):
         return 0
     return (decision.tokens - room) * (free / count if count else 1) - (_DATA_STUB if is_data(text) else _STUB)
 

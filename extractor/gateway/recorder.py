@@ -15,6 +15,8 @@ from extractor.store import ledger, originals
 
 
 class Recorder:
+    """Serves one request."""
+
     def __init__(self, decisions: Decisions, kept: Memory[object], namespace: str) -> None:
         """`kept` has the epoch in which each namespace's originals were last stored."""
         self._decisions, self._store, self._kept, self._namespace = decisions, decisions.store, kept, namespace

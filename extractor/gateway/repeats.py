@@ -37,10 +37,8 @@ class _Cut(NamedTuple):
 
 
 def may_have_any(data: bytes, text: Text, targets: Sequence[Target]) -> bool:
-    """A quick test, by which most small outputs need no judging."""
-    if len(data) > lines.LARGEST:
-        return False
-    return any(_runs(lines.whole_view(data, is_file(text)), targets))
+    """Whether the data has a run of visible lines. Most small outputs have none, and so need no judging."""
+    return len(data) <= lines.LARGEST and any(_runs(lines.whole_view(data, is_file(text)), targets))
 
 
 def subtract(job: Job, proposal: Proposal, text: Text, targets: Sequence[Target]) -> tuple[Proposal, list[Pointer]]:
@@ -51,7 +49,7 @@ def subtract(job: Job, proposal: Proposal, text: Text, targets: Sequence[Target]
     if not targets or not 0 < sum(end - start for start, end in unfolded) <= lines.LARGEST or document(output):
         return proposal, []
     view = lines.view_of(output, None if proposal.is_whole else kept, is_file(text))
-    runs, staying = list(_runs(view, targets)), {*job.pinned, *_news(job, text)}
+    runs, staying = list(_runs(view, targets)), {*job.pinned, *_failure_lines(job, text)}
     cuts = [cut for run in runs for cut in _cuts(view, run, targets[run.view], text, staying)]
     if not cuts:
         return proposal, []
@@ -75,8 +73,8 @@ def has_markers(text: str) -> bool:
     return "[cut " in text and bool(re.search(r"\[cut [\d-]+: [^\n]{0,200}?(?:shown|same as lines?) ", text))
 
 
-def _news(job: Job, text: Text) -> list[int]:
-    """Which tests still fail is the news of a repeated run, so their names stay."""
+def _failure_lines(job: Job, text: Text) -> list[int]:
+    """The lines that name a run's failed tests. They stay, as the reader ran it again to see them."""
     return [] if is_file(text) else failed_tests(job.output)[-_MOST_FAILURES:]
 
 
@@ -89,11 +87,11 @@ def _cuts(view: View, run: Run, target: Target, text: Text, staying: set[int]) -
     """The parts of a run that are worth a marker. Each is unbroken, and numbered in one way, in both texts."""
     other, shift = target.view, run.at - run.start
 
-    def manner(at: int) -> tuple[object, ...]:
+    def part_of(at: int) -> tuple[object, ...]:
         here, there = view.indexes[at], other.indexes[at + shift]
         return here in staying, here - at, there - at, view.numberings.get(at), other.numberings.get(at + shift)
 
-    for (stays, *_), group in groupby(range(run.start, run.stop), manner):
+    for (stays, *_), group in groupby(range(run.start, run.stop), part_of):
         positions = list(group)
         start, stop = positions[0], positions[-1] + 1
         in_place = (
@@ -114,7 +112,7 @@ def _cuts(view: View, run: Run, target: Target, text: Text, staying: set[int]) -
 
 
 def _wording(job: Job, view: View, text: Text, cuts: list[_Cut]) -> list[str]:
-    """Each cut's words. The first for a target names its call. The last for the closest says what is lacking."""
+    """The words for each cut. A target's call is named once, and so is what the most repeated one lacks."""
     by_target: dict[str, list[_Cut]] = {}
     for cut in cuts:
         by_target.setdefault(cut.target.form, []).append(cut)
@@ -128,6 +126,7 @@ def _wording(job: Job, view: View, text: Text, cuts: list[_Cut]) -> list[str]:
 
 
 def _place(text: Text, target: Text, is_first: bool) -> str:
+    """Where the target stands, such as ", 2 results up, cart.py"."""
     back, call = text.number - target.number, target.call.parsed
     place = f"{back} {'message' if target.role == 'message' else 'result'}{'s' * (back > 1)} up" if back else "above"
     if target.role == "argument":
@@ -158,7 +157,7 @@ def _lack(job: Job, view: View, text: Text, cuts: list[_Cut]) -> str:
 
 
 def _notes(cuts: list[_Cut], words: list[str], other: Note | None) -> Note:
-    """One marker may stand for several cuts, the writer's among them. Each then comes with its own lines."""
+    """The markers' words. Where one stands for several cuts, the writer's among them, each gives its own lines."""
     starts = [cut.here.start for cut in cuts]
 
     def note(gap: range) -> str:
@@ -174,6 +173,7 @@ def _notes(cuts: list[_Cut], words: list[str], other: Note | None) -> Note:
 
 
 def _gaps(spans: list[Span], end: int) -> list[Span]:
+    """All up to `end` that is in none of the spans."""
     edges = [0, *(edge for span in merged(spans) for edge in span), end]
     return merged(zip(edges[::2], edges[1::2], strict=True))
 

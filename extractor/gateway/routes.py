@@ -9,7 +9,7 @@ from extractor.store.originals import handle_of
 
 
 def expansion_key(text: str) -> str:
-    """With `previous_response_id` a result comes without its call, so an expansion has to be known by its text."""
+    """The store's key by which an expansion is known when it comes without its call, under `previous_response_id`."""
     return f"expansion:{handle_of(text.encode(errors='surrogatepass'))}"
 
 

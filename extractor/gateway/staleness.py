@@ -51,7 +51,7 @@ class Staleness:
         return len(self._turns) - stale_at + 1
 
     def turn(self, text: Text) -> int:
-        """Counts from 1 the reply that made its call."""
+        """The number, from 1, of the reply that made its call."""
         return bisect_right(self._turns, text.message)
 
 

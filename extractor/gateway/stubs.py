@@ -28,7 +28,7 @@ _JSON = 120  # guess: tokens that are left of JSON, besides names
 
 
 def of_old(entry: Entry, held: Iterable[Span], room: int, route: str | None, listed: set[bytes]) -> drafts.Draft:
-    """`held` are the lines that later markers point at. `room` is for names that are not `listed`, which it extends."""
+    """The stub: the `held` lines, which markers point at, and `room` tokens of new names, added to `listed`."""
     text, decision = entry
     parts, options = envelope.split(text.text), Options(call=text.call.parsed, route=route or "")
     sent = (parts.output if decision.text is None else envelope.split(decision.text).output)[: _REACH if room else 0]
@@ -55,7 +55,7 @@ def names_in(text: bytes) -> set[bytes]:
 
 
 class _Names:
-    """Lists names in the markers, where each costs a fifth of its line. Defined, then frequent ones first."""
+    """The names that a stub's markers list: defined and frequent ones first, as many as fit the room."""
 
     def __init__(self, output: Output, sent: bytes, kept: list[Span], room: float, listed: set[bytes]) -> None:
         listed |= names_in(b"\n".join(output.text[start:end] for start, end in kept))

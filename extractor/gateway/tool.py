@@ -86,5 +86,5 @@ def reduce_result(name: str, arguments: Any, result: Any, reducer: Reducer | Non
 
 
 def sendable(part: str | bytes) -> str:
-    """As valid Unicode, which is all that MCP carries."""
+    """The text as valid Unicode, which is all that MCP carries."""
     return (part.encode(errors="replace") if isinstance(part, str) else part).decode(errors="replace")

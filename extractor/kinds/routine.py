@@ -94,7 +94,7 @@ class _Block:
                 self.sorts[index] = ""
 
     def _settings(self) -> None:
-        """A test runner opens with its settings."""
+        """The settings with which a test runner opens."""
         for start in self.meeting.get("banner", ()):
             end = start + 1
             while end < len(self.lines) and re.match(_SETTING, line := self.lines[end]) and not says_failure(line):
@@ -167,7 +167,7 @@ class _Block:
             self.sorts[index] = "deprecations"
 
     def _headings(self) -> None:
-        """A test's announcement stays above news, and a suite's name goes if all under it passed."""
+        """A suite's name, if all under it passed. A test's announcement above news is news too."""
         following = ""  # the sort of the next line with text
         for index in reversed(range(len(self.lines))):
             rule, sort = self.rules[index], self.sorts[index]

@@ -1,8 +1,8 @@
 """Lines that runs print and that files, tables and listings seldom hold. They keep a log from passing for those."""
 
-import re
-from functools import cache
 from itertools import islice
+
+from extractor.kinds.routine_rules import compiled
 
 _RUN = r"""
     ={3,}\ .*(?:FAILURES|ERRORS|test\ session|test\ summary|\ in\ [\d.]+\ ?s).*=$ | _{3,}\ .*\ _{3,}$ | E\ {3}
@@ -22,13 +22,11 @@ _RUN = r"""
   | (?:Tests|Test\ Suites):\ | \ +\d+\ (?:passing|failing) | The\ command\ ".*exited | Failures:$ | >\ Task\ :
   | \ \*\ \[new\ | \ *\[[-+]\]\ .*\dm?s$ | Cloning\ into | [\d.:a-f]++\ \S+\ \S+\ \[\d\d/\w{3}/
 """
+_AFTER_LINE_END = rf"(?mx)\n(?:{_RUN})"
 
 
 def shows_run(lines: list[bytes], tolerated: int = 0) -> bool:
     """Whether more than `tolerated` of these lines are from a run."""
-    return len(lines) > tolerated and any(islice(_pattern().finditer(b"\n" + b"\n".join(lines)), tolerated, None))
-
-
-@cache
-def _pattern() -> re.Pattern[bytes]:
-    return re.compile(f"\\n(?:{_RUN})".encode(), re.VERBOSE | re.MULTILINE)
+    if len(lines) <= tolerated:
+        return False
+    return any(islice(compiled(_AFTER_LINE_END).finditer(b"\n" + b"\n".join(lines)), tolerated, None))

@@ -11,9 +11,9 @@ _MESSAGE = rb"[A-Za-z][\w ()-]{0,40}(?:: |$)"
 
 
 def verdict_lines(output: Output) -> list[int]:
-    """The last summary counts, exit status and exception, and a failed run's main error. None for other text."""
-    end = outcome_of(output)
-    return sorted({*end.verdicts.values(), *(strongest(output, 1) if end.failed else ())})
+    """The last summary counts, exit status and exception, and a failed run's main error. Empty for other text."""
+    outcome = outcome_of(output)
+    return sorted({*outcome.verdicts.values(), *(strongest(output, 1) if outcome.failed else ())})
 
 
 def complaints_around(output: Output) -> list[int]:

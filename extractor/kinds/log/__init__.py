@@ -16,7 +16,7 @@ from extractor.core.tokens import estimate, estimate_spans
 from extractor.kinds import goal
 from extractor.kinds.keep import all_of, best_of, cost, whole_lines
 from extractor.kinds.log import news, policy, records, series
-from extractor.kinds.log.packing import Shelf, pack
+from extractor.kinds.log.packing import Offer, pack
 from extractor.kinds.log.reading import Reading, read
 from extractor.kinds.log.survey import Floats, Indexes
 from extractor.kinds.sample import common_values, odd_rows
@@ -27,11 +27,11 @@ NAME = "log"
 
 _BYTES_A_TOKEN = 6  # guess: with more, even folded text is over the limit
 _NEEDED = 0.05  # fitted: the worth of a line that completes a report
-_MOST_CANDIDATES = 50_000  # limit
+_MOST_CANDIDATES = 50_000  # limit: lines that are read closely
 _MOST_MATCHES = 400  # limit: lines of a goal that are looked at
 _MOST_HINTS = 20  # guess: lines that stay for words which single out nothing
 _IN_FULL = 3  # guess: of those, the first come with all of their paragraph
-_LEAST_PRICE = 1e-8  # guess: under a budget
+_LEAST_PRICE = 1e-8  # guess: what a token must be worth under a budget
 _LEAST_WIDTH = 160  # limit: with a quarter more, this is the length up to which `reading` knows a line's tokens
 
 
@@ -68,6 +68,7 @@ def tidy(job: Job) -> Proposal | None:
 
 
 def select(job: Job) -> Proposal:
+    """The lines of most worth that fit `limit.selected`."""
     output, budget, room = job.output, job.options.budget and job.limit.selected, job.limit.selected
     wanted = goal.wanted(job)[:_MOST_HINTS] if job.options.goal or not job.outcome.verdicts else []
     wanted += odd_rows(output) if budget else _unusual(job)
@@ -75,17 +76,17 @@ def select(job: Job) -> Proposal:
     lines, width = reading.candidates.lines, max(pinned_width(budget), (budget or 1000) * 4 // 5)
     tokens = _tokens(output, reading, width)
     values = policy.values(job, reading, tokens, wanted)
-    shelf = _with_pinned(output, Shelf(lines, values, tokens, len(output), _marker(output)), job.pinned, width)
+    offer = _with_pinned(output, Offer(lines, values, tokens, len(output), _marker(output)), job.pinned, width)
     main = [*lines[reading.headlines[:3]].tolist(), *job.outcome.verdicts.values()]
-    whole = _unclipped(output, [index for index in main if index in shelf.lines], (budget or 1000) / 2, width)
-    shelf.tokens[shelf.lines.searchsorted(list(whole))] = list(whole.values())
-    if not (chosen := _chosen(job, shelf, reading, wanted, width)):  # what was not empty never becomes empty
+    whole = _unclipped(output, [index for index in main if index in offer.lines], (budget or 1000) / 2, width)
+    offer.tokens[offer.lines.searchsorted(list(whole))] = list(whole.values())
+    if not (chosen := _chosen(job, offer, reading, wanted, width)):  # what was not empty never becomes empty
         return Proposal(_squeezed(output, int(lines[values.argmax()]), room))
     frames, kept = dict(zip(lines.tolist(), lines[reading.roles.unit].tolist(), strict=True)), set(chosen)
     chosen = [index for index in chosen if frames.get(index, index) in kept or index in job.pinned] or chosen
     if (
         not job.outcome.failed
-        and (entries := _as_entries(job, shelf, chosen, wanted[:_IN_FULL], width))
+        and (entries := _as_entries(job, offer, chosen, wanted[:_IN_FULL], width))
         and entries.spans
     ):
         return _noted(job, entries)
@@ -95,34 +96,34 @@ def select(job: Job) -> Proposal:
 
 def _unusual(job: Job) -> list[int]:
     """Lines that the ranking would miss: odd rows, a failed run's rare values, and the title of what is no run."""
-    output, end = job.output, job.outcome
-    has_columns = end.failed and (end.verdicts.keys() <= {"exception"} or common_values(output))
-    return [*odd_rows(output), *(series.rarest(output) if has_columns else ()), *[0] * (not end.verdicts)]
+    output, outcome = job.output, job.outcome
+    has_columns = outcome.failed and (outcome.verdicts.keys() <= {"exception"} or common_values(output))
+    return [*odd_rows(output), *(series.rarest(output) if has_columns else ()), *[0] * (not outcome.verdicts)]
 
 
-def _as_entries(job: Job, shelf: Shelf, chosen: list[int], asked: list[int], width: int) -> Proposal | None:
+def _as_entries(job: Job, offer: Offer, chosen: list[int], asked: list[int], width: int) -> Proposal | None:
     """The lines asked for and the best of those chosen, each with its whole entry; None if they lack nothing."""
-    rates = dict(zip(shelf.lines.tolist(), -shelf.worth / shelf.tokens, strict=True))
+    rates = dict(zip(offer.lines.tolist(), -offer.worth / offer.tokens, strict=True))
     entries = [records.entry_of(job.output, index, asked=True) for index in asked if job.options.goal]
     entries += [records.entry_of(job.output, index) for index in sorted(chosen, key=rates.__getitem__)]
     return None if all(map(set(chosen).issuperset, entries)) else best_of(job, entries, fold=False, width=width)
 
 
-def _chosen(job: Job, shelf: Shelf, reading: Reading, wanted: list[int], width: int) -> list[int]:
+def _chosen(job: Job, offer: Offer, reading: Reading, wanted: list[int], width: int) -> list[int]:
     """The lines of most worth, then with the headings that they lack and without scraps."""
     output, room = job.output, job.limit.selected
     price = _LEAST_PRICE if job.options.budget else policy.price(output)
-    chosen = shelf.lines[kept := pack(shelf, room, price)].tolist()
+    chosen = offer.lines[kept := pack(offer, room, price)].tolist()
     if not job.outcome.failed or job.outcome.summary is None:
         return list(chosen)
     alarms = {*reading.candidates.lines[reading.roles.alarming].tolist(), *job.pinned, *wanted}
-    needed, scraps = records.mended(output, chosen, alarms, in_full=not job.options.budget)
+    needed, scraps = records.needed_and_scraps(output, chosen, alarms, in_full=not job.options.budget)
     if not scraps and needed.issubset(chosen):
         return list(chosen)
-    shelf.worth[shelf.lines.searchsorted(list(scraps))] = 0
-    shelf.worth[~kept] = 0
-    shelf = _with_pinned(output, shelf, sorted(needed), width, _NEEDED)
-    return list(shelf.lines[pack(shelf, room, min(price, _LEAST_PRICE))].tolist())
+    offer.worth[offer.lines.searchsorted(list(scraps))] = 0
+    offer.worth[~kept] = 0
+    offer = _with_pinned(output, offer, sorted(needed), width, _NEEDED)
+    return list(offer.lines[pack(offer, room, min(price, _LEAST_PRICE))].tolist())
 
 
 def _noted(job: Job, plain: Proposal) -> Proposal:
@@ -165,10 +166,10 @@ def trim(output: Output, spans: Sequence[Span], budget: int, pinned: Sequence[in
     tokens = np.array(sizes, np.float32)
     # The filter chose every one of these lines, so each is worth something, and earlier ones a little more.
     least = 1e-5 * (tokens + MARKER_TOKENS) * np.linspace(2, 1, len(tokens), dtype=np.float32)
-    values = policy.evidence(output, reading, folded=False)[rows] + least
-    shelf = Shelf(lines, values, tokens, len(output), _marker(output))
-    shelf = _with_pinned(output, shelf, pinned, width)
-    kept = shelf.lines[pack(shelf, budget, _LEAST_PRICE)].tolist()
+    values = policy.evidence(output, reading, discount=False)[rows] + least
+    offer = Offer(lines, values, tokens, len(output), _marker(output))
+    offer = _with_pinned(output, offer, pinned, width)
+    kept = offer.lines[pack(offer, budget, _LEAST_PRICE)].tolist()
     return merged(span for index in kept for span in pieces.get(index) or clipped(output, index, width))
 
 
@@ -189,11 +190,12 @@ def _squeezed(output: Output, index: int, budget: int) -> list[Span]:
 
 
 def _marker(output: Output) -> float:
-    """What a cut costs. From 100,000 lines on, its line numbers are long enough to matter."""
+    """The tokens of a marker. From 100,000 lines on, its line numbers are long enough to matter."""
     return MARKER_TOKENS + 1.5 * max(0, len(str(len(output))) - 5)
 
 
 def _count(budget: int) -> int:
+    """How many candidates are read closely for so many tokens."""
     return min(budget // 4, _MOST_CANDIDATES)
 
 
@@ -209,6 +211,7 @@ def _unclipped(output: Output, lines: list[int], room: float, width: int) -> dic
 
 
 def _tokens(output: Output, reading: Reading, width: int) -> Floats:
+    """The tokens of each candidate, clipped to `width`."""
     tokens = reading.tokens.copy()
     unknown = np.isnan(tokens).nonzero()[0]
     tokens[unknown] = _clipped_tokens(output, reading.candidates.lines[unknown], width)
@@ -225,15 +228,15 @@ def _clipped_tokens(output: Output, lines: Indexes, width: int) -> Floats:
     return np.asarray(estimate_spans(b"".join(pieces), edges[:-1], edges[1:]) + 0.01, np.float32)
 
 
-def _with_pinned(output: Output, shelf: Shelf, pinned: Sequence[int], width: int, worth: float = np.inf) -> Shelf:
-    """The shelf with these lines on it, at this worth or more."""
+def _with_pinned(output: Output, offer: Offer, pinned: Sequence[int], width: int, worth: float = np.inf) -> Offer:
+    """The offer with these lines on it, at this worth or more."""
     forced = np.array(pinned, np.intp)
-    rows = shelf.lines.searchsorted(forced)
-    absent = shelf.lines.take(rows, mode="clip") != forced
-    shelf.worth[rows[~absent]] += worth
+    rows = offer.lines.searchsorted(forced)
+    absent = offer.lines.take(rows, mode="clip") != forced
+    offer.worth[rows[~absent]] += worth
     if not absent.any():
-        return shelf
+        return offer
     rows, forced = rows[absent], forced[absent]
-    lines, values = np.insert(shelf.lines, rows, forced), np.insert(shelf.worth, rows, worth)
-    tokens = np.insert(shelf.tokens, rows, _clipped_tokens(output, forced, width))
-    return shelf._replace(lines=lines, worth=values, tokens=tokens)
+    lines, values = np.insert(offer.lines, rows, forced), np.insert(offer.worth, rows, worth)
+    tokens = np.insert(offer.tokens, rows, _clipped_tokens(output, forced, width))
+    return offer._replace(lines=lines, worth=values, tokens=tokens)

@@ -16,7 +16,7 @@ from extractor.kinds.routine_rules import WIDTH, rule_of
 SHORT = 32_000  # fitted: bytes; an output up to this size is always read whole
 _LITTLE = 16_000  # fitted: bytes of news in a longer one; with more, what is tidied hardly ever fits
 _LARGEST, _MOST_LINES = 1 << 22, 100_000  # limit: reading every line of more takes too long
-_PROBES = 64  # guess
+_PROBES = 64  # guess: lines by which a long output is judged
 _LEAST_CUT = 25  # guess: tokens; a shorter cut saves too little to be worth the break in reading
 _WORD = rb"(?<!\S)[A-Za-z][\w.+-]+(?![^\s:=@])"
 
@@ -78,7 +78,7 @@ def note_for(output: Output, shown: Iterable[int]) -> Note:
 
 
 def note_of_failures(output: Output) -> Note:
-    """The same for an output that is not read whole: only how many of the lines name a failed test."""
+    """What a marker says in an output that is not read whole: how many of its lines name a failed test."""
     failed = [index for index in failed_tests(output) if is_failed_test(output.line(index))]
 
     def note(cut: range) -> str:

@@ -11,7 +11,7 @@ _TRIES = 5  # guess
 _NEAR_ENOUGH = 1.15  # guess: so far over the budget, dropping single lines does as well as a higher price
 
 
-class Shelf(NamedTuple):
+class Offer(NamedTuple):
     """Lines on offer, in order. Lines of infinite worth are kept whatever they cost."""
 
     lines: Indexes
@@ -30,17 +30,17 @@ class Shelf(NamedTuple):
         return float(self.tokens[kept].sum()) + np.count_nonzero(self.cuts(kept)) * self.marker
 
 
-def pack(shelf: Shelf, budget: float, least: float) -> Mask:
+def pack(offer: Offer, budget: float, least: float) -> Mask:
     """Keep what is worth at least `least` a token, at a higher price if that is too much for the budget."""
-    rates = shelf.worth / shelf.tokens
+    rates = offer.worth / offer.tokens
     order = (-rates).argsort(kind="stable")
-    fitting = min(int(shelf.tokens[order].cumsum().searchsorted(budget)), len(order) - 1)
+    fitting = min(int(offer.tokens[order].cumsum().searchsorted(budget)), len(order) - 1)
     price = max(least, min(float(rates[order[fitting]]), 1.0) * 0.8)  # a first guess, which leaves out the markers
     over = under = 0.0
-    too_much = fitting_choice = np.isinf(shelf.worth)
+    too_much = fitting_choice = np.isinf(offer.worth)
     for _ in range(_TRIES):
-        choice = _worth_its_price(shelf, price)
-        cost = shelf.cost(choice)
+        choice = _worth_its_price(offer, price)
+        cost = offer.cost(choice)
         if cost > budget:
             over, too_much = price, choice
         else:
@@ -50,16 +50,16 @@ def pack(shelf: Shelf, budget: float, least: float) -> Mask:
         price = (over * under) ** 0.5 or over * 1.6 or max(least, under / 3)
     if not over:
         return fitting_choice
-    pruned, free = _pruned(shelf, too_much, budget), np.isfinite(shelf.worth)
-    return pruned if shelf.worth[pruned & free].sum() >= shelf.worth[fitting_choice & free].sum() else fitting_choice
+    pruned, free = _pruned(offer, too_much, budget), np.isfinite(offer.worth)
+    return pruned if offer.worth[pruned & free].sum() >= offer.worth[fitting_choice & free].sum() else fitting_choice
 
 
-def _worth_its_price(shelf: Shelf, price: float) -> Mask:
+def _worth_its_price(offer: Offer, price: float) -> Mask:
     """The best choice at one price, by dynamic programming. A gap is filled if its marker would cost more."""
-    marker, lines = shelf.marker, shelf.lines
-    gains = shelf.worth / price - shelf.tokens
+    marker, lines = offer.marker, offer.lines
+    gains = offer.worth / price - offer.tokens
     gains[0] += marker * (lines[0] == 0)  # no marker stands beyond the first line or the last
-    gains[-1] += marker * (lines[-1] == shelf.length - 1)
+    gains[-1] += marker * (lines[-1] == offer.length - 1)
     rows = (gains > 0).nonzero()[0]
     kept = np.zeros(len(gains), np.bool_)
     if not len(rows):
@@ -85,16 +85,16 @@ def _worth_its_price(shelf: Shelf, price: float) -> Mask:
     return kept
 
 
-def _pruned(shelf: Shelf, kept: Mask, budget: float) -> Mask:
+def _pruned(offer: Offer, kept: Mask, budget: float) -> Mask:
     """Drop the lines that give least for what they cost, a few at a time, until the rest fits."""
     while True:
-        rows, cuts = kept.nonzero()[0], shelf.cuts(kept) * shelf.marker
-        tokens = shelf.tokens[rows]
+        rows, cuts = kept.nonzero()[0], offer.cuts(kept) * offer.marker
+        tokens = offer.tokens[rows]
         excess = tokens.sum() + cuts.sum() - budget
         if excess <= 0:
             return kept
-        savings = np.maximum(tokens + cuts[:-1] + cuts[1:] - shelf.marker, 1e-9)
-        rates = (shelf.worth[rows] + 1e-9) / savings
+        savings = np.maximum(tokens + cuts[:-1] + cuts[1:] - offer.marker, 1e-9)
+        rates = (offer.worth[rows] + 1e-9) / savings
         order = rates.argsort(kind="stable")[: np.count_nonzero(rates < np.inf)]
         if not len(order):
             return kept

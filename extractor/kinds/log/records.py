@@ -1,14 +1,15 @@
 """Where the report that a line belongs to starts and ends, so that no part of one is shown without its heading."""
 
 import re
-from collections.abc import Iterator, Set
-from itertools import groupby, islice
+from collections.abc import Iterable, Set
+from itertools import islice
 
 from extractor.core.outcome import FAILED_TEST_OPENS, REPORT_OPENS
 from extractor.core.output import Output
 from extractor.kinds.log.news import is_read_whole
 from extractor.kinds.routine import REPEATED, sorts_of
 from extractor.kinds.routine_rules import WIDTH, compiled, rule_of
+from extractor_verify import merged
 
 _HEADING = rf"{REPORT_OPENS}| *\d+\) \S|---- \S+ stdout|=== RUN|{FAILED_TEST_OPENS}"
 _CLOSING = r"={3,} .* ={3,}$|Ran \d+ test| *Tests?[ :]|\$ |failures:$|ok\s| *(?:PASS|--- PASS|✓)"
@@ -80,7 +81,7 @@ def named_by(output: Output, goal: str) -> list[int]:
     return lines
 
 
-def mended(output: Output, lines: list[int], alarms: Set[int], in_full: bool) -> tuple[set[int], set[int]]:
+def needed_and_scraps(output: Output, lines: list[int], alarms: Set[int], in_full: bool) -> tuple[set[int], set[int]]:
     """What these lines lack, and the scraps among them: carets, and parts of reports whose failure is not shown.
 
     They lack their headings and, `in_full`, the rest of the first reports of distinct failures.
@@ -96,7 +97,7 @@ def mended(output: Output, lines: list[int], alarms: Set[int], in_full: bool) ->
             scraps |= part
             continue
         needed.add(heading)
-        scraps.update(at for island in _islands(sorted(part)) if report.isdisjoint(island) for at in island)
+        scraps.update(at for stretch in _stretches(part) if report.isdisjoint(stretch) for at in stretch)
         error = output.line(max(errors, default=heading))
         if in_full and len(report) <= _SHORT and len(completed) < _WHOLE and error not in completed:
             completed.add(error)
@@ -108,25 +109,26 @@ def _by_heading(output: Output, lines: list[int]) -> tuple[dict[int, set[int]], 
     """The lines that belong under each heading, and those with nothing but carets."""
     parts: dict[int, set[int]] = {}
     carets: set[int] = set()
-    for island in _islands(lines):
-        first = next((at for at in island if output.line(at).strip(b" \t^~|")), None)
+    for stretch in _stretches(lines):
+        first = next((at for at in stretch if output.line(at).strip(b" \t^~|")), None)
         if first is None:
-            carets.update(island)
+            carets.update(stretch)
         elif (heading := heading_of(output, first)) is not None:
-            parts.setdefault(heading, set()).update(_before_border(output, island, first))
+            parts.setdefault(heading, set()).update(_before_border(output, stretch, first))
         elif compiled(_FRAME).match(output.line(first)):
-            parts.setdefault(_parent(output, first), set()).update(island)
+            parts.setdefault(_parent(output, first), set()).update(stretch)
     return parts, carets
 
 
-def _before_border(output: Output, island: list[int], first: int) -> range:
-    border = compiled(_BORDER).search(output.text, output.starts.item(first), output.starts.item(island[-1] + 1))
-    return range(island[0], output.line_at(border.start()) + 1 if border else island[-1] + 1)
+def _before_border(output: Output, stretch: range, first: int) -> range:
+    """The part of the stretch that stands before the next report."""
+    border = compiled(_BORDER).search(output.text, output.starts.item(first), output.starts.item(stretch[-1] + 1))
+    return range(stretch[0], output.line_at(border.start()) + 1 if border else stretch[-1] + 1)
 
 
-def _islands(lines: list[int]) -> Iterator[list[int]]:
-    for _, pairs in groupby(enumerate(lines), lambda pair: pair[1] - pair[0]):
-        yield [index for _, index in pairs]
+def _stretches(lines: Iterable[int]) -> list[range]:
+    """The lines, grouped where they follow each other."""
+    return [range(*stretch) for stretch in merged((index, index + 1) for index in lines)]
 
 
 def _parent(output: Output, index: int) -> int:

@@ -12,9 +12,9 @@ from extractor.kinds.log.templates import words_at
 
 _BLOCK_BYTES, _BLOCK_LINES = 1 << 21, 1 << 16  # limit: columns are compared within blocks of this size
 _DIGITS = 9  # limit: a longer number is a name
-_LEAST_ROWS, _MOST_COLUMNS = 20, 24  # guess
+_LEAST_ROWS, _MOST_COLUMNS = 20, 24  # guess: rows that make a column, and columns that are compared
 _FEW_VALUES, _RARE = 8, 0.1  # guess: a column with so few values holds states, and one with this share is rare
-_HEAD, _RAREST = 40, 5  # guess: lines
+_HEAD, _RAREST = 40, 5  # guess: lines that stay of a sorted report, and of a failed run's rare values
 _FAR = 4  # guess: an outlier is this many times further from the median than nineteen values in twenty
 _TREND, _SAMPLES = 0.5, 10  # guess: the correlation with its place at which a metric has a course, and lines to show it
 _LETTERS = np.array([chr(byte).isalpha() or byte == 95 for byte in range(256)])
@@ -38,6 +38,7 @@ def rarest(output: Output) -> list[int]:
 
 
 def _weights(output: Output, picture: bool) -> Floats:
+    """A weight for each line. Without `picture`, only rare values and outliers have one."""
     weights = np.zeros(len(output), np.float32)
     for first, beyond in output.blocks(_BLOCK_BYTES, _BLOCK_LINES):
         origin = output.starts.item(first)
@@ -96,7 +97,7 @@ def _numbers(view: NDArray[np.uint8]) -> tuple[Indexes, NDArray[np.float64]]:
 
 
 def _among(view: NDArray[np.uint8], members: bytes) -> Mask:
-    """As np.isin, which takes several times as long."""
+    """For each byte, whether it is a member. np.isin takes several times as long."""
     table = np.zeros(256, np.bool_)
     table[list(members)] = True
     return table.take(view)

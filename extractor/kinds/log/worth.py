@@ -8,16 +8,16 @@ from extractor.kinds.log.survey import Floats
 
 _AROUND = np.array([0.05, 0.1, 1, 0.15, 0.1, 0.05], np.float32)  # fitted: from two lines above to three below
 _FEW, _SERIES = 5, 24  # guess: with as many lines alike as the second, none of them is novel
-_LONGEST_DETAILS = 30  # guess: lines
+_LONGEST_DETAILS = 30  # guess: lines from a headline to its details or its origin
 
 
 def of_failure(reading: Reading) -> Floats:
-    """The network's opinion."""
+    """The network's shares, lowered for routine lines."""
     return reading.shares * np.where(reading.roles.routine, np.float32(0.1), np.float32(1))
 
 
-def folded(reading: Reading, worth: Floats) -> Floats:
-    """More of the same is worth less and less, above all the same alarm."""
+def discounted(reading: Reading, worth: Floats) -> Floats:
+    """The worth, lowered for each further line of a sort, above all for the same alarm."""
     roles = reading.roles
     return np.asarray(worth / (1 + np.minimum(roles.depth / 5, 4 + 8 * roles.alarming) ** 2), np.float32)
 
@@ -57,13 +57,13 @@ def novelty(reading: Reading) -> Floats:
 
 
 def evened(reading: Reading, worth: Floats, tokens: Floats) -> Floats:
-    """The lines of one stack frame get the same worth a token, so that they stay or go together."""
+    """The worth, spread evenly over the tokens of each stack frame, so that its lines stay or go together."""
     unit = reading.roles.unit
     return np.asarray(np.bincount(unit, worth)[unit] / np.bincount(unit, tokens)[unit] * tokens, np.float32)
 
 
 def _details(reading: Reading, headlines: Floats) -> Floats:
-    """A failure is kept whole: the lines indented under its headline, and the first place named below it."""
+    """The worth of the lines indented under a headline, and of the first place named below it."""
     roles, lines = reading.roles, reading.candidates.lines
     head = last_marked(headlines > 0)
     near = (lines - lines[head] < _LONGEST_DETAILS) & (last_marked(roles.routine) <= head)
@@ -76,7 +76,7 @@ def _details(reading: Reading, headlines: Floats) -> Floats:
 
 
 def _origins(reading: Reading, headlines: Floats) -> Floats:
-    """What stands above a headline and says where: the file or suite it is indented under, or Python's last frame."""
+    """The worth of what says where a headline arose: the file or suite above it, or Python's last frame."""
     roles, rows = reading.roles, reading.headlines[reading.headlines > 0]
     lines, worth = reading.candidates.lines, np.zeros_like(headlines)
     above = np.where(roles.frame[rows - 1], roles.unit[rows - 1], roles.heading[rows])

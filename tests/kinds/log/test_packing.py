@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from extractor.kinds.log.packing import Shelf, pack
+from extractor.kinds.log.packing import Offer, pack
 from extractor.kinds.selection import MARKER_TOKENS
 
 
@@ -12,24 +12,24 @@ from extractor.kinds.selection import MARKER_TOKENS
 def shelves(draw):
     lines = sorted(draw(st.sets(st.integers(1, 12), min_size=1, max_size=8)))
     worth, tokens = ([draw(st.integers(low, 30)) for _ in lines] for low in (0, 1))
-    return Shelf(np.array(lines), np.array(worth, np.float32), np.array(tokens, np.float32), 14)
+    return Offer(np.array(lines), np.array(worth, np.float32), np.array(tokens, np.float32), 14)
 
 
 @given(shelves())
-def test_at_a_given_price_no_choice_is_better(shelf):
+def test_at_a_given_price_no_choice_is_better(offer):
     def profit(kept):
-        return shelf.worth[kept].sum() - shelf.cost(kept)
+        return offer.worth[kept].sum() - offer.cost(kept)
 
-    best = max(profit(np.array(kept)) for kept in product([False, True], repeat=len(shelf.lines)))
-    assert profit(pack(shelf._replace(worth=shelf.worth / 1024), 1e6, 1 / 1024)) == best
+    best = max(profit(np.array(kept)) for kept in product([False, True], repeat=len(offer.lines)))
+    assert profit(pack(offer._replace(worth=offer.worth / 1024), 1e6, 1 / 1024)) == best
 
 
 @given(shelves(), st.integers(8, 100))
-def test_the_choice_fits_the_budget_with_its_markers(shelf, budget):
-    assert shelf.cost(pack(shelf, budget, 1e-8)) <= budget
+def test_the_choice_fits_the_budget_with_its_markers(offer, budget):
+    assert offer.cost(pack(offer, budget, 1e-8)) <= budget
 
 
 def test_a_gap_is_filled_only_if_its_marker_would_cost_more():
     tokens = np.array([9, MARKER_TOKENS - 1, 9, MARKER_TOKENS + 1, 9], np.float32)
-    shelf = Shelf(np.arange(5), np.array([1, 0, 1, 0, 1], np.float32), tokens, 5)
-    assert pack(shelf, 1000, 1e-3).tolist() == [True, True, True, False, True]
+    offer = Offer(np.arange(5), np.array([1, 0, 1, 0, 1], np.float32), tokens, 5)
+    assert pack(offer, 1000, 1e-3).tolist() == [True, True, True, False, True]
