@@ -25,9 +25,10 @@ FAILED_TEST_OPENS = (
 REPORT_OPENS = r"_+ \S*[^\s_].* _+$"
 _FAILED_TEST = rf"{FAILED_TEST_OPENS}|.* (?:FAILED|FAIL|ERROR)(?: +\[[ \d]+%\])?$"
 _ANY_TEST = r"\n[ \t]*+(?:=== RUN|PASS|ok |✓|✔|\.{4}|\S.{0,200} (?:PASSED|\.\.\. ))"
-# Keys of records: those whose value is an error, is false on a failure, or says how a call ended.
+# Keys of records: those whose value is an error, is false on a failure, is a state, or says how a call ended.
 ERROR_KEY = r"(?i)(?:.*\.)?(?:err|errors?|exception|failures?|failed|traceback)"
 SUCCESS_KEY = r"(?i)(?:.*\.)?(?:ok|success|passed|healthy|ready)"
+STATE_KEY = rb"(?i)err|fail|stat(?:us|e)|phase|reason|result|success|severity|level"
 VERDICT_KEY = (
     r"(?i)ok|success(?:ful)?|status(?:_?code)?|result|outcome|conclusion|error|(?:exit|return)_?(?:code|status)"
     r"|(?:num_?)?(?:failed|failures|errors)(?:_?tests|_?test_?suites)?"

@@ -7,7 +7,6 @@ from extractor.core.output import Output
 from extractor.core.proposal import Proposal
 from extractor.kinds import diff, findings, json, listing, log, long, markup, prose, search, source, table, tree
 from extractor.kinds.json import embedded
-from extractor.kinds.keep import without_minified
 
 # The stricter forms come first, as a diff or a search holds source code too. What no other kind claims is a log.
 KINDS: list[Kind] = [json, embedded, markup, long, diff, findings, tree, search, listing, table, source, prose, log]
@@ -24,4 +23,4 @@ def propose(job: Job) -> Proposal:
     """What a goal singles out; or else all that is not routine; or, if that is too much, a selection."""
     kind = job.kind
     proposal = (kind.narrow(job) if job.options.goal else None) or kind.tidy(job) or kind.select(job)
-    return without_minified(job, proposal) if job.options.call.purpose == "search" else proposal
+    return search.without_minified(job, proposal) if job.options.call.purpose == "search" else proposal

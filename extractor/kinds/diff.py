@@ -1,8 +1,9 @@
 """Diffs and history. Every changed line stays while it can; past that, each commit and file is named or counted."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache, cached_property
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ from extractor.core.limits import FOR_REVIEW, Limit
 from extractor.core.output import Output, per_output
 from extractor.core.proposal import Proposal
 from extractor.kinds.goal import singled_out, wanted
-from extractor.kinds.keep import all_of, best_of, with_room
+from extractor.kinds.keep import Records, all_of, best_of, with_room
 from extractor.kinds.runs import shows_run
 from extractor.kinds.sample import sample_of
 
@@ -23,6 +24,7 @@ _OPENING = 1 << 14  # limit: bytes within which the first hunk or commit stands
 _STRAYS, _STRAY_SHARE = 4, 0.1  # guess: lines of a wrapper, or of another command
 _SMALL = 12  # guess: changed lines that are shown even of a generated file, or around a match
 _CONTEXT = 3  # guess: lines above a change. Those below go first, since cutting both sides takes two markers
+_MESSAGES = 3  # guess: commits whose whole message is shown
 _MOST = 400  # limit: commits, files or hunks that are weighed; the rest are counted
 _LEAST_TITLE, _TITLE_TOKENS = 20, 60  # guess: tokens that name a file or a commit, markers included
 _HEADER = 12  # limit: lines in which a file's facts or a commit's subject stand
@@ -33,13 +35,16 @@ _START = (
     rb"(?m)^(?:@@+ -\d|\*{15}.*\n\*\*\* \d|[\d,]+[acd][\d,]+\n[<>]"
     rb"|(?:\* +)?commit [0-9a-f]{7}.*\n(?:.*Merge: .*\n)?[| ]*Author: )"
 )
+_NUMBERED = rb"\d[\dacd,]+$|[\da-f]{7} "  # the head of a plain hunk, or a commit on one line
 _SUBJECT = rb"Subject: |[| ]*    (?!Author|Date:|Merge:)[^|\s]"
 _GENERATED = (
     rb"(?:[-.]lock(?:\.json|\.yaml|b|file)?|go\.sum|shrinkwrap\.json|\.min\.\w+|\.map|\.snap|\.svg|_pb2\w*\.pyi?|\.pb\.\w+"
     rb"|[._]gen(?:erated)?\.\w+)(?:\s|\"|$)|/(?:dist|vendor|node_modules|_*generated_*)/"
 )
 _NEWS, _SUPPORTING = rb"(?i)/(?:change(?:s|log)|news|history)(?:\.\w+)?\s", rb"(?i)\b(?:tests?|specs?|docs?|examples)\b"
-_COMMIT, _FILE, _HUNK, _DIVIDER = b"CF@="  # signs, beside the + - ! and space that start a hunk's lines
+# Signs, beside the + - ! and space that start a hunk's lines. A foreign line is from another command.
+_COMMIT, _FILE, _HUNK, _DIVIDER, _NAME_AGAIN, _MESSAGE, _FOREIGN = b"CF@=HM?"
+_PLAIN_SIGNS = bytes.maketrans(b"<>-0123456789", b"-+=@@@@@@@@@@")  # of `diff` with no option
 
 
 def recognise(output: Output, call: Call) -> bool:
@@ -48,9 +53,7 @@ def recognise(output: Output, call: Call) -> bool:
     if not cued or not (first := re.search(_START, opening)) or b"\n```" in opening[: first.start()]:
         return False
     lines, before = [line for line in sample_of(output) if line], opening[: first.start()].split(b"\n")
-    strays = [
-        line for line in lines if not line.startswith(_KNOWN) and not re.match(rb"\d[\dacd,]+$|[\da-f]{7} ", line)
-    ]
+    strays = [line for line in lines if not line.startswith(_KNOWN) and not re.match(_NUMBERED, line)]
     if re.match(rb"From [\da-f]{40} ", opening):  # a mailed patch, whose messages come unindented
         return True
     if b"commit " in first[0] and len(before) <= _STRAYS:  # a history may list its files in any way
@@ -97,7 +100,7 @@ class _Diff:
 
     def changes(self, context: int | None) -> NDArray[np.bool_]:
         """Which lines stay if generated files, repeated names and all but so many lines above each change go."""
-        kept: NDArray[np.bool_] = self.signs != ord("H")
+        kept: NDArray[np.bool_] = self.signs != _NAME_AGAIN
         if context is not None:
             near = np.convolve(self.changed, np.ones(context + 1, bool))[context:]
             kept &= (self.signs != ord(" ")) | near
@@ -106,7 +109,7 @@ class _Diff:
             kept[self._title(file)] = True
         return kept
 
-    def around(self, lines: Sequence[int]) -> Iterator[Sequence[int]]:
+    def around(self, lines: Sequence[int]) -> Records:
         """The hunk, file or commit of each line. Of a large hunk, first the lines nearby."""
         owners = {line: self._owner(line, _HUNK) for line in lines[:_MOST]}
         for line, owner in owners.items():
@@ -118,10 +121,10 @@ class _Diff:
                 yield from (self._hunk(hunk, True) for hunk in _within(self.hunks, extent)[:_MOST].tolist())
                 yield [*self._title(owner), *extent[:_MOST]]
 
-    def overview(self, job: Job) -> Iterator[Sequence[int]]:
-        """Groups of lines, each to be kept whole or not at all, the most wanted first."""
+    def overview(self, job: Job) -> Records:
+        """What is asked about, the titles of commits and files, then hunks."""
         yield from self.around(wanted(job)[: _SMALL // 2])
-        yield from ([line] for line in np.flatnonzero(self.signs == ord("?"))[:_MOST].tolist())
+        yield from ([line] for line in np.flatnonzero(self.signs == _FOREIGN)[:_MOST].tolist())
         yield from map(self._title, self.commits[: job.limit.selected // _LEAST_TITLE].tolist())
         if len(self.commits) * _LEAST_TITLE > job.limit.selected:
             return
@@ -130,27 +133,20 @@ class _Diff:
         if len(files) * _LEAST_TITLE > job.limit.selected and len(self.hunks):
             return
         written = [file for file in files if not self._is_generated(file)]
-        hunks = [hunk for file in written for hunk in _within(self.hunks, self._extent(file, _FILE))[:_MOST].tolist()][
-            :_MOST
-        ]
+        of_files = (_within(self.hunks, self._extent(file, _FILE))[:_MOST].tolist() for file in written)
+        hunks = list(islice(chain.from_iterable(of_files), _MOST))
         yield from (self._hunk(hunk, False) for hunk in hunks)
         yield from (self._hunk(hunk, False)[: _SMALL * 2] for hunk in hunks)
-        # Of a history with no hunks, the newest messages.
-        yield from (
-            self._extent(commit, _FILE)[:_MOST]
-            for commit in self.commits[: _MOST if job.options.budget else _CONTEXT].tolist()
-        )
+        newest = self.commits[: _MOST if job.options.budget else _MESSAGES].tolist()
+        yield from (self._extent(commit, _FILE)[:_MOST] for commit in newest)
 
     def note(self, cut: range) -> str:
         commits, files, added, removed, altered = (
             len(_within(lines, cut)) for lines in (self.commits, self.files, *self._changes)
         )
-        words = [
-            f"{count} {unit}{'s' * (count > 1)}" for count, unit in ((commits, "commit"), (files, "file")) if count
-        ]
-        return ", ".join(
-            words + [f"+{added} -{removed}" + f" !{altered}" * bool(altered)] * bool(added + removed + altered)
-        )
+        words = [f"{n} {unit}{'s' * (n > 1)}" for n, unit in ((commits, "commit"), (files, "file")) if n]
+        changes = f"+{added} -{removed}" + f" !{altered}" * bool(altered)
+        return ", ".join([*words, changes] if added or removed or altered else words)
 
     @cached_property
     def _edges(self) -> dict[int, NDArray[np.intp]]:
@@ -180,9 +176,8 @@ class _Diff:
         header = {line: self.output.line(line) for line in self._extent(first, _HUNK)[1:_HEADER]}
         if sign == _COMMIT:
             return title + [line for line, text in header.items() if re.match(_SUBJECT, text)][:1]
-        return title + [
-            line for line, text in header.items() if text.startswith(_FACTS) or self.signs[line] == _DIVIDER
-        ]
+        facts = (line for line, text in header.items() if text.startswith(_FACTS) or self.signs[line] == _DIVIDER)
+        return [*title, *facts]
 
     def _hunk(self, first: int, context: bool) -> list[int]:
         """A hunk under its titles, with all its context or only up to its last change."""
@@ -199,8 +194,8 @@ class _Diff:
     def _rank(self, file: int) -> tuple[int, bool, bool, bool, int]:
         """In the newest commit first: release notes, then code, then its tests and docs; the small before the large."""
         name = b"\n".join(map(self.output.line, self._title(file)))[-_MOST:] + b"\n"
-        kinds = b"\ndeleted " in name, not re.search(_NEWS, name), bool(re.search(_SUPPORTING, name))
-        return self._owner(file, _COMMIT), *kinds, self._size(file)
+        traits = b"\ndeleted " in name, not re.search(_NEWS, name), bool(re.search(_SUPPORTING, name))
+        return self._owner(file, _COMMIT), *traits, self._size(file)
 
 
 def _within(lines: NDArray[np.intp], extent: range) -> NDArray[np.intp]:
@@ -209,7 +204,7 @@ def _within(lines: NDArray[np.intp], extent: range) -> NDArray[np.intp]:
 
 @per_output
 def _signs(output: Output) -> NDArray[np.uint8]:
-    """A sign for each line. H repeats a file's name, M is of a message or header, ? is from something else."""
+    """The sign of each line."""
     view = np.frombuffer(output.text, np.uint8)
     starts = np.stack([view.take(output.starts[:-1] + step, mode="clip") for step in range(4)], 1)
     signs, words = starts[:, 0].copy(), starts.view("S4").ravel()
@@ -217,24 +212,22 @@ def _signs(output: Output) -> NDArray[np.uint8]:
     style = first[0][:1] if first else b"@"
     if first and first[0].startswith(b"* "):  # a history beside its graph
         commits = [output.line_at(match.end()) for match in re.finditer(rb"\*[| ]+commit [0-9a-f]{7}", output.text)]
-        signs[:], signs[commits] = ord("M"), _COMMIT
+        signs[:], signs[commits] = _MESSAGE, _COMMIT
         return signs
     if style.isdigit():
-        signs = np.frombuffer(
-            signs.tobytes().translate(bytes.maketrans(b"<>-0123456789", b"-+=@@@@@@@@@@")), "u1"
-        ).copy()
+        signs = np.frombuffer(bytearray(signs).translate(_PLAIN_SIGNS), np.uint8)
     elif style == b"*":
         signs[(words == b"*** ") | (words == b"--- ")], signs[words == b"****"] = _DIVIDER, _HUNK
-    signs[~np.isin(signs, list(b"+-!@= \\\n"))] = ord("?")
+    signs[~np.isin(signs, list(b"+-!@= \\\n"))] = _FOREIGN
     signs[np.isin(words, [b"diff", b"Only", b"Inde"])] = _FILE
     signs[np.isin(words, [b"comm", b"From"]) & (view.take(output.starts[:-1] + 4, mode="clip") != ord(":"))] = _COMMIT
     old, new = (b"*** ", b"--- ") if style == b"*" else (b"--- ", b"+++ ")
     pairs = np.flatnonzero((words[:-2] == old) & (words[1:-1] == new) & (signs[2:] == _HUNK))
     titled = _openers(signs)[pairs] == _FILE
-    signs[pairs], signs[pairs + 1] = np.where(titled, ord("H"), _FILE), np.where(titled, ord("H"), _DIVIDER)
+    signs[pairs], signs[pairs + 1] = np.where(titled, _NAME_AGAIN, _FILE), np.where(titled, _NAME_AGAIN, _DIVIDER)
     openers = _openers(signs)
-    signs[(openers == _FILE) & (words == b"inde")] = ord("H")
-    signs[(openers != _HUNK) & ~np.isin(signs, list(b"CFH=")) & ((openers != 0) | (signs != ord("?")))] = ord("M")
+    signs[(openers == _FILE) & (words == b"inde")] = _NAME_AGAIN
+    signs[(openers != _HUNK) & ~np.isin(signs, list(b"CFH=")) & ((openers != 0) | (signs != _FOREIGN))] = _MESSAGE
     return signs
 
 

@@ -15,7 +15,7 @@ from extractor.kinds.spans import without
 from extractor_verify import Span, cut_fault, merged
 
 _LONGEST = 1000  # guess: bytes of a line that is still part of a list
-_LEAST_RUN = 3  # guess: fewer alike lines are a pair to compare, such as expected and actual
+_LEAST_ALIKE = 3  # guess: fewer alike lines are a pair to compare, such as expected and actual
 _LEAST_PATH, _LEAST_TEXT = 3, 6  # guess: tokens that a cut must remove to be worth a look at the line above
 _REMEMBERED = 2048  # guess: pairs of lines, as each try at a selection folds much the same ones
 _LEAST_WORDS = 3  # guess: fewer words are a value, not a message
@@ -35,11 +35,11 @@ def folded(output: Output, lines: Sequence[int]) -> list[Span]:
     """The spans of these lines, which are in order, less what each shares with the text shown above it."""
     spans: list[Span] = []
     messages: dict[bytes, bytes] = {}
-    for run in _runs(output, lines):
-        texts = [output.line(index) for index in run]
+    for stretch in _stretches(output, lines):
+        texts = [output.line(index) for index in stretch]
         shared = [[], *map(_shared, texts, texts[1:])]
-        for at, (index, text) in enumerate(zip(run, texts, strict=True)):
-            in_list = sum(map(bool, shared[max(at - 1, 0) : at + 2])) >= _LEAST_RUN - 1
+        for at, (index, text) in enumerate(zip(stretch, texts, strict=True)):
+            in_list = sum(map(bool, shared[max(at - 1, 0) : at + 2])) >= _LEAST_ALIKE - 1
             coded = _coded_message(text, messages)
             cuts = [cut for cut in shared[at] if in_list and (coded is None or cut[1] < len(text))]
             spans += _around(output, index, text, [*cuts, *(coded or ()), *_padding(text)])
@@ -50,7 +50,7 @@ def _is_long(output: Output, index: int) -> bool:
     return bool(output.starts.item(index + 1) - output.starts.item(index) > _LONGEST)
 
 
-def _runs(output: Output, lines: Sequence[int]) -> list[range]:
+def _stretches(output: Output, lines: Sequence[int]) -> list[range]:
     """The stretches of neighbouring lines, without the long ones."""
     return [range(*run) for run in merged((index, index + 1) for index in lines if not _is_long(output, index))]
 

@@ -84,6 +84,6 @@ def _located(text: bytes, cells: Sequence[bytes]) -> list[Span]:
 
 
 def _with_padding(text: bytes, start: int, end: int) -> Span:
-    """With all but one space on either side."""
+    """The span, widened by all but one space on either side."""
     before, after = len(text[:start].rstrip(b" ")), len(text) - len(text[end:].lstrip(b" "))
     return min(start, before + 1), after if after == len(text) else max(end, after - 1)

@@ -1,7 +1,7 @@
 """Lines that fall into groups, as matches do into files. Each group gets its turn, and each cut says what it hides."""
 
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache, cached_property
 from itertools import chain, islice, takewhile
 
@@ -12,6 +12,7 @@ from extractor.core.job import Job
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
 from extractor.kinds.goal import singled_out, wanted
+from extractor.kinds.keep import Records
 from extractor.kinds.overview import chosen
 
 _MOST_PATHS = 20_000  # limit: bounds memory
@@ -19,25 +20,25 @@ _MOST_LOOSE = 30  # guess: lines outside all groups that are shown
 _WORTH_A_PLACE, _LONGEST_PLACE = 30, 60  # guess: a marker for so many items names their folder, if it is so short
 _LOOSE_SHARE = 0.01  # guess: and how many for each token of a small limit
 
-Lines = NDArray[np.int32]
-Run = tuple[int, bytes | None, int]  # where it starts; its group, if it is in one; where its heading starts, or -1
+# Neighbouring lines: where they start; their group, if they are in one; where their heading starts, or -1.
+Stretch = tuple[int, bytes | None, int]
 
 
 class Groups:
-    """`words` name an item, items, a group and groups."""
+    """The group of each line. `words` are what markers call an item, items, a group and groups."""
 
-    def __init__(self, output: Output, runs: Iterable[Run], words: tuple[str, str, str, str]) -> None:
+    def __init__(self, output: Output, stretches: Iterable[Stretch], words: tuple[str, str, str, str]) -> None:
         self.words, self.count = words, 0
         self.numbers: dict[bytes, int] = {}  # to bound memory it forgets deep paths once it knows very many
         found = array("i")
-        for start, path, heading in runs:
+        for start, path, heading in stretches:
             found.extend((start, -1 if path is None else self._number(path), heading))
         starts, numbers, headings = np.frombuffer(found, np.int32).reshape(-1, 3).T
         sizes = np.diff(output.starts.searchsorted(starts), append=len(output))
         # For each line: its group, or -1 as for a warning or a total; the line that it stands under, or -1; and
         # whether it is an item, rather than context, a heading or a blank.
-        self.group: Lines = np.repeat(numbers, sizes)
-        self.above: Lines = np.repeat((output.starts.searchsorted(headings, "right") - 1).astype(np.int32), sizes)
+        self.group: NDArray[np.int32] = np.repeat(numbers, sizes)
+        self.above = np.repeat((output.starts.searchsorted(headings, "right") - 1).astype(np.int32), sizes)
         self.is_item: NDArray[np.bool_] = (self.group >= 0) & (self.above != np.arange(len(output)))
 
     def _number(self, path: bytes) -> int:
@@ -70,12 +71,12 @@ class Groups:
         named = self._records(wanted(job), reach)
         return chosen(job, self._loose(job), named, self._records(lines, reach), cache(self._note))
 
-    def _loose(self, job: Job) -> Iterator[list[int]]:
+    def _loose(self, job: Job) -> Records:
         loose = np.flatnonzero((self.group < 0) & (self.above < 0) & (np.diff(job.output.starts) > 3))
         most = min(_MOST_LOOSE, max(2, int(_LOOSE_SHARE * job.limit.selected)))
         return self._records(islice(chain(loose[-2:], loose), most), 0)
 
-    def _records(self, lines: Iterable[int], reach: int) -> Iterator[list[int]]:
+    def _records(self, lines: Iterable[int], reach: int) -> Records:
         for line in map(int, lines):
             near = range(max(0, line - reach), min(line + reach + 1, len(self.group)))
             context = [other for other in near if other != line and self.group[other] == self.group[line]]

@@ -5,25 +5,25 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby, tee
 
 from extractor.core.job import Job
-from extractor.core.limits import CEILING, FOLDED_FROM, LEAST_FOLDING, LEAST_SAVING, LONGEST_MATCH, RECORD_BYTES
+from extractor.core.limits import CEILING, FOLDED_FROM, LEAST_FOLDING, LEAST_SAVING
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
-from extractor.core.structure import document, is_json
+from extractor.core.structure import document
 from extractor.core.tokens import estimate
 from extractor.kinds.fold import folded
-from extractor.kinds.selection import WIDTH, Selection, clipped, words_of
+from extractor.kinds.selection import WIDTH, Selection
 from extractor.kinds.spans import without
 from extractor.markers.grammar import ELLIPSIS, cut_lines
 from extractor_verify import Span, merged
 
-Note = Callable[[range], str]
+Note = Callable[[range], str]  # the words for the marker of these lines
+Records = Iterable[Sequence[int]]  # groups of lines, each kept whole or not at all, the most wanted first
 
 _MOST_FOLDING = 5  # guess: how many times smaller folding can make a text
 _MOST_BYTES_A_TOKEN, _MOST_FOLDED_BYTES = 12, 24  # guess: bytes that a token stands for, in padded text and if folded
 _LARGEST_GAP = 400  # limit: bytes; a longer gap costs more than any marker
 _LEAST_COPIES = 3  # guess: fewer equal lines in a row are read more easily than a marker
-_SPACES = 0.1  # guess: the least share of spaces in prose
-_TRIES = 4  # guess: selections made in search of one that fills the limit once it is folded
+_TRIES = 4  # guess: selections made in search of one that fills the limit
 
 
 def could_fit(job: Job) -> bool:
@@ -42,9 +42,7 @@ def all_of(job: Job, lines: Iterable[int], note: Note | None = None, fold: bool 
     return proposal if cost(output, proposal) <= room else None
 
 
-def best_of(
-    job: Job, records: Iterable[Sequence[int]], note: Note | None = None, fold: bool = True, width: int = WIDTH
-) -> Proposal:
+def best_of(job: Job, records: Records, note: Note | None = None, fold: bool = True, width: int = WIDTH) -> Proposal:
     """Each record that still fits `limit.selected`, whole and in the order given. Lines are clipped to `width`."""
     room = allowed = job.limit.selected
     best = None
@@ -98,20 +96,6 @@ def sought(job: Job) -> str:
     return options.goal or (options.call.command if options.call.purpose == "search" else options.context)
 
 
-def without_minified(job: Job, proposal: Proposal) -> Proposal:
-    """The proposal with a search's few enormous lines clipped around what was searched for."""
-    output = job.output
-    lines = (output.starts[1:] - output.starts[:-1] > LONGEST_MATCH).nonzero()[0].tolist()
-    if not lines or 2 * len(lines) > len(output) or is_json(output):
-        return proposal
-    kept = set(whole_lines(output, proposal.spans))
-    lines = [line for line in lines if line in kept and _is_minified(output.line(line))]
-    words = words_of(sought(job))
-    pieces = [span for line in lines for span in clipped(output, line, WIDTH, words)]
-    spans = merged([*without(proposal.spans, output.spans(lines)), *pieces])
-    return proposal._replace(spans=spans, is_whole=False, reason=None) if lines else proposal
-
-
 def finished(job: Job, proposal: Proposal, fold: bool = True) -> Proposal:
     """The proposal with no marker that costs more than it saves and, if that pays, with its whole lines folded."""
     output = job.output
@@ -143,11 +127,6 @@ def counted(labels: Iterable[str], most: int = 3) -> str:
     shown = counts if len(counts) <= most + 1 else counts[:most]
     others = sum(count for _, count in counts[len(shown) :])
     return ", ".join([*(f"{count} {label}" for label, count in shown), *[f"{others} others"] * bool(others)])
-
-
-def _is_minified(line: bytes) -> bool:
-    """A paragraph or a JSON record may be long too, and is what the search was for."""
-    return len(line) > RECORD_BYTES or (b'":' not in line[:WIDTH] and line.count(b" ") < len(line) * _SPACES)
 
 
 def _tokens(output: Output, spans: list[Span]) -> int:

@@ -17,7 +17,7 @@ from extractor.core.proposal import Proposal
 from extractor.core.tokens import estimate
 from extractor.kinds import fold_columns
 from extractor.kinds.columns import Column
-from extractor.kinds.groups import Groups, Run
+from extractor.kinds.groups import Groups, Stretch
 from extractor.kinds.keep import at_most, could_fit
 from extractor.kinds.overview import Overview
 from extractor.kinds.runs import shows_run
@@ -27,7 +27,7 @@ NAME = "listing"
 
 _LISTERS = frozenset({"ls", "find", "fd", "du"})
 _PER_FOLDER, _IN_ALL = 10, 100  # guess: entries shown of one folder, or of a few together
-_MANY_FOLDERS = 30  # guess
+_MANY_FOLDERS = 30  # guess: more make a whole tree
 _GENERATED = rb"/(?:\.git|\.?venv|\.tox|node_modules|__pycache__|\.\w+_cache|[^/]+\.egg-info)$"
 _LARGEST = 10  # guess: files of a long listing that are shown for their size
 _TOKENS_A_STANDOUT = 80  # guess: of the limit, for each entry that is shown for its size or its status
@@ -51,22 +51,17 @@ _SETTING = re.compile(
 # An entry, and those that follow it in the same folder.
 _IN_FOLDER = rb"(?:[^\n/>]*[ \t])?([^\s>]*/)[^\n/]++/?\n(?:(?:\1|[^\n/>]*[ \t]\1)[^\n/:]++/?\n)*+"
 _NAMES = rb"(?:(?:[-dl][-r][-w].*+|[^\s/:=]++/?)\n)*+"
-_FACTS = (
-    rb"(?m)^(?:"
-    + _MODE
-    + rb"[^\n]*? ([\d.,]+[KMGT]?) (?:\w{3} +\d|\d{4}-|[ \d]\d\.? \w{3})| *([\d.,]+[KMGT]?)[\t ]|("
-    + _STATUS
-    + rb"))?.*\n?"
-)
+_SIZE_AND_DATE = rb"[^\n]*? ([\d.,]+[KMGT]?) (?:\w{3} +\d|\d{4}-|[ \d]\d\.? \w{3})"
+_FACTS = rb"(?m)^(?:%s%s| *([\d.,]+[KMGT]?)[\t ]|(%s))?.*\n?" % (_MODE, _SIZE_AND_DATE, _STATUS)
+_LAST = 1e20  # the crowding of a folder that gets room only after all others
 
 
 def recognise(output: Output, call: Call) -> bool:
     lines = [line for line in sample_of(output) if line and not line.startswith(b"total ")]
     if len(lines) <= 10 or len(set(lines)) <= len(lines) / 10:
         return False
-    return _are_settings(lines, call) or _are_paths(
-        lines, not _LISTERS.isdisjoint(call.programs) or call.purpose == "search"
-    )
+    listed = not _LISTERS.isdisjoint(call.programs) or call.purpose == "search"
+    return _are_settings(lines, call) or _are_paths(lines, listed)
 
 
 def _are_settings(lines: list[bytes], call: Call) -> bool:
@@ -102,7 +97,7 @@ def narrow(job: Job) -> Proposal | None:
 
 
 def tidy(job: Job) -> Proposal | None:
-    """Nothing for a tree that the host has truncated: all that is left of it says no more than its shape."""
+    """Every line, folded. None for a tree that the host has truncated, as what is left shows only its shape."""
     if not could_fit(job) or (is_truncated(job.output) and _is_for_shape(job, _by_folder(job.output))):
         return None
     rows = {index: line.split(None, 8) for index, line in enumerate(job.output.lines()) if _LONG.match(line)}
@@ -158,14 +153,14 @@ def _by_folder(output: Output) -> Groups:
     return Groups(output, _sections(output) if is_settings else _folders(output.text.replace(b"\\", b"/")), words)
 
 
-def _sections(output: Output) -> Iterator[Run]:
-    """`net.ipv4.ip_forward` is in the section net/ipv4, and `DB_HOST` in DB."""
+def _sections(output: Output) -> Iterator[Stretch]:
+    """Each setting with its section: `net.ipv4.ip_forward` is in net/ipv4, and `DB_HOST` in DB."""
     for start, line in zip(output.starts, output.lines(), strict=False):
         key = setting[1] if (setting := _SETTING.match(line[:_WIDTH])) else None
         yield start, key and key.replace(b"." if b"." in key else b"_", b"/").rpartition(b"/")[0], -1
 
 
-def _folders(text: bytes) -> Iterator[Run]:
+def _folders(text: bytes) -> Iterator[Stretch]:
     in_folder, names = re.compile(_IN_FOLDER), re.compile(_NAMES)
     start, headed, heading = 0, b"", -1  # the folder that `ls -R` is in
     while start < len(text):
@@ -208,12 +203,12 @@ def _crowding(folders: Groups) -> NDArray[np.float32]:
     for parent in queue:
         if below := children.get(parent):
             first, later = crowding[parent]
-            shared = min(later * (len(below) + 0.2), 1e20)
-            crowding |= {path: (1e20, 1e20) if generated(path, len(parent)) else (shared, shared) for path in below}
+            shared = min(later * (len(below) + 0.2), _LAST)
+            crowding |= {path: (_LAST, _LAST) if generated(path, len(parent)) else (shared, shared) for path in below}
             if parent not in listed:  # with no entry of its own, one from below stands for it
                 crowding[max(below, key=listed.__contains__)] = first, shared
             queue += below
-    found = np.full((folders.count, 2), 1e20, np.float32)
+    found = np.full((folders.count, 2), _LAST, np.float32)
     for number, path in zip(folders.numbers.values(), paths, strict=True):
         found[number] = crowding[path]
     return found

@@ -21,7 +21,7 @@ NAME = "long"
 
 _ENORMOUS, _BUNDLED, _FEW_LINES = 1500, 5000, 12  # guess: bytes of one line, bytes of each of many, lines
 _STEP = 100  # guess: bytes of a piece; a window is the piece with a match and its neighbours
-_MOST_WINDOWS = 40  # limit
+_MOST_WINDOWS = 40  # limit: windows, and short lines, that are weighed
 _GLIMPSE = 0.1  # guess: the share of the room for the ends, if they only show what the text is like
 
 

@@ -11,8 +11,8 @@ from extractor.core.output import Output, per_output
 from extractor.core.proposal import Proposal, Span
 from extractor.kinds import long, prose, source
 from extractor.kinds.goal import singled_out, wanted
-from extractor.kinds.keep import all_of, best_of, cost, finished
-from extractor.kinds.nesting import BLANK, Nesting, Records
+from extractor.kinds.keep import Records, all_of, best_of, cost, finished
+from extractor.kinds.nesting import BLANK, Nesting
 from extractor.kinds.pieces import Pieces, provable, through
 from extractor.kinds.runs import shows_run
 from extractor.kinds.spans import lines_of
@@ -23,12 +23,14 @@ NAME = "markup"
 _OPENING = 2000  # guess: bytes of headers, or of a wrapper, before the document
 _MOST_HTML = 4 << 20  # limit: bytes whose text is read; the rest is cut
 _LEAST_TEXT = 1000  # guess: a page with fewer bytes of text is made by its scripts
+_BYTES_A_TOKEN = 5  # guess: the most, in the text of a page
 _START = rb"(?im)^[ \t]*<(?:(!doctype html|html|head|body|div)\b|\?xml |(?!output>)(?=[\w:.-]+(?: [^<>]*)?>\s*<\w))"
 _BLOCKS = frozenset(b"p div li tr br h1 h2 h3 h4 h5 h6 title pre dt dd option label button blockquote nav".split())
 _TAG = (
     rb"(?is)<(?:!--.*?(?:-->|\Z)|(script|style|svg|noscript|template)\b.*?(?:</\1\s*>|\Z)"
     rb"|(/?)([a-z!?][\w:-]*+)[^<>]*+>)"
 )
+_ASIDE = rb"(?s)<!(?:--.*?(?:-->|\Z)|\[CDATA\[.*?(?:\]\]>|\Z))"  # it may hold what looks like tags
 _CONTROLS = (b"input", b"form", b"select", b"textarea")  # their attributes are all that they say
 
 
@@ -51,12 +53,10 @@ def tidy(job: Job) -> Proposal | None:
         return unchanged
     if len(job.output) <= job.limit.tidied and (everything := all_of(job, range(len(job.output)), fold=False)):
         return everything
-    if (
-        _language(job.output) == "xml"
-        or not _LEAST_TEXT < len((page := _page(job.output)).view.text) < 5 * job.limit.tidied
-    ):
+    page = _page(job.output) if _language(job.output) == "html" else None
+    if not page or not _LEAST_TEXT < len(page.view.text) < _BYTES_A_TOKEN * job.limit.tidied:
         return None
-    text = finished(job, Proposal(provable(job.output, page.located([(0, len(page.view.text))]))), fold=False)
+    text = finished(job, Proposal(provable(job.output, page.words())), fold=False)
     return text if cost(job.output, text) <= job.limit.tidied else None
 
 
@@ -66,7 +66,7 @@ def select(job: Job) -> Proposal:
     page = _page(job.output)
     if len(page.view.text) > _LEAST_TEXT:
         return page.chosen(job, prose.select)
-    return long.select(job, page.located([(0, len(page.view.text))]))
+    return long.select(job, page.words())
 
 
 def _may_be_edited(job: Job) -> bool:
@@ -101,9 +101,7 @@ def _of_xml(job: Job, records: Callable[[Nesting], Records]) -> Proposal:
 @per_output
 def _elements(output: Output) -> Nesting:
     """The output divided at its line ends and before each element, with the depth of each piece."""
-    text = re.sub(
-        rb"(?s)<!(?:--.*?(?:-->|\Z)|\[CDATA\[.*?(?:\]\]>|\Z))", lambda aside: b"." * len(aside[0]), output.text
-    )
+    text = re.sub(_ASIDE, lambda aside: b"." * len(aside[0]), output.text)
     view = np.frombuffer(text, np.uint8)
     tags, ends = (np.flatnonzero(view == sign).astype(np.int32) for sign in b"<>")
     second, last = view.take(tags + 1, mode="clip"), view.take(ends.take(ends.searchsorted(tags), mode="clip") - 1)
@@ -145,6 +143,10 @@ class _Page:
         """The spans of the output that show these lines of the view."""
         lines = {line for span in spans for line in lines_of(self.view, span)}
         return [span for line in sorted(lines) for span in self._spans[line]]
+
+    def words(self) -> list[Span]:
+        """The spans of the output that show all of the view."""
+        return [span for spans in self._spans for span in spans]
 
     def chosen(self, job: Job, choose: Callable[[Job], Proposal]) -> Proposal:
         return through(job, self.view, lambda inner: Proposal(self.located(choose(inner).spans)))

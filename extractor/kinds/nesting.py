@@ -1,4 +1,4 @@
-"""Lines that lie under one another, and which of them give a true picture. Trees and XML both come here."""
+"""Lines that lie under one another, and which of them give a true picture. Trees and XML share it."""
 
 import re
 from bisect import bisect_left
@@ -10,11 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractor.core.output import Output
-from extractor.kinds.keep import counted
+from extractor.kinds.keep import Records, counted
 from extractor.kinds.sample import odd_rows
 
 BLANK = 255  # the depth of a line that belongs to whatever is above it
-Records = Iterator[Sequence[int]]
 
 _RECORD, _LEAF = 1500, 120  # guess: bytes of a subtree that is kept whole for one line in it, and for its own sake
 _FEW = 5  # guess: as many entries are an example, not a list
@@ -57,13 +56,12 @@ class Nesting:
         yield from self.around(lines[:_FEW], _RECORD * _FEW)
 
     def overview(self, wanted: Sequence[int], urgent: Sequence[int] = ()) -> Records:
-        """Groups of lines, each to be kept whole or not at all, the most wanted first."""
+        """The urgent and wanted lines, the top level, failures and rare states, then level after level."""
         yield from map(self.path, urgent[:_MOST])
         yield from self.around(wanted[:_FEW])
         top = self._children(range(len(self.output)))
-        yield from map(
-            self._title, [*top[:_FEW], *top[-_FEW:]] if len(top) > _MOST // 2 or self._are_alike(top) else top
-        )
+        is_list = len(top) > _MOST // 2 or self._are_alike(top)
+        yield from map(self._title, [*top[:_FEW], *top[-_FEW:]] if is_list else top)
         marks, rare = [*islice(self.marks, _MOST * _FEW)], self._rare_states()
         distinct = [*{self._shape(line): line for line in reversed(marks)}.values()]
         distinct = sorted(distinct, key=marks.index)[:_SHAPES]
@@ -91,12 +89,8 @@ class Nesting:
             return ""
         depths = self.depths[cut.start : cut.stop]
         entries = int(np.count_nonzero(depths == depths.min()))
-        return ", ".join(
-            filter(
-                None,
-                [f"{entries} entries" * (1 < entries < len(cut) / 2), counted(map(self.marks.__getitem__, marked))],
-            )
-        )
+        words = f"{entries} entries" * (1 < entries < len(cut) / 2), counted(map(self.marks.__getitem__, marked))
+        return ", ".join(filter(None, words))
 
     def _explained(self, line: int) -> list[int]:
         """A line under its headings and over what lies under it, such as its place, if that is short."""
@@ -111,11 +105,8 @@ class Nesting:
             for family in sorted(families, key=len):
                 alike = self._are_alike(family)
                 batch += self._listed(family, alike)
-                opened += [
-                    line
-                    for line in family[: 1 if alike or len(family) > _MOST // 2 else None]
-                    if len(self.extent(line)) > 1
-                ]
+                examples = family[:1] if alike or len(family) > _MOST // 2 else family
+                opened += [line for line in examples if len(self.extent(line)) > 1]
             if sum(map(len, families)) > _FEW:
                 yield batch
                 batch = []
@@ -178,9 +169,8 @@ class Nesting:
 
     def _children(self, lines: range) -> list[int]:
         depths = self.depths[lines.start : lines.stop]
-        return list(
-            (np.flatnonzero((depths == np.minimum.accumulate(depths)) & (depths != BLANK)) + lines.start).tolist()
-        )
+        is_child = (depths == np.minimum.accumulate(depths)) & (depths != BLANK)
+        return list((np.flatnonzero(is_child) + lines.start).tolist())
 
     def _size(self, lines: range) -> int:
         return int(self.output.starts.item(lines.stop) - self.output.starts.item(lines.start))

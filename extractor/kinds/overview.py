@@ -1,23 +1,21 @@
 """An overview of many records: the failed and rare states, the extremes and the ends, after what was asked about."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, chain, compress, islice, pairwise, zip_longest
 
 from extractor.core.job import Job
 from extractor.core.proposal import Proposal
 from extractor.core.tokens import estimate
 from extractor.kinds.columns import FAILED_ROWS, FEW_STATES, USUAL_SHARE, Column, Tally
-from extractor.kinds.keep import Note, best_of
+from extractor.kinds.keep import Note, Records, best_of
 
 NAMED_SHARE = 0.7  # guess: of a selection, for what a goal or a conversation names
 _SURPLUS = 1.5  # guess: records are offered up to this many times the limit, as folding makes room
-_MOST_NAMED, _MOST_COLUMNS = 2000, 200  # limit: bounds time and memory
+MOST_NAMED, _MOST_COLUMNS = 2000, 200  # limit: bounds time and memory
 _RARE_ROWS, _END_ROWS, _SPREAD_ROWS = 10, 15, 10  # guess: rows shown of each sort
 _FIRST_STATES = 4  # guess: rare states of one column that come before the extremes
 _SUMMARY, _SUMMARY_SHARE = 120, 0.1  # guess: the most tokens of a summary, and its share of a small limit
 _WIDTH = 600  # guess: bytes of a line that is shown whole
-
-Records = Iterable[Sequence[int]]
 
 
 class Overview:
@@ -105,12 +103,12 @@ def chosen(
 ) -> Proposal:
     """Whole records within `limit.selected`, in this order. One marker has the `summary`; all count named records."""
     room, output = job.limit.selected, job.output
-    named, others = list(islice(named, _MOST_NAMED)), list(_within(job, others, _SURPLUS * room))
+    named, others = list(islice(named, MOST_NAMED)), list(_within(job, others, _SURPLUS * room))
     first = list(_within(job, named, room * (NAMED_SHARE if others else _SURPLUS)))
     records = [*frame, *first, *others]
     offered = [-1, *sorted(set(chain(*records))), len(output)]
     above, below = max(pairwise(offered), key=lambda pair: pair[1] - pair[0])
-    named_lines = [record[-1] for record in named] if len(named) < _MOST_NAMED else []
+    named_lines = [record[-1] for record in named] if len(named) < MOST_NAMED else []
 
     def words(cut: range) -> str:
         hidden = sum(line in cut for line in named_lines)
@@ -126,7 +124,7 @@ def in_turns(lists: Iterable[Iterable[int]]) -> Iterator[int]:
     return (row for turn in zip_longest(*lists) for row in turn if row is not None)
 
 
-def _within(job: Job, records: Records, room: float) -> Iterator[Sequence[int]]:
+def _within(job: Job, records: Records, room: float) -> Records:
     """The first records, up to about `room` tokens."""
     for record in records:
         yield record

@@ -7,9 +7,9 @@ from extractor.core.call import Call
 from extractor.core.job import Job
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
-from extractor.kinds.document import packing
+from extractor.kinds.document import ladder
 from extractor.kinds.document.outline import Outline, Part
-from extractor.kinds.document.recognition import reading
+from extractor.kinds.document.recognition import file_kind
 
 NAME = "prose"
 
@@ -18,19 +18,19 @@ _INDENTED = 10  # the level of a heading that only stands out, below those that 
 
 
 def recognise(output: Output, call: Call) -> bool:
-    return reading(output, call) == "prose"
+    return file_kind(output, call) == "prose"
 
 
 def narrow(job: Job) -> Proposal | None:
-    return packing.narrow(job, _divide)
+    return ladder.narrow(job, _divide)
 
 
 def tidy(job: Job) -> Proposal | None:
-    return packing.unchanged(job, "prose")
+    return ladder.tidy(job, "prose")
 
 
 def select(job: Job) -> Proposal:
-    return packing.select(job, _divide)
+    return ladder.select(job, _divide)
 
 
 def _divide(lines: list[bytes]) -> Outline:

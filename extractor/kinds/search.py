@@ -10,25 +10,31 @@ from numpy.typing import NDArray
 
 from extractor.core.call import Call
 from extractor.core.job import Job
+from extractor.core.limits import LONGEST_MATCH, RECORD_BYTES
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
-from extractor.kinds.groups import Groups, Run
-from extractor.kinds.keep import all_of, could_fit
+from extractor.core.structure import is_json
+from extractor.kinds.groups import Groups, Stretch
+from extractor.kinds.keep import all_of, could_fit, sought, whole_lines
 from extractor.kinds.runs import shows_run
 from extractor.kinds.sample import sample_of
+from extractor.kinds.selection import WIDTH, clipped, words_of
+from extractor.kinds.spans import without
+from extractor_verify import merged
 
 NAME = "search"
 
 _SEARCHERS = frozenset({"grep", "egrep", "fgrep", "rg", "ag", "ack"})
 _PER_FILE, _IN_ALL = 8, 100  # guess: matches shown of one file, or of a few files together
 _COMPARED = 4000  # limit: matches among which those that differ only in numbers are found
-_WIDTH = 400  # limit: bytes in which a path is looked for
+_OPENING = 16_000  # guess: bytes in which a line of context shows, if there are any
+_SPACES = 0.1  # guess: the least share of spaces in prose
 _PATH = rb"(?:[A-Z]:)?[^\s:\[<\"'(][^\t:\"]{0,300}?"
 _MATCH = re.compile(rb"(" + _PATH + rb"):(?:(\d+):|(?![:/]))")
 _CONTEXT = re.compile(rb"[^\s:]+?-\d+-")
 _BARE = re.compile(rb"\d+([:-])")  # under a heading, or from a search of one file
 _FILE = re.compile(rb"(?=\S*[A-Za-z])(?:\S*[/\\]\S.*|\S+\.[a-z]\w{0,5}|\w+file)")
-_DIAGNOSTIC = re.compile(rb"(?:\d+:)? (?:(?:fatal )?(?i:error|warning|note)\b|[A-Z]+\d+\b|in \S+$)|\d+: ")
+_FINDING = re.compile(rb"(?:\d+:)? (?:(?:fatal )?(?i:error|warning|note)\b|[A-Z]+\d+\b|in \S+$)|\d+: ")
 # Context, then a match, then all that follows of the same file.
 _OF_FILE = (
     rb"(?:(?:[^\s:]+?-\d+-.*+|--)\n){0,50}?"
@@ -42,12 +48,12 @@ def recognise(output: Output, call: Call) -> bool:
     lines = [line for line in sample if line not in (b"", b"--")]
     searched, context = not _SEARCHERS.isdisjoint(call.programs) or call.purpose == "search", b"--" in sample
     spare = len(lines) * 0.1 + 8
-    numbered = plain = diagnostics = 0
+    numbered = plain = findings = 0
     strays = []
     for line in lines:
         if _is_match(line) and (match := _MATCH.match(line)):
             numbered, plain = numbered + bool(match[2]), plain + (not match[2])
-            diagnostics += bool(_DIAGNOSTIC.match(line, match.end()))
+            findings += bool(_FINDING.match(line, match.end()))
         elif not (context and _CONTEXT.match(line)):
             strays.append(line)
             if len(strays) > spare:
@@ -55,7 +61,7 @@ def recognise(output: Output, call: Call) -> bool:
     if numbered + plain < max(5, len(strays) / 2) or shows_run(strays):
         return False
     # Compilers and linters print places too, and many programs start a line with a name and a colon.
-    return searched or max(diagnostics, plain) * 5 < numbered or _unnumbered(lines)
+    return searched or max(findings, plain) * 5 < numbered or _unnumbered(lines)
 
 
 def _is_file(name: bytes) -> bool:
@@ -99,13 +105,32 @@ def select(job: Job) -> Proposal:
     return groups.select(job, _varied(job.output, groups, lines[order].tolist(), most), _reach(groups))
 
 
+def without_minified(job: Job, proposal: Proposal) -> Proposal:
+    """The proposal with a search's few enormous lines clipped around what was searched for."""
+    output = job.output
+    lines = (output.starts[1:] - output.starts[:-1] > LONGEST_MATCH).nonzero()[0].tolist()
+    if not lines or 2 * len(lines) > len(output) or is_json(output):
+        return proposal
+    kept = set(whole_lines(output, proposal.spans))
+    lines = [line for line in lines if line in kept and _is_minified(output.line(line))]
+    words = words_of(sought(job))
+    pieces = [span for line in lines for span in clipped(output, line, WIDTH, words)]
+    spans = merged([*without(proposal.spans, output.spans(lines)), *pieces])
+    return proposal._replace(spans=spans, is_whole=False, reason=None) if lines else proposal
+
+
+def _is_minified(line: bytes) -> bool:
+    """Whether a long line is neither a paragraph nor a JSON record, which a search may be for."""
+    return len(line) > RECORD_BYTES or (b'":' not in line[:WIDTH] and line.count(b" ") < len(line) * _SPACES)
+
+
 def _varied(output: Output, groups: Groups, lines: list[int], most: int) -> Iterator[int]:
     """At most `most` lines of a file. Those that differ only in numbers from an earlier one come last."""
     seen, repeats, shown = set[tuple[int, bytes]](), list[int](), Counter[int]()
 
     def new() -> Iterator[int]:
         for line in lines:
-            shape = groups.group.item(line), output.line(line)[:_WIDTH].translate(None, b"0123456789")
+            shape = groups.group.item(line), output.line(line)[:WIDTH].translate(None, b"0123456789")
             if shape in seen:
                 repeats.append(line)
             else:
@@ -125,20 +150,20 @@ def _reach(groups: Groups) -> int:
 
 
 def _by_file(output: Output) -> Groups:
-    groups = Groups(output, _runs(output.text), ("match", "matches", "file", "files"))
+    groups = Groups(output, _stretches(output.text), ("match", "matches", "file", "files"))
     groups.is_item &= np.diff(output.starts) > len(b"--\n")
-    if re.search(rb"(?m)^(?:--$|\d+-)", output.text[: _COMPARED * _WIDTH // 100]):
+    if re.search(rb"(?m)^(?:--$|\d+-)", output.text[:_OPENING]):
         starts = np.fromiter((line.start() for line in re.finditer(rb"(?m)^(?:[^\s:]+?-)?\d+-", output.text)), np.int32)
         for line in output.starts.searchsorted(starts):
-            groups.is_item[line] = _is_match(output.line(line)[:_WIDTH])
+            groups.is_item[line] = _is_match(output.line(line)[:WIDTH])
     return groups
 
 
-def _runs(text: bytes) -> Iterator[Run]:
+def _stretches(text: bytes) -> Iterator[Stretch]:
     of_file, under_heading, start = re.compile(_OF_FILE), re.compile(_UNDER_HEADING), 0
     while start < len(text):
         end = text.find(b"\n", start) + 1 or len(text)
-        line = text[start : min(end, start + _WIDTH)].rstrip(b"\n")
+        line = text[start : min(end, start + WIDTH)].rstrip(b"\n")
         if _BARE.match(line) and (run := under_heading.match(text, start)):
             yield start, b"", -1
         elif _is_file(line) and b":" not in line[2:] and not _CONTEXT.match(line) and _BARE.match(text, end):

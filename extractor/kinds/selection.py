@@ -9,7 +9,7 @@ from extractor.kinds.spans import windows
 from extractor.markers.grammar import cut_lines
 from extractor_verify import Span, merged
 
-MARKER_TOKENS = 7.5  # fitted
+MARKER_TOKENS = 7.5  # fitted: of a marker with no note
 WIDTH = 400  # guess: bytes of a long line that a selection shows
 _MOST_REFUSALS = 200  # guess: records that don't fit, after which a nearly full selection takes no more
 

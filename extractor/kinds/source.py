@@ -7,10 +7,10 @@ from extractor.core.job import Job
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
 from extractor.kinds import tree
-from extractor.kinds.document import packing
+from extractor.kinds.document import ladder
 from extractor.kinds.document.numbering import without_repeated_blame
 from extractor.kinds.document.outline import Outline, Part
-from extractor.kinds.document.recognition import reading
+from extractor.kinds.document.recognition import file_kind
 from extractor.kinds.keep import cost, room_for_file
 
 NAME = "source"
@@ -37,11 +37,11 @@ _DEFINITIONS = (
 
 
 def recognise(output: Output, call: Call) -> bool:
-    return reading(output, call) == "source"
+    return file_kind(output, call) == "source"
 
 
 def narrow(job: Job) -> Proposal | None:
-    proposal = packing.narrow(job, divide)
+    proposal = ladder.narrow(job, divide)
     return proposal and (without_repeated_blame(job.output, proposal.spans) or proposal)
 
 
@@ -49,14 +49,14 @@ def tidy(job: Job) -> Proposal | None:
     blamed = without_repeated_blame(job.output, [(0, len(job.output.text))])
     if blamed and cost(job.output, blamed) <= room_for_file(job):
         return blamed
-    return packing.unchanged(job, "source code")
+    return ladder.tidy(job, "source code")
 
 
 def select(job: Job) -> Proposal:
-    """Data has no definitions to show, so it is outlined as a tree."""
+    """The signatures; or of data, which has none, its outline as a tree."""
     if tree.form_of(job.output) not in (None, "labelled") and not job.options.goal:
         return tree.select(job)
-    return packing.select(job, divide)
+    return ladder.select(job, divide)
 
 
 def divide(lines: list[bytes]) -> Outline:

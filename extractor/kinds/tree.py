@@ -29,7 +29,8 @@ _PRINTED = rb"(?m)^[A-Z][\w -]*:   +\S|\[ref=\w+\]"  # nobody aligns values or n
 _PROGRESS = rb"(?m)^\S+: (?:[A-Z]\w+ing\b[\w ]*\.\.\.|\w+ complete after ).*$"
 _REMOVALS = b"destroy", b"replace", b"delete"
 _REMOVAL = rb"%b(?<!\w%b)(?:e?d|ment)?\b"  # a search is quick only if it opens with the word
-_LEAST_LINES, _CLOSING_LINES, _NEARLY_ALL = 10, 30, 0.9  # guess
+_LEAST_LINES, _CLOSING_LINES = 10, 30  # guess: lines of a form that make a tree; last lines that may fail a run
+_NEARLY_ALL = 0.9  # guess: with this share of drawn lines it is a tree, whatever else it says
 _LEAST_COPY = 4  # guess: repeated lines that are worth a marker
 
 

@@ -13,7 +13,7 @@ _MOST_BLAMED = 1 << 20  # limit: bytes; more would not fit, however well they fo
 
 
 def unnumbered(lines: list[bytes]) -> list[bytes]:
-    """The lines without their numbers, if most are numbered one after another. Else the very same list."""
+    """The lines without their numbers, if most are numbered one after another. Or else the same list."""
     number = re.compile(_NUMBER)
     probe = [int(match[1]) if (match := number.match(line)) else -9 for line in lines[:80] if line.strip()]
     if sum(after - before == 1 for before, after in pairwise(probe)) * 2 < max(len(probe), 4):

@@ -15,7 +15,7 @@ from extractor.kinds.document.numbering import unnumbered
 from extractor.kinds.runs import shows_run
 from extractor.kinds.sample import WIDTH, sample_of
 
-Reading = Literal["source", "prose"]
+FileKind = Literal["source", "prose"]
 
 _PROSE_FILE = r"(?:\.(?:mdx?|markdown|rst|adoc|pod|tex)|\b(?:README|LICENSE|CHANGELOG))(?![\w./])"
 _SOURCE_FILE = (
@@ -51,18 +51,18 @@ _BLOCK, _MOST_BLOCKS = 25, 80  # guess: lines that are judged together; limit: b
 
 
 @per_output
-def _readings(output: Output) -> dict[Call, Reading | None]:
+def _file_kinds(output: Output) -> dict[Call, FileKind | None]:
     return {}
 
 
-def reading(output: Output, call: Call) -> Reading | None:
+def file_kind(output: Output, call: Call) -> FileKind | None:
     """What kind of file the output is, or None if it is no file."""
-    if call not in (known := _readings(output)):  # source and prose ask in turn
+    if call not in (known := _file_kinds(output)):  # source and prose ask in turn
         # A log that is taken for a file loses nothing while it passes whole.
         has_run = bool(call.command) and call.purpose == "run"
         lenient = not has_run and output.tokens <= CEILING
         ends_as_run = not (lenient or call.reads) and outcome_of(output).summary in range(len(output))[-_OPENING:]
-        known[call] = None if ends_as_run else _reading(sample_of(output), call, lenient)
+        known[call] = None if ends_as_run else _kind_of_lines(sample_of(output), call, lenient)
     return known[call]
 
 
@@ -71,7 +71,7 @@ def file_lines(output: Output, tokens: int) -> list[int]:
     found, firsts = set[int](), range(0, len(output), _BLOCK)
     for first in sorted({*firsts[:_MOST_BLOCKS], *firsts[-_MOST_BLOCKS:]}):
         block = range(len(output))[first : first + _BLOCK]
-        if _reading([output.line(line)[:WIDTH] for line in block], Call(), lenient=False):
+        if _kind_of_lines([output.line(line)[:WIDTH] for line in block], Call(), lenient=False):
             for beside in range(first)[::-1], range(block.stop, len(output)):
                 found.update(takewhile(lambda line: not shows_run([output.line(line)[:WIDTH]]), beside[:_BLOCK]))
             found.update(block)
@@ -79,8 +79,8 @@ def file_lines(output: Output, tokens: int) -> list[int]:
     return [line for line, size in zip(sorted(found), sizes, strict=True) if size <= tokens]
 
 
-def _reading(sample: list[bytes], call: Call, lenient: bool) -> Reading | None:
-    """If `lenient`, a text that opens as a file and has no line of a run is one."""
+def _kind_of_lines(sample: list[bytes], call: Call, lenient: bool) -> FileKind | None:
+    """The kind of file that they are from, or None. If `lenient`, it is enough to open as a file does."""
     bodies, named = unnumbered(sample), named_file(call)
     lines = [line for line in map(bytes.rstrip, bodies) if line]
     text = b"\n" + b"\n".join(lines)
@@ -104,7 +104,7 @@ def _reading(sample: list[bytes], call: Call, lenient: bool) -> Reading | None:
     return named or ("prose" if prose > code or (text.count(b"\n```") > 1 and prose * 3 > code) else "source")
 
 
-def named_file(call: Call) -> Reading | None:
+def named_file(call: Call) -> FileKind | None:
     """The kind of file that the call names, if it does nothing but read."""
     if call.purpose != "read" or not (names := " ".join(call.reads)):
         return None
@@ -137,9 +137,8 @@ def _votes(text: bytes, spaced: bool) -> tuple[int, int, int]:
 
 def _is_sentence(line: bytes) -> bool:
     worded = line.count(b" ") >= 4 or not line.isascii()
-    return (
-        worded and not line.endswith((b";", b"{")) and len(line.translate(None, _NOT_LETTERS)) > 0.87 * len(line) > 20
-    )
+    letters = len(line.translate(None, _NOT_LETTERS)) if worded else 0
+    return letters > 0.87 * len(line) > 20 and not line.endswith((b";", b"{"))
 
 
 @cache

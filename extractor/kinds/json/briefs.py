@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 
+from extractor.core.outcome import STATE_KEY
 from extractor.kinds.json.parts import MARKER, Part, opened, together
 from extractor.kinds.json.records import Members, Value
 
-TELLING = rb"(?i)err|fail|stat(?:us|e)|phase|total|count|next|page|cursor|more|reason|result|success|severity|level"
+TELLING = STATE_KEY + rb"|total|count|next|page|cursor|more"  # keys of states, totals and paging
 _NAMING = (
     rb"(?i)title|subject|(?:full_?|display_?|user_?)?name|file_?(?:name|path)?|path|login|message|msg|summary|text"
 )
@@ -20,7 +21,7 @@ Path = tuple[bytes, ...]
 
 
 def rank(member: Value) -> int:
-    """Names first, and last the links and what is empty."""
+    """A key to sort members by: names first, and last the links and what is empty."""
     if member.data.startswith((b'"http', b"null", b'""', b"[]", b"{}"), member.start):
         return _LINK
     if re.fullmatch(_NAMING, member.name):
@@ -31,7 +32,7 @@ def rank(member: Value) -> int:
 def briefs(
     records: Mapping[int, Value], room: float, shorten: Callable[[Value], Part | None], unnamed: bool
 ) -> dict[int, Part]:
-    """With as many members as fit `room`. None at all if they have no name that fits, unless `unnamed` will do."""
+    """Each record with as many members as fit `room`. Empty if no name fits, unless `unnamed` will do."""
     columns: dict[Path, dict[int, tuple[Value, ...]]] = {}
     for row, record in records.items():
         for lineage in _leaves(record, ()):
@@ -60,16 +61,15 @@ def _leaves(value: Value, parents: tuple[Value, ...]) -> Iterator[tuple[Value, .
 
 
 def _in_order(columns: dict[Path, dict[int, tuple[Value, ...]]], count: int) -> list[Path]:
-    """Those that most records have and that vary: a name, a number and a state, then further ones of each."""
+    """The paths that most records have and that vary: a name, a number and a state, then more of each."""
     sorts: dict[int, list[tuple[int, float, Path]]] = {}
     for path, column in columns.items():
         leaves = [lineage[-1] for lineage in column.values()]
         distinct = len({leaf.data[leaf.start : min(leaf.end, leaf.start + 2 * _LONGEST)] for leaf in leaves})
         sort, size = min(map(rank, leaves)), sum(leaf.size for leaf in leaves) / len(leaves)
         if distinct > 1 and 2 * len(leaves) >= count and sort < _LINK:
-            sorts.setdefault(sort, []).append(
-                (len(path), size - 2 * _LONGEST * distinct / count * (sort == _NAME), path)
-            )
+            price = size - 2 * _LONGEST * distinct / count * (sort == _NAME)  # a name is better the more it varies
+            sorts.setdefault(sort, []).append((len(path), price, path))
     turns = [
         (turn + (sort == _OTHER) + (sort == _NUMBER) * turn, sort, path)
         for sort, found in sorts.items()

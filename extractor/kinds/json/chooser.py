@@ -38,7 +38,7 @@ class Chooser(Tidier):
         return together([frame, inner])
 
     def some_records(self, records: Records, room: float, keyed: bool = False) -> Part:
-        """The same for members, items or lines."""
+        """The most telling part of these members, items or lines within `room`."""
         count = len(records)
         if room < _LEAST / 4:
             return together([])
@@ -96,7 +96,7 @@ class Chooser(Tidier):
         return self._with_gaps(records, parts, summary)._replace(tokens=room - left)
 
     def _with_gaps(self, records: Records, parts: dict[int, Part], summary: str) -> Part:
-        """With the summary in the largest gap, and without the gaps that are smaller than their markers."""
+        """The parts as one, with the summary in the largest gap, and no gap that is smaller than its marker."""
         gaps = [range(a + 1, b) for a, b in pairwise([-1, *sorted(parts), len(records)]) if b > a + 1]
         tiny = [gap for gap in gaps if len(gap) * records.size < 2 * MARKER * len(records)]
         fillings = [exact(value) for gap in tiny for value in map(records.__getitem__, gap) if value.size < 3 * MARKER]
@@ -105,7 +105,7 @@ class Chooser(Tidier):
         return together([*parts.values(), *fillings, Part([], 0, notes)])
 
     def _briefs(self, records: Records, order: list[int], room: float, keyed: bool) -> dict[int, Part]:
-        """Of all records, if their names fit; or else of bulky ones, the first in `order`."""
+        """Briefs of all records, if their names fit; or else, if they are bulky, of the first in `order`."""
         shorten, found = partial(self.fit, room=_LEAST), {}
         if len(records) * _LEAST_BRIEF <= room:
             found = briefs(dict(enumerate(records)), room, shorten, unnamed=keyed)
@@ -116,7 +116,7 @@ class Chooser(Tidier):
 
 
 def _affordable(parts: list[Part], room: float) -> tuple[list[Part], list[Part]]:
-    """Those that fit, taken in order, and the others."""
+    """The parts that fit, taken in order, and the others."""
     taken, others = list[Part](), list[Part]()
     for part in parts:
         (taken if part.tokens <= room else others).append(part)

@@ -32,12 +32,14 @@ def narrow(job: Job, root: Root) -> Part | None:
 
 
 def tidy(job: Job, root: Root, fold: bool = True) -> Part | None:
+    """All that the values say; None if that is over `limit.tidied`."""
     if isinstance(root, Lines):
         return Tidier(job, fold).all_records(root, job.limit.tidied - len(root))
     return notebook.sources_and_outputs(Chooser(job, False), root) or Tidier(job, fold).whole(root, job.limit.tidied)
 
 
 def select(job: Job, root: Root, room: float) -> Part:
+    """What is asked about, then the most telling values, within `room`."""
     chooser = Chooser(job, fold=False)
     first = _named(chooser, root, room * NAMED_SHARE, strict=False)
     room -= first.tokens

@@ -41,7 +41,7 @@ def _unlike_json() -> re.Pattern[bytes]:
 
 @per_output
 def mended(output: Output) -> Mended | None:
-    """For JSON or a Python literal among a few other lines, several in a row, or one that is cut off."""
+    """One document of JSON or a Python literal that is among a few other lines, repeated or cut off; or None."""
     if not re.search(rb"[\[{]", output.text[: _MOST_OTHERS * _LABEL]):
         return None
     text, values, position = output.text, list[Span](), 0
@@ -67,7 +67,7 @@ def mended(output: Output) -> Mended | None:
 
 
 def _from_python(text: bytes, origin: int, end: int) -> bytearray:
-    """A string keeps its length and its line ends. An object such as `Decimal('1.5')` becomes a string."""
+    """A Python literal as JSON of the same length. An object such as `Decimal('1.5')` becomes a string."""
     view, position = bytearray(memoryview(text)[origin:end]).replace(b"'", b'"'), origin
     while odd := _unlike_json().match(text, position, end):
         position, place = odd.end(), slice(odd.start(1) - origin, odd.end() - origin)
@@ -85,7 +85,7 @@ def _cut_off(view: bytearray) -> tuple[int, bytes]:
     """Where the last whole member ends, and the brackets that are open there."""
     plain = view.replace(b"\\\\", b"__").replace(b'\\"', b"__") if b"\\" in view else view
     end, quotes = len(plain), plain.count(b'"')
-    if not quotes % 2 and (closers := _open_brackets(plain)) == b"]":
+    if not quotes % 2 and (closers := _closers(plain)) == b"]":
         return end, closers
     for _ in range(_TAIL):
         comma = max(plain.rfind(b",", 0, end), 1)
@@ -93,11 +93,11 @@ def _cut_off(view: bytearray) -> tuple[int, bytes]:
         if not quotes % 2:
             break
         end, quotes = plain.rfind(b'"', 0, end), quotes - 1
-    return end, _open_brackets(plain[:end])
+    return end, _closers(plain[:end])
 
 
-def _open_brackets(plain: bytearray) -> bytes:
-    """Their closers, in order."""
+def _closers(plain: bytearray) -> bytes:
+    """The brackets that would close those that are open, in order."""
     brackets = b"".join(plain.translate(None, _NOT_BRACKETS).replace(b'""', b"").split(b'"')[::2])
     for _ in range(DEEPEST):
         brackets, before = brackets.replace(b"[]", b"").replace(b"{}", b""), brackets

@@ -8,21 +8,21 @@ import numpy as np
 from extractor.core.output import Output
 from extractor.kinds.goal import relevance, singled_out
 from extractor.kinds.json.records import Lines, Members, Records, Value
+from extractor.kinds.overview import MOST_NAMED
 
 _MOST_VALUES = 20_000  # limit: values that are compared; of more, only the blocks that match best are opened
-_MOST_NAMED = 2000  # limit
 _SMALL, _LARGE = 300, 20_000  # guess: bytes of a value that is never opened, and of a record that always is
 _FEW_MEMBERS = 4  # guess: an object with more members, all of them objects, is a map of records
 
 
 def named(records: Records, goal: str, strict: bool) -> list[Value]:
-    """The best first, and of equals the shortest. Unless `strict`, any rare word of the goal will do."""
+    """The named values, the best and shortest first. Unless `strict`, any rare word of the goal will do."""
     if isinstance(records, Lines) and records.size < _LARGE * len(records) and len(records) > _FEW_MEMBERS**2:
-        return [records[line] for line in singled_out(records.output, goal, strict)[:_MOST_NAMED]]
+        return [records[line] for line in singled_out(records.output, goal, strict)[:MOST_NAMED]]
     found = list(islice(_candidates(records, goal), 2 * _MOST_VALUES))
     found.sort(key=lambda candidate: len(candidate[1]))
     lines = singled_out(_as_lines([text for _, text in found]), goal, strict) if found else []
-    return [found[line][0] for line in lines[:_MOST_NAMED]]
+    return [found[line][0] for line in lines[:MOST_NAMED]]
 
 
 def _candidates(records: Records, goal: str) -> Iterator[tuple[Value, bytes]]:
@@ -48,9 +48,9 @@ def _likely(records: Records, goal: str) -> Iterator[Value]:
 
 
 def _as_lines(texts: list[bytes]) -> Output:
-    """Also without escaped line ends, whose `n` would run into the next word. Empties `texts`, to bound memory."""
+    """An output with one text a line. Empties `texts`, to bound memory."""
     for index, text in enumerate(texts):
-        texts[index] = text.replace(b"\n", b" ").replace(b"\\n", b" ") + b"\n"
+        texts[index] = text.replace(b"\n", b" ").replace(b"\\n", b" ") + b"\n"  # an `n` would join the next word
     joined = b"".join(texts)
     texts.clear()
     return Output(joined)

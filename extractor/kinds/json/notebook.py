@@ -8,14 +8,14 @@ from extractor.kinds.json.parts import MARKER, Part, exact, together
 from extractor.kinds.json.records import Members, Value
 from extractor.kinds.keep import room_for_file
 
-_MOST_CELLS, _MOST_MEMBERS = 2000, 30  # limit
+_MOST_CELLS, _MOST_MEMBERS = 2000, 30  # limit: of those that are read
 _LEAST_OUTPUT, _MOST_OUTPUT = 30, 400  # guess: tokens for one output
 _SMALL = 60  # guess: bytes of a member that costs little more than its marker
 _DRAWN = (b"text/html", b"image/svg+xml", b"text/latex")
 
 
 def sources_and_outputs(chooser: Chooser, root: Value) -> Part | None:
-    """None if it is no notebook, or if its source alone is too large."""
+    """All source and a part of each output; None if it is no notebook, or if its source alone is too large."""
     job, top = chooser.job, _members(root)
     if b"nbformat" not in top or b"cells" not in top or top[b"cells"].opener != b"[":
         return None

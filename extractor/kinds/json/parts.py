@@ -19,8 +19,7 @@ from extractor.markers.grammar import AS_ABOVE
 from extractor_verify import Span, merged
 from extractor_verify.structure import string_view
 
-MARKER = 8  # fitted: tokens
-_SHORT_MARKER = 5  # fitted: tokens
+MARKER, _SHORT_MARKER = 8, 5  # fitted: tokens of a marker with a count, and of one without
 _SMALL = 1500  # guess: bytes of a value that has nothing in it to fold or to reduce
 _LEAST_OPAQUE, _STEM = 50, 6  # guess: tokens, as a place or a short address may be the answer; letters of a name
 _LONG = 800  # guess: bytes of a string that may be a log
@@ -29,7 +28,7 @@ _LEAST_TEXT = 150  # guess: tokens in which a string's own kind can say more tha
 _MAIN_SHARE = 0.2  # guess: a string with this share of a document is what the document was asked for
 _LABEL = b"= "  # before JSON in a string, makes it JSON within text, which keeps its white space
 _READ_WHOLE = ("source", "prose")
-_FOR_MACHINES = (
+_OPAQUE = (
     rb'"(?:thumbnail|avatar|favicon|icon|embedding|vector|coordinate|polyline|managedField)s?(?:_?[uU]rls?)?"\s*:\s*'
 )
 _BLOB = rb"(?:data:[\w/+.;=-]{0,80},)?(?:[A-Za-z0-9+/=_-]{60,}+(?:\\r)?(?:\\n)?)++[A-Za-z0-9+/=_-]*+(?:\\n)?"
@@ -59,7 +58,7 @@ def together(parts: Iterable[Part]) -> Part:
 
 
 def opened(value: Value, marker: float = 0) -> Part:
-    """Its key and its brackets or quotes."""
+    """The part that keeps only the value's key and its brackets or quotes."""
     return Part([(value.span[0], value.span[0] + 1)], _key_tokens(value) + 1.5 + marker, [])
 
 
@@ -76,7 +75,7 @@ def _key_tokens(value: Value) -> float:
 
 
 class Tidier:
-    """`fold=False` keeps members that repeat."""
+    """Keeps all that a value says. `fold=False` also keeps members that repeat."""
 
     def __init__(self, job: Job, fold: bool = True) -> None:
         self.job, self.fold = job, fold and not job.options.call.reads
@@ -85,14 +84,14 @@ class Tidier:
 
     def whole(self, value: Value, room: float, repeated: frozenset[int] = frozenset()) -> Part | None:
         """All that the value says, or None if that is over `room`. Members that start at `repeated` offsets fold."""
-        if self._is_for_machines(value):
+        if self._is_opaque(value):
             part = opened(value, MARKER)
         elif value.opener == b'"' and value.size > _LONG:
             if value.span not in self._strings:
                 self._strings[value.span] = self._string(value)
             part = self._strings[value.span]
         elif value.opener in (b"[", b"{") and (
-            value.size > _SMALL or (repeated and value.opener == b"{") or self._holds_such(value)
+            value.size > _SMALL or (repeated and value.opener == b"{") or self._holds_opaque(value)
         ):
             if not (inner := self.all_records(Members(value), room, repeated)):
                 return None
@@ -102,7 +101,7 @@ class Tidier:
         return part if part.tokens <= room else None
 
     def all_records(self, records: Records, room: float, repeated: frozenset[int] = frozenset()) -> Part | None:
-        """The same for every member, item or line."""
+        """Every member, item or line, or None if they are over `room`."""
         if len(records) > room or (len(records) > _LEAST_RECORDS and records.size > _SMALL * max(room, len(records))):
             return None
         may_fold = self.fold and len(records) >= _LEAST_RECORDS and records.size < _BULKY * room
@@ -119,17 +118,17 @@ class Tidier:
                 room -= part.tokens
         return together(parts)
 
-    def _is_for_machines(self, value: Value) -> bool:
+    def _is_opaque(self, value: Value) -> bool:
         """Whether it is a picture's address, a vector or the like, in a member that nobody has asked about."""
         if value.size < _BULKY or value.key == value.start or not self.drops:
             return False
-        if not re.compile(_FOR_MACHINES).fullmatch(value.data, value.key, value.start):
+        if not re.compile(_OPAQUE).fullmatch(value.data, value.key, value.start):
             return False
         asked = f"{self.job.options.goal} {self.job.options.call.command}".lower()
         return value.name[:_STEM].decode().lower() not in asked and estimate(value.text) > _LEAST_OPAQUE
 
-    def _holds_such(self, value: Value) -> bool:
-        return self.drops and bool(re.compile(_FOR_MACHINES).search(value.data, value.start, value.end))
+    def _holds_opaque(self, value: Value) -> bool:
+        return self.drops and bool(re.compile(_OPAQUE).search(value.data, value.start, value.end))
 
     def _string(self, value: Value) -> Part:
         if value.size > _SMALL and re.compile(_BLOB).fullmatch(value.data, value.start + 1, value.end - 1):
@@ -182,7 +181,7 @@ def _splits_quote(string: Value, offset: int) -> bool:
 
 
 def _located(string: Value, spans: list[Span]) -> Part:
-    """Given spans of a string's content."""
+    """The part that keeps these spans of a string's content."""
     offset = string.start + 1
     spans = merged((a - _splits_quote(string, offset + a), b + _splits_quote(string, offset + b)) for a, b in spans)
     pieces = [string.data[offset + start : offset + end] for start, end in spans]

@@ -55,7 +55,7 @@ class Value(NamedTuple):
 
 
 class Members:
-    """Of an array or an object."""
+    """The values in an array or an object."""
 
     def __init__(self, parent: Value) -> None:
         assert parent.document
@@ -79,9 +79,8 @@ class Members:
         data, brackets, records, size = self.parent.data, self.items.brackets, list[Any](), 0
         for block, following in zip(self.items.blocks, [*self.items.blocks[1:], None], strict=False):
             count = (following.first if following else len(self)) - block.first
-            parsed = (
-                _parsed([data[block.start : block.end]], brackets) if block.end - block.start < _BATCH_BYTES else []
-            )
+            is_small = block.end - block.start < _BATCH_BYTES
+            parsed = _parsed([data[block.start : block.end]], brackets) if is_small else []
             if len(parsed) != count:  # a key repeats, or a value is very large
                 parsed = [_one(data[item.value : item.end]) for item in self.items.within(block)]
             records += parsed
@@ -92,7 +91,7 @@ class Members:
 
 
 class Lines:
-    """Of JSON Lines."""
+    """The values in JSON Lines."""
 
     def __init__(self, output: Output) -> None:
         self.output, self.size = output, len(output.text)
@@ -156,7 +155,7 @@ def _cell(value: Any) -> str:
 
 
 def _each(texts: list[bytes]) -> list[Any]:
-    """Halved around what does not parse: a banner or a cut-off line is one more odd record."""
+    """The value of each text. One that does not parse, such as a banner or a cut-off line, becomes a string."""
     if len(texts) == 1:
         return [_one(texts[0])]
     records, half = _parsed(texts), len(texts) // 2
@@ -169,7 +168,7 @@ def _one(text: bytes) -> Any:
 
 
 def _parsed(texts: list[bytes], brackets: bytes = b"[]") -> list[Any]:
-    """Numbers come as their text. Empty if it does not parse."""
+    """The values in these texts, with numbers as strings. Empty if any does not parse."""
     with suppress(ValueError, RecursionError):
         values = _SPELLED.decode(b"".join((brackets[:1], b",".join(texts), brackets[1:])).decode(errors="replace"))
         return list(values.values() if isinstance(values, dict) else values)

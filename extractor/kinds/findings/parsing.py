@@ -1,4 +1,4 @@
-"""Parses the output of a linter or a compiler into diagnostics: a place and a message, with the lines under them."""
+"""Parses the output of a linter or a compiler into findings: a place and a message, with the lines under them."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -37,7 +37,7 @@ _RULE = rb"""\b[A-Z]{1,5}\d{3,5}\b | \b(?:lint|[A-Z][a-z]+)/[\w/]+(?=[: ]) | (?<
 _PARTICULARS = rb"""\S*[\d/]\S* | '[^']*' | "[^"]*" | `[^`]*` | \xe2\x80\x98.*?\xe2\x80\x99 | [:\]]"""
 
 
-class Diagnostic(NamedTuple):
+class Finding(NamedTuple):
     lines: range  # from its message to the last line under it
     heads: tuple[int, ...]  # the file's heading if it has one, then the lines with its message and its place
     severity: str  # in lower case, or "" if it has none
@@ -45,24 +45,24 @@ class Diagnostic(NamedTuple):
 
 
 class Report(NamedTuple):
-    diagnostics: list[Diagnostic]
+    findings: list[Finding]
     roles: list[str]  # of each line: a group of _ROLE, or "" for a line in no known form
 
 
 def parse(lines: Iterable[bytes]) -> Report:
-    """The diagnostics, in order. A line that belongs to none, such as a summary, lies between them."""
+    """The findings, in order. A line that belongs to none, such as a summary, lies between them."""
     texts = [line[:_LONGEST] for line in lines]
     roles = [(found.lastgroup or "") if found else "" for found in map(_compiled(_ROLE).match, texts)]
     _mark_source(texts, roles)
     heads = list(_heads(texts, roles))
     starts = [own[0] for _, own in heads]
-    diagnostics = []
+    findings = []
     for (heading, own), (start, following) in zip(heads, pairwise([*starts, len(texts)]), strict=True):
         end = own[-1] + 1
         while end < following and roles[end] not in ("", "context"):
             end += 1
-        diagnostics.append(Diagnostic(range(start, end), (*heading, *own), *_named(_without_place(texts[start]))))
-    return Report(diagnostics, roles)
+        findings.append(Finding(range(start, end), (*heading, *own), *_severity_and_rule(_without_place(texts[start]))))
+    return Report(findings, roles)
 
 
 def _mark_source(texts: list[bytes], roles: list[str]) -> None:
@@ -80,7 +80,7 @@ def _is_frame(text: bytes, role: str) -> bool:
 
 
 def _heads(texts: list[bytes], roles: list[str]) -> Iterator[tuple[tuple[int, ...], tuple[int, ...]]]:
-    """For each diagnostic, its file's heading and its own first lines."""
+    """For each finding, its file's heading and its own first lines."""
     heading: tuple[int, ...] = ()
     for index, role in enumerate(roles):
         if role == "head":
@@ -94,14 +94,13 @@ def _heads(texts: list[bytes], roles: list[str]) -> Iterator[tuple[tuple[int, ..
 
 
 def _without_place(head: bytes) -> bytes:
-    """With a stand-in for a place that opens it, so that heads with one message are named once."""
+    """The line with a stand-in for a place that opens it, so that one message is parsed only once."""
     place, space, message = head.partition(b" ")
     return b"0" + place[-1:] + space + message if place.rstrip(b":)")[-1:].isdigit() else head
 
 
 @lru_cache(_REMEMBERED)
-def _named(head: bytes) -> tuple[str, str]:
-    """The severity and the rule."""
+def _severity_and_rule(head: bytes) -> tuple[str, str]:
     severity, rule = _compiled(_SEVERITY).search(head), _compiled(_RULE).search(head)
     words = [rule[0]] if rule else _compiled(_PARTICULARS).sub(b"", head[severity.end(1) if severity else 0 :]).split()
     return severity[1].decode().lower() if severity else "", b" ".join(words[:_NAME_WORDS]).decode(errors="replace")

@@ -1,7 +1,8 @@
-"""Chooses from a file what a goal is about, or an outline. Kept lines are exact, and stand under their headings."""
+"""The three steps for source code and prose. Kept lines are exact, and stand under their headings."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -13,12 +14,13 @@ from extractor.kinds.document import ranking
 from extractor.kinds.document.numbering import unnumbered
 from extractor.kinds.document.outline import Outline
 from extractor.kinds.goal import relevance, singled_out, wanted
-from extractor.kinds.keep import best_of, room_for_file
+from extractor.kinds.keep import Records, best_of, room_for_file
 
 Divide = Callable[[list[bytes]], Outline]  # it is given the lines without their numbers
 
 _MOST_LINES, _MOST_FOR_A_GOAL, _STRETCH = 20_000, 2000, 200  # limit: lines that are read, and in what stretches
-_MOST_RECORDS = 400  # limit
+_MOST_RECORDS = 400  # limit: passages or headings that are weighed
+_FEW_MATCHES, _FEW_TITLES = 3, 10  # guess: passages shown for a conversation; headings too few to outline a file
 _NEAR_BEST = 0.35  # guess: how likely a passage must be, beside the best, to be what the goal is about
 _WHOLE = 0.6  # guess: the share of the room that one part may take to be whole
 _WIDTH = 4000  # guess: bytes; a paragraph is often one line
@@ -30,11 +32,11 @@ def narrow(job: Job, divide: Divide) -> Proposal | None:
         return None
     if job.options.budget:
         return select(job, divide)
-    file = _File(job.output, job.options.goal, divide)
-    return file.keep(job, file.matches(job, fill=False))
+    file = _File(job, job.options.goal, divide)
+    return file.keep(file.matches(fill=False))
 
 
-def unchanged(job: Job, what: str) -> Proposal | None:
+def tidy(job: Job, what: str) -> Proposal | None:
     """The whole file, unless it is over the budget or the ceiling."""
     if estimate(job.output.text) > room_for_file(job):
         return None
@@ -43,31 +45,29 @@ def unchanged(job: Job, what: str) -> Proposal | None:
 
 def select(job: Job, divide: Divide) -> Proposal:
     """The headings, the outermost first, and how each part starts; after what a goal or a conversation is about."""
-    goal = (job.options.goal or job.options.context) if wanted(job) else ""
-    file = _File(job.output, job.options.goal and goal, divide, goal)
-    if job.options.goal and goal:
-        return file.keep(job, [*file.matches(job, fill=True), *file.skeleton()])
-    few = [*file.matches(job, fill=False)][:3] if goal else []
-    return file.keep(job, [*few, *file.skeleton()])
+    words = (job.options.goal or job.options.context) if wanted(job) else ""
+    file, is_goal = _File(job, words, divide), bool(job.options.goal)
+    matches = islice(file.matches(fill=is_goal), None if is_goal else _FEW_MATCHES) if words else ()
+    return file.keep([*matches, *file.skeleton()])
 
 
 class _File:
-    def __init__(self, output: Output, goal: str, divide: Divide, words: str = "") -> None:
-        self.indexes, self.goal = _considered(output, goal), goal or words
-        self.outline = divide(unnumbered([output.line(index)[:_WIDTH] for index in self.indexes]))
+    def __init__(self, job: Job, words: str, divide: Divide) -> None:
+        self.job, self.words = job, words
+        self.indexes = _considered(job.output, words if job.options.goal else "")
+        self.outline = divide(unnumbered([job.output.line(index)[:_WIDTH] for index in self.indexes]))
 
-    def keep(self, job: Job, records: Iterator[Sequence[int]] | Sequence[Sequence[int]]) -> Proposal:
-        width = min(_WIDTH, max(job.limit.selected * 2, 100))
-        return best_of(job, ([self.indexes[line] for line in lines] for lines in records), fold=False, width=width)
+    def keep(self, records: Records) -> Proposal:
+        width = min(_WIDTH, max(self.job.limit.selected * 2, 100))
+        return best_of(self.job, ([self.indexes[line] for line in lines] for lines in records), fold=False, width=width)
 
-    def matches(self, job: Job, fill: bool) -> Iterator[Sequence[int]]:
+    def matches(self, fill: bool) -> Records:
         """The likeliest passages for their size. With room to spare, each is followed by the rest of its part."""
         outline, firsts = self.outline, [passage.start for passage in self.outline.passages]
-        features = ranking.features(outline, self.goal)
+        features = ranking.features(outline, self.words)
         filled = np.array([bool(line.strip()) for line in outline.lines])
-        odds = np.add.reduceat(np.exp(features @ ranking.WEIGHTS) * filled, firsts) / np.add.reduceat(
-            filled, firsts
-        ).clip(1)
+        odds = np.add.reduceat(np.exp(features @ ranking.WEIGHTS) * filled, firsts)
+        odds /= np.add.reduceat(filled, firsts).clip(1)
         matched = np.add.reduceat(features[:, 0], firsts) > 0
         order = [at for at in np.argsort(-odds, kind="stable")[:_MOST_RECORDS].tolist() if matched[at]]
         best = [at for at in order if odds[at] >= _NEAR_BEST * odds[order[0]]]
@@ -76,11 +76,11 @@ class _File:
             if (parent := outline.parts[part].parent) is not None:  # its opening says what it is for
                 yield self._under_headings(outline.passages[bisect_left(firsts, outline.parts[parent].lines.start)])
             for lines in outline.parts[part].lines, np.flatnonzero(outline.owner == part).tolist():
-                if estimate(b"\n".join(outline.lines[line] for line in lines)) <= _WHOLE * job.limit.selected:
+                if estimate(b"\n".join(outline.lines[line] for line in lines)) <= _WHOLE * self.job.limit.selected:
                     yield self._under_headings(lines)
                     break
 
-    def skeleton(self) -> Iterator[Sequence[int]]:
+    def skeleton(self) -> Records:
         """The start of the file and the headings; then, of a file with few of them, more passages from its start."""
         outline = self.outline
         titles = [outline.headings(number) for number, part in enumerate(outline.parts) if part.heading]
@@ -89,7 +89,7 @@ class _File:
         yield from (titles[at] for at in np.argsort(depths, kind="stable")[:_MOST_RECORDS].tolist())
         openings = {outline.owner.item(passage.start): passage for passage in reversed(outline.passages)}
         yield from map(self._under_headings, [*openings.values()][::-1][:_MOST_RECORDS])
-        yield from map(self._under_headings, outline.passages[:_MOST_RECORDS] if len(titles) < _STRETCH / 20 else ())
+        yield from map(self._under_headings, outline.passages[:_MOST_RECORDS] if len(titles) < _FEW_TITLES else ())
 
     def _under_headings(self, lines: Sequence[int]) -> list[int]:
         return [*self.outline.headings(self.outline.owner.item(lines[0])), *lines] if lines else []
@@ -103,8 +103,6 @@ def _considered(output: Output, goal: str) -> Sequence[int]:
     best = firsts[np.argsort(-np.maximum.reduceat(scores, firsts), kind="stable")[: _MOST_FOR_A_GOAL // _STRETCH]]
     outermost = np.append(0, np.flatnonzero(np.frombuffer(output.text, np.uint8)[output.starts[:-1]] >= ord("A")))
     above = outermost[outermost.searchsorted(best, "right") - 1].tolist()
-    stretches = (
-        range(len(output))[max(0, first - _STRETCH // 10) : first + _STRETCH + _STRETCH // 10]
-        for first in best.tolist()
-    )
+    lines, margin = range(len(output)), _STRETCH // 10
+    stretches = (lines[max(0, first - margin) : first + _STRETCH + margin] for first in best.tolist())
     return sorted({*above, *(line for stretch in stretches for line in stretch)})
