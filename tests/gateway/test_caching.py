@@ -38,3 +38,9 @@ def test_a_request_that_has_some_or_needs_none_stays(body):
 def test_our_breakpoints_last_as_long_as_the_later_ones():
     body = request(TURNS, cache_control={"type": "ephemeral", "ttl": "1h"})
     assert reduce_request(body, "prune")["messages"][0]["content"][0]["cache_control"] == body["cache_control"]
+
+
+def test_a_system_prompt_in_two_places_gets_one_breakpoint():
+    body = request(TURNS, model="claude-sonnet-4-6", system="Be brief.")
+    body["messages"].insert(0, {"role": "system", "content": "Be kind."})
+    assert str(reduce_request(body, cache=True)).count("cache_control") == 2

@@ -90,7 +90,8 @@ def with_breakpoints(body: Json, conversation: Conversation, starts: list[int], 
     places: list[Path] = []
     if not points:
         system = [at for at, message in enumerate(messages[:1]) if fields(message).get("role") == "system"]
-        starts, places = [*starts, *(at + 1 for at in system), len(messages)], [("system",)] * ("system" in body)
+        starts = [*starts, *(at + 1 for at in system), len(messages)]
+        places = [("system",)] * ("system" in body and not system)
     places += [(field, start - 1, "content") for start in starts if 0 < start <= len(messages)]
     contents = {path: fields(messages[int(path[1])]).get("content") if path[1:] else body["system"] for path in places}
     lifetimes = {point.get("ttl") == "1h" for point in points}
