@@ -28,6 +28,7 @@ _BESIDE_A_READ = Limit(TRIGGER, 12_000, 6000)  # guess: room for a file and a ru
 _NARROWED = Limit(6000, CEILING, 6000)  # guess: past this, `head` was a guard against a flood and not a choice
 _ASKED_FOR = Limit(CEILING, 6000, 4000)  # guess: a file too large to send is read again in parts
 FOR_REVIEW = Limit(TRIGGER, 12_000, 4000)  # guess: a diff is read for every line that it changes
+FOR_LONG_FAILURE, BYTES_A_KEPT_TOKEN = 8000, 100  # fitted: a failed run's selection grows with its log, up to this
 FOR_SHAPE = 500  # guess: besides its top level, of a tree that is too large to keep
 FOR_OVERVIEW = 1500  # fitted: the extremes, rare states and totals of a table fit; more rows would still be a sample
 LONGEST_MATCH = 2000  # guess: bytes; a longer line among a search's short ones is minified

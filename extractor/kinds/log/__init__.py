@@ -10,6 +10,7 @@ import numpy as np
 
 from extractor.core.call import Call
 from extractor.core.job import Job
+from extractor.core.limits import BYTES_A_KEPT_TOKEN, FOR_LONG_FAILURE, limit_for
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal, Span
 from extractor.core.tokens import estimate, estimate_spans
@@ -69,6 +70,7 @@ def tidy(job: Job) -> Proposal | None:
 
 def select(job: Job) -> Proposal:
     """The lines of most worth that fit `limit.selected`."""
+    job = _with_room_for_failure(job)
     output, budget, room = job.output, job.options.budget and job.limit.selected, job.limit.selected
     wanted = goal.wanted(job)[:_MOST_HINTS] if job.options.goal or not job.outcome.verdicts else []
     wanted += odd_rows(output) if budget else _unusual(job)
@@ -92,6 +94,15 @@ def select(job: Job) -> Proposal:
         return _noted(job, entries)
     spans = [span for index in chosen for span in clipped(output, index, len(output.text) if index in whole else width)]
     return _noted(job, Proposal(merged(spans)))
+
+
+def _with_room_for_failure(job: Job) -> Job:
+    """The job with a higher limit if it is a very long failed run, which has more places that may hold the cause."""
+    is_usual = job.limit == limit_for(job.options.call, "", None)  # not a budget, nor a share of a JSON document's room
+    if not job.outcome.failed or job.options.goal or not is_usual:
+        return job
+    room = min(len(job.output.text) // BYTES_A_KEPT_TOKEN, FOR_LONG_FAILURE)
+    return job._replace(limit=job.limit._replace(selected=max(room, job.limit.selected)))
 
 
 def _unusual(job: Job) -> list[int]:

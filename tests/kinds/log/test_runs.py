@@ -3,6 +3,7 @@
 import math
 import random
 import re
+from itertools import product
 
 import pytest
 
@@ -148,3 +149,15 @@ def test_a_marker_is_the_same_only_as_lines_that_are_shown():
     error = 'Traceback (most recent call last):\n  File "a.py", line 3, in x\nValueError: bad\n'
     passes = "".join(f"tests/a.py::test_{n} PASSED\n" for n in range(50))
     assert "same as" not in reduce(passes + block * 2 + rows + error, budget=200).text
+
+
+def test_only_a_very_long_failed_run_may_keep_more():
+    words = ["".join(letters) for letters in product("abcdefgh", repeat=3)]
+    reports = "".join(
+        f"____ test_{word} ____\n>       check_{word}()\nE       {word.title()}Error: no {word[::-1]} in {word}\n"
+        for word in words
+    )
+    failures = "".join(f"FAILED tests/test_{word}.py::test_{word} - {word.title()}Error\n" for word in words)
+    steps = "".join(f"stage {n} went through its usual motions\n" for n in range(20_000))
+    run = f"=== FAILURES ===\n{reports}=== short test summary info ===\n{failures}=== 512 failed in 2.1s ===\n"
+    assert reduce(run).tokens_after < 2700 < reduce(steps + run).tokens_after < 8200
