@@ -22,7 +22,7 @@ from extractor.version import __version__
 if TYPE_CHECKING:
     from extractor.excerpt import Lines
     from extractor.filters.writer import Filters
-    from extractor.gateway import Gateway
+    from extractor.gateway.gateway import Gateway
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -185,7 +185,7 @@ class Reducer:
 
     @cached_property
     def gateway(self) -> Gateway:
-        from extractor.gateway import Gateway
+        from extractor.gateway.gateway import Gateway
 
         return Gateway(self)
 

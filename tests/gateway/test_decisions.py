@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from extractor import Reducer, UnknownHandle, expand
-from extractor.gateway import Gateway, Policy
+from extractor.gateway import Policy
+from extractor.gateway.gateway import Gateway
 from extractor.gateway.memory import Memory
 from extractor.store import ledger
 from tests.gateway.talk import FORMATS, bash, handle_in, outputs, read, request, source

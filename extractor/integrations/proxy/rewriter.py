@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from extractor.errors import StoreError
 from extractor.excerpt import Question
-from extractor.gateway import Gateway
+from extractor.gateway.gateway import Gateway
 from extractor.integrations.copies import whole_copy
 from extractor.integrations.proxy.settings import Settings
 from extractor.integrations.proxy.splice import spliced
