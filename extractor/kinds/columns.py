@@ -20,7 +20,8 @@ _PROBE = 200  # guess: cells that tell what a column holds
 _LABEL = 40  # guess: characters of a state that a summary names
 _NO_STATES = {"", "null", "[]", "[…]", "{…}"}
 _NO_DIGITS = str.maketrans("", "", "0123456789")
-_NUMBER = r"[$€£]? ?([-+]?\d[\d,.' ]{0,30}(?:e[-+]?\d\d?)?) ?([kKMGT]?)(?:i?B?|%|m?s|m|€)"
+_NUMBER = r"[$€£]? ?([-+]?\d[\d,.' ]{0,30}(?:e[-+]?\d\d?)?) ?([kKMGT]?)(i?B?|%|ms|[smhd]|€)"
+_SECONDS = {"ms": 0.001, "m": 60, "h": 3600, "d": 86_400}
 _IDENTIFIER = r"(?i:(?:.*[\W_])?(?:p{0,2}id|port|index|line|column))|.*[a-z](?:Id|ID)"
 _NAME = r"(?i).*(?:name|title|path|file|description)s?"  # a test may be called "shows an error"
 
@@ -174,4 +175,4 @@ def _number(cell: str) -> float:
         digits = digits.replace(".", "").replace(",", ".")
     if "," in digits or digits.count(".") > 1:
         return np.nan
-    return float(digits) * 1000.0 ** ("KMGT".find(match[2].upper() or " ") + 1)
+    return float(digits) * 1000.0 ** ("KMGT".find(match[2].upper() or " ") + 1) * _SECONDS.get(match[3], 1)

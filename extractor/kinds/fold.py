@@ -5,13 +5,15 @@ rule's code, the message that the code last had. Spaces stay: a run of them cost
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
-from itertools import islice
+from itertools import islice, starmap
 
 from extractor.core.output import Output
 from extractor.core.tokens import estimate
-from extractor.kinds.spans import without
+from extractor.kinds.spans import whole_lines, without
 from extractor_verify import Span, cut_fault, merged
 
 _LONGEST = 1000  # guess: bytes of a line that is still part of a list
@@ -31,11 +33,14 @@ _PADDING = rb"([^\w\s\x80-\xff]|\xe2[\x94-\x96][\x80-\xbf])\1{15,}"
 _compiled: Callable[[bytes], re.Pattern[bytes]] = cache(re.compile)
 
 
-def folded(output: Output, lines: Sequence[int]) -> list[Span]:
-    """The spans of these lines, which are in order, less what each shares with the text shown above it."""
-    spans: list[Span] = []
-    messages: dict[bytes, bytes] = {}
-    for stretch in _stretches(output, lines):
+def folded(output: Output, wanted: list[Span]) -> list[Span]:
+    """The wanted spans, less what each whole line shares with the text shown above it."""
+    lines = [index for index in whole_lines(output, wanted) if len(output.line(index)) < _LONGEST]
+    unfolded = without(wanted, output.spans(lines))
+    spans, known = list(unfolded), defaultdict[int, dict[bytes, bytes]](dict)
+    for stretch in starmap(range, merged((index, index + 1) for index in lines)):
+        # A long or clipped line may give a code another message, so those above it no longer count.
+        messages = known[bisect_left(unfolded, (output.starts.item(stretch.start), 0))]
         texts = [output.line(index) for index in stretch]
         shared = [[], *map(_shared, texts, texts[1:])]
         for at, (index, text) in enumerate(zip(stretch, texts, strict=True)):
@@ -43,16 +48,7 @@ def folded(output: Output, lines: Sequence[int]) -> list[Span]:
             coded = _coded_message(text, messages)
             cuts = [cut for cut in shared[at] if in_list and (coded is None or cut[1] < len(text))]
             spans += _around(output, index, text, [*cuts, *(coded or ()), *_padding(text)])
-    return merged([*spans, *output.spans(index for index in lines if _is_long(output, index))])
-
-
-def _is_long(output: Output, index: int) -> bool:
-    return bool(output.starts.item(index + 1) - output.starts.item(index) > _LONGEST)
-
-
-def _stretches(output: Output, lines: Sequence[int]) -> list[range]:
-    """The stretches of neighbouring lines, without the long ones."""
-    return [range(*run) for run in merged((index, index + 1) for index in lines if not _is_long(output, index))]
+    return merged(spans)
 
 
 @lru_cache(_REMEMBERED)

@@ -12,7 +12,7 @@ from extractor.core.structure import document
 from extractor.core.tokens import estimate
 from extractor.kinds.fold import folded
 from extractor.kinds.selection import WIDTH, Selection
-from extractor.kinds.spans import without
+from extractor.kinds.spans import whole_lines, without
 from extractor.markers.grammar import ELLIPSIS, cut_lines
 from extractor_verify import Span, merged
 
@@ -22,7 +22,11 @@ Records = Iterable[Sequence[int]]  # groups of lines, each kept whole or not at 
 _MOST_FOLDING = 5  # guess: how many times smaller folding can make a text
 _MOST_BYTES_A_TOKEN, _MOST_FOLDED_BYTES = 12, 24  # guess: bytes that a token stands for, in padded text and if folded
 _LARGEST_GAP = 400  # limit: bytes; a longer gap costs more than any marker
-_LEAST_COPIES = 3  # guess: fewer equal lines in a row are read more easily than a marker
+_LEAST_COPIES, _COPIED_TOKENS = (
+    3,
+    33,
+)  # guess: fewer equal lines in a row, or tokens, read better than a marker
+_MARGIN = 0.97  # guess: the share of the limit that the next try aims at
 _TRIES = 4  # guess: selections made in search of one that fills the limit
 
 
@@ -55,7 +59,7 @@ def best_of(job: Job, records: Records, note: Note | None = None, fold: bool = T
             best = proposal
             if not refused or spent > room * (1 - LEAST_SAVING):
                 break
-        allowed = int(min(allowed, chosen.spent) * 0.97 * room / spent)
+        allowed = int(min(allowed, chosen.spent) * _MARGIN * room / spent)
     return best or proposal
 
 
@@ -105,9 +109,7 @@ def finished(job: Job, proposal: Proposal, fold: bool = True) -> Proposal:
     if not fold or job.options.call.reads or before <= min(FOLDED_FROM, job.limit.tidied):
         return plain
     counted_once = _without_copies(output, plain)
-    lines = whole_lines(output, counted_once.spans)
-    partial = without(counted_once.spans, output.spans(lines))
-    spans = merged([*partial, *folded(output, lines)])
+    spans = folded(output, counted_once.spans)
     smaller = counted_once._replace(spans=spans, is_folded=spans != counted_once.spans)
     enough = max(before * (1 - LEAST_FOLDING), job.limit.tidied * (before > job.limit.tidied))
     return smaller if cost(output, smaller) <= enough else plain
@@ -163,7 +165,7 @@ def _without_copies(output: Output, proposal: Proposal) -> Proposal:
     copies, kept = set[range](), set(lines := whole_lines(output, proposal.spans))
     for (text, _), group in groupby(enumerate(lines), lambda pair: (output.line(pair[1]), pair[1] - pair[0])):
         first, *later = (index for _, index in group)
-        if len(later) >= _LEAST_COPIES - 1 and estimate(text) * len(later) > _LARGEST_GAP / _MOST_BYTES_A_TOKEN:
+        if len(later) >= _LEAST_COPIES - 1 and estimate(text) * len(later) > _COPIED_TOKENS:
             # Next to another cut the two would share a marker, so there the last copy stays.
             copies.add(range(first + 1, later[-1] + (later[-1] + 1 in kept or later[-1] + 1 == len(output))))
 
@@ -172,12 +174,3 @@ def _without_copies(output: Output, proposal: Proposal) -> Proposal:
 
     holes = output.spans(index for cut in copies for index in cut)
     return proposal._replace(spans=without(proposal.spans, holes), note=note)
-
-
-def whole_lines(output: Output, spans: list[Span]) -> list[int]:
-    """The lines that these spans keep from start to end."""
-    lines: list[int] = []
-    for start, end in spans:
-        first = output.line_at(start)
-        lines += range(first + (output.starts.item(first) < start), output.line_at(end))
-    return lines

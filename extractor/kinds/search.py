@@ -15,11 +15,11 @@ from extractor.core.output import Output
 from extractor.core.proposal import Proposal
 from extractor.core.structure import is_json
 from extractor.kinds.groups import Groups, Stretch
-from extractor.kinds.keep import all_of, could_fit, sought, whole_lines
+from extractor.kinds.keep import all_of, could_fit, sought
 from extractor.kinds.runs import shows_run
 from extractor.kinds.sample import sample_of
 from extractor.kinds.selection import WIDTH, clipped, words_of
-from extractor.kinds.spans import without
+from extractor.kinds.spans import whole_lines, without
 from extractor_verify import merged
 
 NAME = "search"

@@ -15,6 +15,15 @@ def lines_of(output: Output, span: Span) -> range:
     return range(output.line_at(span[0]), output.line_at(span[1] - 1) + 1)
 
 
+def whole_lines(output: Output, spans: list[Span]) -> list[int]:
+    """The lines that these spans keep from start to end."""
+    lines: list[int] = []
+    for start, end in spans:
+        first = output.line_at(start)
+        lines += range(first + (output.starts.item(first) < start), output.line_at(end))
+    return lines
+
+
 def by_line(output: Output, spans: Iterable[Span]) -> dict[Span, list[Span]]:
     """For the span of each line that these spans touch, the pieces of them within it."""
     lines: dict[Span, list[Span]] = {}

@@ -61,6 +61,12 @@ def test_a_message_is_folded_only_if_its_code_last_had_the_same():
     assert "… is as above" in result
 
 
+def test_a_message_is_spelled_out_after_a_long_line_gave_its_code_another():
+    lines = [f"src/shop/cart.py:{n}:9: UP006 Use `tuple` for this type annotation\n" for n in range(100)]
+    lines[50] = "src/shop/cart.py:50:9: UP006 Use " + "one type or another " * 60 + "\n"
+    assert lines[50] + lines[51] + "…:52:9: UP006 …\n" in folded("".join(lines))
+
+
 def test_values_and_small_outputs_are_not_folded():
     rows = "".join(f"{n:>6}   {n * 37 % 1000:>8}   64 B/op   1 allocs/op\n" for n in range(150))
     small = "".join(f"src/shop/warehouse/cart.py:{n}: the same message again\n" for n in range(20))

@@ -105,6 +105,12 @@ def test_the_highest_number_is_found_however_it_is_written(usual, highest):
     assert rows[1234] in reduce("name;amount\n" + "".join(rows), budget=200).text
 
 
+@pytest.mark.parametrize(("usual", "longest"), [("ms", "2s"), ("s", "17m"), ("m", "20h")])
+def test_durations_are_compared_in_one_unit(usual, longest):
+    rows = [f"job{n},{longest if n == 1234 else f'{100 + n * 37 % 800}{usual}'}\n" for n in range(2000)]
+    assert f"took 100{usual} to {longest}" in reduce("name,took\n" + "".join(rows)).text
+
+
 def test_sorted_rows_keep_both_ends():
     rows = [f"job{n * 7919 % 10007},{900_000 - n * 13}\n" for n in range(2000)]
     text = reduce("name,memory\n" + "".join(rows)).text

@@ -15,13 +15,14 @@ from extractor.core.output import Output
 from extractor.core.proposal import Proposal, Span
 from extractor.core.tokens import estimate, estimate_spans
 from extractor.kinds import goal
-from extractor.kinds.keep import all_of, best_of, cost, whole_lines
+from extractor.kinds.keep import all_of, best_of, cost
 from extractor.kinds.log import news, policy, records, series
 from extractor.kinds.log.packing import Offer, pack
 from extractor.kinds.log.reading import Reading, read
 from extractor.kinds.log.survey import Floats, Indexes
 from extractor.kinds.sample import common_values, odd_rows
 from extractor.kinds.selection import MARKER_TOKENS, WIDTH, clipped
+from extractor.kinds.spans import whole_lines
 from extractor_verify import merged
 
 NAME = "log"
