@@ -44,6 +44,7 @@ _GENERATED = (
 _NEWS, _SUPPORTING = rb"(?i)/(?:change(?:s|log)|news|history)(?:\.\w+)?\s", rb"(?i)\b(?:tests?|specs?|docs?|examples)\b"
 # Signs, beside the + - ! and space that start a hunk's lines. A foreign line is from another command.
 _COMMIT, _FILE, _HUNK, _DIVIDER, _NAME_AGAIN, _MESSAGE, _FOREIGN = b"CF@=HM?"
+_OPENINGS = (_FILE, b"diff "), (_FILE, b"Only in "), (_FILE, b"Index: "), (_COMMIT, b"commit "), (_COMMIT, b"From ")
 _PLAIN_SIGNS = bytes.maketrans(b"<>-0123456789", b"-+=@@@@@@@@@@")  # of `diff` with no option
 
 
@@ -219,8 +220,11 @@ def _signs(output: Output) -> NDArray[np.uint8]:
     elif style == b"*":
         signs[(words == b"*** ") | (words == b"--- ")], signs[words == b"****"] = _DIVIDER, _HUNK
     signs[~np.isin(signs, list(b"+-!@= \\\n"))] = _FOREIGN
-    signs[np.isin(words, [b"diff", b"Only", b"Inde"])] = _FILE
-    signs[np.isin(words, [b"comm", b"From"]) & (view.take(output.starts[:-1] + 4, mode="clip") != ord(":"))] = _COMMIT
+    for sign, opening in _OPENINGS:  # in full, as a history may list a file such as commands/diff.py
+        lines = np.flatnonzero(words == opening[:4])
+        for step, byte in enumerate(opening[4:], 4):
+            lines = lines[view.take(output.starts[lines] + step, mode="clip") == byte]
+        signs[lines] = sign
     old, new = (b"*** ", b"--- ") if style == b"*" else (b"--- ", b"+++ ")
     pairs = np.flatnonzero((words[:-2] == old) & (words[1:-1] == new) & (signs[2:] == _HUNK))
     titled = _openers(signs)[pairs] == _FILE

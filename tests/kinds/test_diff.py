@@ -111,3 +111,11 @@ def test_a_history_may_list_names_and_draw_its_graph(first, other):
 
     result = reduce("".join(map(commit, range(50))), command="git log --name-status")
     assert result.handle and all(f"    Add step {n}\n" in result.text for n in range(50))
+
+
+def test_the_files_that_a_history_lists_are_not_taken_for_commits():
+    commit = "commit {:040x}\nAuthor: A <a@example.com>\nDate:   Mon May 4 2026\n\n    Mend case {}\n\n"
+    history = "".join(commit.format(7919**9 * n, n) + "commands/run.py\ndiffusion.py\n\n" for n in range(1, 501))
+    text = reduce(history, budget=500).text
+    assert text.count("\ncommit ") + 1 + sum(map(int, re.findall(r"(\d+) commits?\b", text))) == 500
+    assert "files" not in text
