@@ -135,6 +135,9 @@ class _Page:
             if not tag[2] and (name in _CONTROLS or (name[:1] == b"h" and name[1:].isdigit())):
                 self._spans[-1].append((start, end if name in _CONTROLS else start + len("<h1")))
                 lines[-1] += tag[0] if name in _CONTROLS else b"#" * int(name[1:2])
+        if self._source[position:_MOST_HTML].strip():  # such as a status that the command printed
+            self._spans.append([(position, min(len(self._source), _MOST_HTML))])
+            lines.append(b" " + self._source[position:_MOST_HTML])
         # A dot before a paragraph keeps its own words from being read as Markdown.
         text = b"\n".join([b"", *map(b" ".join, map(bytes.splitlines, lines)), b""])
         self.view = Output(text.replace(b"\n ", b"\n.")[1:])

@@ -61,3 +61,11 @@ def test_neighbouring_cells_do_not_run_together():
 def test_a_file_that_is_read_is_whole():
     data = fixture("markup/junit")
     assert reduce(data).text == reduce(data, command="cat junit.xml").text == data
+
+
+def test_what_follows_a_page_stays_with_its_text():
+    classes = "wide card " * 20
+    blocks = "".join(f'<div class="{classes}"><p>Shelf {n} holds mugs.</p></div>\n' for n in range(99))
+    page = f"<html><body>\n{blocks}</body></html>\nstatus 203 after 0.42 s\n"
+    text = reduce(page, command="curl -s -w '%{http_code}' shop.example").text
+    assert "wide card" not in text and "status 203 after 0.42 s\n" in text
