@@ -91,6 +91,14 @@ class Reducer:
         result: Result[Any] = self._result(_encoded(output), options, as_text)
         return result._replace(text=_decoded(result.text)) if as_text else result
 
+    def preview(self, data: bytes, options: Options) -> Result[bytes]:
+        """A result with no handle. Nothing is stored or counted, and no model is asked."""
+        if os.environ.get("EXTRACTOR_OFF") == "1" or why_small_enough(data, options):
+            return unchanged(data, "", estimate(data))
+        from extractor import pipeline
+
+        return pipeline.reduce(data, options, None, self.filters(self.namespace).writer("never"))
+
     def _result(self, data: bytes, options: Options, as_text: bool) -> Result[bytes]:
         if os.environ.get("EXTRACTOR_OFF") == "1":
             return unchanged(data, "EXTRACTOR_OFF is set")

@@ -52,9 +52,8 @@ def shortened(text: str, options: Options, room: int, reducer: Reducer) -> str:
     from extractor.agents import envelope
 
     parts = envelope.split(text)
-    # Tried without the store, which must count only the result that is sent.
     may_overflow = len(text) > room and options.call.purpose != "read" and not options.budget
-    if may_overflow and len(Reducer(False, "").reduce_with(parts.output, options).text) > room:
+    if may_overflow and len(reducer.preview(parts.output, options).text) > room:
         options = options._replace(budget=room // _CHARACTERS_A_TOKEN)
     result = reducer.reduce_with(parts.output, options)
     return parts.around(result.text) if result.writer else text

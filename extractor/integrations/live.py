@@ -120,9 +120,9 @@ class Live:
         if why_untouchable(start := bytes(self.received[:_START]), self.options):  # the rest of an archive may be text
             return None
         options = self.options._replace(trigger=_SMALL_PART if estimate(start) > TRIGGER else None)
-        result, is_first = Reducer(False, "").reduce_with(part, options), not self.is_cut
+        result, is_first = self.reducer.preview(part, options), not self.is_cut
         if result.tokens_after > _SMALL_PART and result.tokens_after > (room := self._room(part)):
-            result = Reducer(False, "").reduce_with(part, options._replace(budget=room))
+            result = self.reducer.preview(part, options._replace(budget=room))
         if not result.writer:
             return None
         self._store()

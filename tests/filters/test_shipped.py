@@ -111,3 +111,11 @@ def test_a_result_is_within_the_budget_and_no_larger_than_the_builtin_one(served
 def test_no_sandbox_starts_when_none_fits():
     script = "import sys, extractor\nextractor.reduce(sys.stdin.read())\nassert 'extractor_sandbox' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], input=fixture("logs/nginx-access"), check=True)
+
+
+def test_a_disabled_filter_does_not_serve_the_parts_of_a_long_run_either(served):
+    _, case = served
+    data, options = case["text"].encode(), ship.job_of(case).options
+    assert Reducer().preview(data, options).writer == "library"
+    assert cli("programs", "disable", "shipped").returncode == 0
+    assert Reducer().preview(data, options).writer != "library"
