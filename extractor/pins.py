@@ -27,7 +27,8 @@ def pinned(job: Job) -> Job:
         named.update(file_lines(output, job.limit.tidied))
     if job.kind is not log:  # whose ranking weighs every complaint
         named.update(complaints_around(output))
-    verdicts, width = verdict_lines(output), pinned_width(job.options.budget and job.limit.selected)
+    verdicts = verdict_lines(output, log.candidates_for(job) if job.kind is log and not options.budget else 0)
+    width = pinned_width(job.options.budget and job.limit.selected)
     spans = [*output.spans(named), *(span for index in verdicts for span in clipped(output, index, width))]
     return job._replace(pinned=sorted(named.union(verdicts)), pinned_spans=merged(spans))
 

@@ -10,10 +10,10 @@ _EDGE, _LONGEST = 3, 300  # guess: lines at each end where another program may h
 _MESSAGE = rb"[A-Za-z][\w ()-]{0,40}(?:: |$)"
 
 
-def verdict_lines(output: Output) -> list[int]:
+def verdict_lines(output: Output, candidates: int = 0) -> list[int]:
     """The last summary counts, exit status and exception, and a failed run's main error. Empty for other text."""
     outcome = outcome_of(output)
-    return sorted({*outcome.verdicts.values(), *(strongest(output, 1) if outcome.failed else ())})
+    return sorted({*outcome.verdicts.values(), *(strongest(output, 1, candidates) if outcome.failed else ())})
 
 
 def complaints_around(output: Output) -> list[int]:

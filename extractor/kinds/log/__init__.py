@@ -156,9 +156,14 @@ def pinned_width(budget: int | None) -> int:
     return min(WIDTH, max(_LEAST_WIDTH, budget or WIDTH))
 
 
-def strongest(output: Output, count: int = 8) -> list[int]:
+def candidates_for(job: Job) -> int:
+    """How many lines `select` reads closely. Whoever asks for as many shares its reading."""
+    return _count(_with_room_for_failure(job).limit.selected)
+
+
+def strongest(output: Output, count: int = 8, candidates: int = 0) -> list[int]:
     """The lines of the strongest distinct evidence of failure: few, and none for a healthy output."""
-    if not output.text or policy.is_healthy(output, reading := read(output)):
+    if not output.text or policy.is_healthy(output, reading := read(output, candidates)):
         return []
     return sorted(reading.candidates.lines[reading.headlines[:count]].tolist())
 

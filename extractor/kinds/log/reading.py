@@ -42,13 +42,18 @@ class Reading(NamedTuple):
 
 def read(output: Output, count: int = CANDIDATES, favour: Floats | None = None) -> Reading:
     """`favour`, a number a line, makes lines candidates."""
-    usual = len(output) <= CANDIDATES or (count <= CANDIDATES and favour is None)
-    return _usual(output) if usual else _read(output, count, favour)
+    if favour is not None and len(output) > CANDIDATES:
+        return _read(output, count, favour)
+    readings, count = _readings(output), min(max(count, CANDIDATES), len(output))
+    if count not in readings:
+        readings[count] = _read(output, count, None)
+    return readings[count]
 
 
 @per_output
-def _usual(output: Output) -> Reading:
-    return _read(output, CANDIDATES, None)
+def _readings(output: Output) -> dict[int, Reading]:
+    """The readings so far, by their number of candidates."""
+    return {}
 
 
 def _read(output: Output, count: int, favour: Floats | None) -> Reading:
