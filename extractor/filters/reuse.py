@@ -9,12 +9,15 @@ from extractor.core.limits import LEAST_FILTERED
 from extractor.core.outcome import says_failure
 from extractor.core.proposal import Declined, Proposal, Span
 from extractor.core.structure import document, is_json
+from extractor.core.tokens import estimate
 from extractor.filters import blank, guard, program
 from extractor.filters.entry import Entry
-from extractor.kinds import keep
+from extractor.kinds import keep, log
+from extractor.kinds.routine_rules import rule_of
 from extractor_verify import merged
 
 _NOTED = 10  # guess: lines of a cut by a filter from which its marker says what they were
+_RUN, _ONE_IN = 8, 5  # guess: a sample takes runs of so many lines, and one run in so many
 NO_GAIN = Declined()  # the filter works, and the built-in writer does better
 _TOO_NEW = Declined("too much of this output is new to the filter")
 _DOUBTED = Declined(f"{blank.NOTHING} and never has, so it may be wrong")
@@ -22,10 +25,24 @@ _DOUBTED = Declined(f"{blank.NOTHING} and never has, so it may be wrong")
 
 def write(job: Job, entry: Entry) -> Proposal | Declined:
     """A stored filter's proposal for an output that its author never saw."""
+    if entry.state == "shipped" and not _may_gain(job, entry):
+        return NO_GAIN
     answer = program.write(job, entry.source)
     if answer is program.KEPT_NOTHING and job.options.goal and not document(job.output):
         answer = Proposal(job.output.spans([len(job.output) - 1]), program=entry.source, reason=blank.NOTHING)
     return guarded(job, entry, answer._replace(writer="library")) if isinstance(answer, Proposal) else answer
+
+
+def _may_gain(job: Job, entry: Entry) -> bool:
+    """False if the built-in result is too small to improve, or what is new to the filter needs a selection anyway."""
+    output = job.output
+    if tidied := job.kind.tidy(job):
+        return keep.cost(output, tidied._replace(spans=pins.added(job, tidied.spans))) > LEAST_FILTERED
+    if job.kind is not log:
+        return True
+    unsampled = output.spans(index for index in range(len(output)) if index // _RUN % _ONE_IN)
+    new = map(output.line, guard.lines_of(output, guard.unseen(output, unsampled, entry.seen)))
+    return _ONE_IN * estimate(b"\n".join(line for line in new if not rule_of(line))) <= job.limit.tidied
 
 
 def guarded(job: Job, entry: Entry, proposal: Proposal) -> Proposal | Declined:
