@@ -119,3 +119,12 @@ def test_a_disabled_filter_does_not_serve_the_parts_of_a_long_run_either(served)
     assert Reducer().preview(data, options).writer == "library"
     assert cli("programs", "disable", "shipped").returncode == 0
     assert Reducer().preview(data, options).writer != "library"
+
+
+def test_it_is_not_run_where_the_rest_needs_a_selection_anyway(served):
+    name, case = served
+    other = "".join(f"stage {word} of shard {shard} took its turn\n" for shard in range(400) for word in ("one", "two"))
+    job = ship.job_of(case | {"text": other + case["text"]})
+    broken = shipped.load(name)._replace(source="raise ValueError")
+    assert reuse.write(job, broken) is reuse.NO_GAIN
+    assert reuse.write(ship.job_of(case), broken) is not reuse.NO_GAIN
