@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,7 +51,8 @@ class _Block:
     """Some lines and their sorts. Each private method marks one thing that is known only by its neighbours."""
 
     def __init__(self, lines: list[bytes], tests_failed: bool) -> None:
-        known = {line: rule_of(line) for line in set(lines)}
+        self.copies = Counter(lines)
+        known = {line: rule_of(line) for line in self.copies}
         self.lines, self.rules, self.tests_failed = lines, [known[line] for line in lines], tests_failed
         self.meeting: dict[str, list[int]] = {}
         for index, rule in enumerate(self.rules):
@@ -115,8 +117,8 @@ class _Block:
     def _deep_frames(self) -> None:
         """The middle of a long trace."""
         trace: list[range] = []
-        is_call = compiled(_CALL).match
-        for index in [*(at for at, line in enumerate(self.lines) if is_call(line)), len(self.lines) + 1]:
+        calls = compress(range(len(self.lines)), map(compiled(_CALL).match, self.lines))
+        for index in [*calls, len(self.lines) + 1]:
             if trace and index > trace[-1].stop:
                 for frame in [frame for frame in trace if not self.sorts[frame.start]][_OUTER:-_OUTER]:
                     self._mark(frame.start, frame.stop, FILLER)
@@ -136,7 +138,7 @@ class _Block:
 
     def _source(self) -> None:
         """Source that is quoted around a failed line, which has `>` before it or carets under it."""
-        signs = [line.lstrip(b" |")[:1] for line in self.lines] + [b""]
+        signs = [line.lstrip(b" |")[:1] for line in self.lines]
         pointed = {index - (sign == b"^") for index, sign in enumerate(signs) if sign in (b">", b"^")}
         excerpts = self.meeting.get("excerpt", [])
         for index in excerpts if len(excerpts) > _MANY_EXCERPTS else ():
@@ -181,9 +183,11 @@ class _Block:
 
     def _repeats(self) -> None:
         """Blocks that equal an earlier one. Their last word of failure stays, so that no heading is left bare."""
-        lines, sorts, index = self.lines, self.sorts, 0
+        lines, sorts, resume = self.lines, self.sorts, 0
         firsts: dict[tuple[bytes, ...], int] = {}
-        while index <= len(lines) - _REPEAT_LINES:
+        for index in range(len(lines) - _REPEAT_LINES + 1):
+            if self.copies[lines[index]] == 1 or index < resume:
+                continue
             earlier, size = firsts.setdefault(tuple(lines[index : index + _REPEAT_LINES]), index), 0
             while earlier + size < index < len(lines) - size and lines[earlier + size] == lines[index + size]:
                 size += 1
@@ -193,7 +197,7 @@ class _Block:
                 for at in news:
                     has_carets = at + 1 == index + size < len(lines) and lines[at + 1].lstrip(b" |").startswith(b"^")
                     sorts[at] = REPEATED * (at != error and not has_carets)
-            index += max(size, 1)
+            resume = index + size
 
     def _failures_listed_again(self) -> None:
         """`name FAILED` among the passing tests, if a closing list says `FAILED name`."""

@@ -9,7 +9,7 @@ import numpy as np
 from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 from numpy.typing import NDArray
 
-from extractor.core.output import Output
+from extractor.core.output import Output, per_output
 from extractor.kinds.log.templates import templates
 
 Floats = NDArray[np.float32]
@@ -71,9 +71,9 @@ def survey(output: Output, count: int, favour: Floats | None = None) -> Candidat
     """The `count` most promising lines. `favour`, a number a line, adds to their rank."""
     best = None
     for first, last in output.blocks(_BLOCK_BYTES, _BLOCK_LINES):
-        block = _block(output, first, last)
+        block = _block(output, first, last) if first else _first_block(output)
         if favour is not None:
-            block.rank[:] += favour[first:last]
+            block = block._replace(rank=block.rank + favour[first:last])
         block = _best(block, count)
         best = _best(_joined(best, block), count) if best else block
     assert best is not None, "an empty output has no candidates"
@@ -96,6 +96,12 @@ def _best(candidates: Candidates, count: int) -> Candidates:
     rows = chosen.nonzero()[0]
     columns: list[NDArray[Any]] = [column.take(rows, axis=-1) for column in candidates]
     return Candidates(*columns)
+
+
+@per_output
+def _first_block(output: Output) -> Candidates:
+    """Most outputs have no other, so a second survey of them costs little."""
+    return _block(output, *next(output.blocks(_BLOCK_BYTES, _BLOCK_LINES)))
 
 
 def _block(output: Output, first: int, last: int) -> Candidates:
