@@ -59,10 +59,10 @@ def without_escapes(text: bytes) -> bytes:
 
 def shown_spans(data: bytes, start: int, end: int) -> list[Span]:
     """What `without_escapes` leaves between two offsets."""
-    spans = []
+    spans, has_move = [], MOVE.search(data, start, end)
     for run in _ESCAPES.finditer(data, start, end):
         at, after = run.span()
-        if not parts_words(data, at, after):
+        if not (has_move and parts_words(data, at, after)):
             spans.append((start, at))
             start = after
     return [*spans, (start, end)]
