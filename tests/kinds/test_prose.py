@@ -44,3 +44,14 @@ def test_a_manual_is_divided_by_its_indentation():
     text = reduce("OPTIONS\n" + "".join(entries), goal="How do I set a proxy address?").text
     assert "OPTIONS\n" in text and entries[200].rstrip() in text
     assert len(text) < 500
+
+
+def test_a_question_about_two_things_gets_both():
+    filler = "".join(
+        f"## Topic {n}\n\nThe shop keeps a record of this, and it is shown to the staff.\n\n" for n in range(150)
+    )
+    refunds = "## Refund status codes\n\nRefund status 417 means that the card has expired.\n\n"
+    wrapping = "## Extras\n\nAn order can be wrapped as a present for two euros.\n\n"
+    text = f"# Manual\n\n{filler}{refunds}{filler}{wrapping}{filler}"
+    result = reduce(text, goal="Can it be wrapped, and what does refund status 417 mean?").text
+    assert "card has expired" in result and "two euros" in result and len(result) < 1000

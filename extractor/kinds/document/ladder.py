@@ -1,6 +1,6 @@
 """The three steps for source code and prose. Kept lines are exact, and stand under their headings."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from itertools import islice
 
@@ -21,6 +21,7 @@ Divide = Callable[[list[bytes]], Outline]  # it is given the lines without their
 _MOST_LINES, _MOST_FOR_A_GOAL, _STRETCH = 20_000, 2000, 200  # limit: lines that are read, and in what stretches
 _MOST_RECORDS = 400  # limit: passages or headings that are weighed
 _FEW_MATCHES, _FEW_TITLES = 3, 10  # guess: passages shown for a conversation; headings too few to outline a file
+_FEW_LINES = 8  # guess: of those that a question singles out, the best whose passages always stay
 _NEAR_BEST = 0.35  # guess: how likely a passage must be, beside the best, to be what the goal is about
 _WHOLE = 0.6  # guess: the share of the room that one part may take to be whole
 _WIDTH = 4000  # guess: bytes; a paragraph is often one line
@@ -28,12 +29,13 @@ _WIDTH = 4000  # guess: bytes; a paragraph is often one line
 
 def narrow(job: Job, divide: Divide) -> Proposal | None:
     """The parts that the goal singles out. A budget is filled with the next best."""
-    if not singled_out(job.output, job.options.goal):
+    if not (lines := singled_out(job.output, job.options.goal)):
         return None
     if job.options.budget:
         return select(job, divide)
     file = _File(job, job.options.goal, divide)
-    return file.keep(file.matches(fill=False))
+    # A question about two things needs both, though one matches far better. A bug report names too many.
+    return file.keep(file.matches(fill=False, also=lines[:_FEW_LINES] if "\n" not in job.options.goal else ()))
 
 
 def tidy(job: Job, what: str) -> Proposal | None:
@@ -61,8 +63,8 @@ class _File:
         width = min(_WIDTH, max(self.job.limit.selected * 2, 100))
         return best_of(self.job, ([self.indexes[line] for line in lines] for lines in records), fold=False, width=width)
 
-    def matches(self, fill: bool) -> Records:
-        """The likeliest passages for their size. With room to spare, each is followed by the rest of its part."""
+    def matches(self, fill: bool, also: Sequence[int] = ()) -> Records:
+        """The likeliest passages for their size, and those that hold the lines `also`; then the rest of their parts."""
         outline, firsts = self.outline, [passage.start for passage in self.outline.passages]
         features = ranking.features(outline, self.words)
         filled = np.array([bool(line.strip()) for line in outline.lines])
@@ -71,6 +73,8 @@ class _File:
         matched = np.add.reduceat(features[:, 0], firsts) > 0
         order = [at for at in np.argsort(-odds, kind="stable")[:_MOST_RECORDS].tolist() if matched[at]]
         best = [at for at in order if odds[at] >= _NEAR_BEST * odds[order[0]]]
+        rows = (row for line in also if (row := bisect_left(self.indexes, line)) < len(self.indexes))
+        best += [bisect_right(firsts, row) - 1 for row in rows if self.indexes[row] in also]
         yield from (self._under_headings(outline.passages[at]) for at in (order if fill else best))
         for part in dict.fromkeys(outline.owner[[firsts[at] for at in best]].tolist()):
             if (parent := outline.parts[part].parent) is not None:  # its opening says what it is for
