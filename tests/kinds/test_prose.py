@@ -28,7 +28,7 @@ def test_without_headings_the_matching_paragraph_is_kept():
 
 
 def test_a_help_text_is_whole():
-    text = "Usage: shop [options]\n" + "".join(f"  --limit-{n} <size>  Limit of queue {n}\n" for n in range(400))
+    text = "Usage: shop [options]\n" + "".join(f"  --limit-{n} <size>  Limit of queue {n}\n" for n in range(1500))
     assert reduce(text, command="shop --help").text == text
 
 
@@ -55,3 +55,17 @@ def test_a_question_about_two_things_gets_both():
     text = f"# Manual\n\n{filler}{refunds}{filler}{wrapping}{filler}"
     result = reduce(text, goal="Can it be wrapped, and what does refund status 417 mean?").text
     assert "card has expired" in result and "two euros" in result and len(result) < 1000
+
+
+def test_a_question_about_an_option_gets_its_entry():
+    def entry(name, text):
+        return f"       --{name}\n              {text}\n\n"
+
+    others = [
+        entry(f"mode{n}", f"With --prune, old copies of the files that match are pruned {n}.") for n in range(1500)
+    ]
+    others[1200] = entry("prune", "This frees the space that nothing refers to.")
+    text = "NAME\n       backup - keep copies of your files\n\nOPTIONS\n" + "".join(others)
+    assert (
+        "frees the space" in reduce(text, goal="Does --prune touch old copies that match?", command="man backup").text
+    )

@@ -1,8 +1,9 @@
 """The three steps for source code and prose. Kept lines are exact, and stand under their headings."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -22,6 +23,7 @@ _MOST_LINES, _MOST_FOR_A_GOAL, _STRETCH = 20_000, 2000, 200  # limit: lines that
 _MOST_RECORDS = 400  # limit: passages or headings that are weighed
 _FEW_MATCHES, _FEW_TITLES = 3, 10  # guess: passages shown for a conversation; headings too few to outline a file
 _FEW_LINES = 8  # guess: of those that a question singles out, the best whose passages always stay
+_LONGEST_ENTRY = 30  # guess: lines of an option's entry
 _NEAR_BEST = 0.35  # guess: how likely a passage must be, beside the best, to be what the goal is about
 _WHOLE = 0.6  # guess: the share of the room that one part may take to be whole
 _WIDTH = 4000  # guess: bytes; a paragraph is often one line
@@ -60,8 +62,10 @@ class _File:
         self.outline = divide(unnumbered([job.output.line(index)[:_WIDTH] for index in self.indexes]))
 
     def keep(self, records: Records) -> Proposal:
+        """The entries of the options that the goal names, then these records."""
         width = min(_WIDTH, max(self.job.limit.selected * 2, 100))
-        return best_of(self.job, ([self.indexes[line] for line in lines] for lines in records), fold=False, width=width)
+        placed = ([self.indexes[line] for line in lines] for lines in records)
+        return best_of(self.job, chain(_option_entries(self.job), placed), fold=False, width=width)
 
     def matches(self, fill: bool, also: Sequence[int] = ()) -> Records:
         """The likeliest passages for their size, and those that hold the lines `also`; then the rest of their parts."""
@@ -97,6 +101,17 @@ class _File:
 
     def _under_headings(self, lines: Sequence[int]) -> list[int]:
         return [*self.outline.headings(self.outline.owner.item(lines[0])), *lines] if lines else []
+
+
+def _option_entries(job: Job) -> Records:
+    """Where a manual defines an option that the goal names. Its words match all over; its entry starts with it."""
+    output = job.output
+    for option in re.findall(r"(?<![\w-])--[a-z][a-z-]*[a-z]", job.options.goal)[:_FEW_MATCHES]:
+        entry = rb"(?m)^( {1,16}+)(?:-[\w-]{1,40}, ){0,2}%s(?![\w-]).*+\n(?:\n?\1 .*+\n){0,%d}"
+        found = islice(re.finditer(entry % (option.encode(), _LONGEST_ENTRY), output.text), _MOST_RECORDS)
+        # A sentence may start with it too, but only an entry has lines indented under it.
+        for match in sorted(found, key=lambda match: match.start() - match.end())[:1]:
+            yield range(output.line_at(match.start()), output.line_at(match.end() - 1) + 1)
 
 
 def _considered(output: Output, goal: str) -> Sequence[int]:
