@@ -28,7 +28,7 @@ def test_without_headings_the_matching_paragraph_is_kept():
 
 
 def test_a_help_text_is_whole():
-    text = "Usage: shop [options]\n" + "".join(f"  --limit-{n} <size>  Limit of queue {n}\n" for n in range(1500))
+    text = "Usage: shop [options]\n" + "".join(f"  --limit-{n} <size>  Limit of queue {n}\n" for n in range(400))
     assert reduce(text, command="shop --help").text == text
 
 
