@@ -29,8 +29,8 @@ def why_untouchable(data: bytes, options: Options) -> str:
 
 def why_small_enough(data: bytes, options: Options) -> str:
     """Why an output of this size needs no writer; or "" if it needs one."""
-    asks_for_less = options.goal or options.program
-    whole = limit_for(options.call, "less" if asks_for_less else "", options.budget).whole
+    goal = options.goal or options.program or ""  # a filter asks for less than the whole, as a goal does
+    whole = limit_for(options.call, goal, options.budget).whole
     if options.trigger is not None:  # it replaces the usual trigger, but not the room that a read or a budget gives
         whole = max(options.trigger, whole * (whole != TRIGGER or bool(options.budget)))
     if estimate(data[: 6 * whole]) > whole or estimate(data) > whole:  # the first is quick, and mostly decides

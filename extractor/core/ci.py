@@ -9,6 +9,8 @@ class System(NamedTuple):
     error: bytes = b""  # opens each line in which it reports an error; what follows the last is its clean-up
     script: tuple[bytes, bytes] | None = None  # the lines between which it echoes a step's script
     settings: tuple[bytes, ...] = ()  # an echo has a line that opens with one of these
+    stamp: bytes = b""  # a pattern for the time with which it starts every line
+    signs: tuple[bytes, ...] = ()  # what only it prints; a server's own timestamps may look the same, and they stay
 
 
 SYSTEMS = (
@@ -18,6 +20,8 @@ SYSTEMS = (
         error=b"##[error]",
         script=(b"##[group]Run ", b"##[endgroup]"),
         settings=(b"shell: ", b"with:"),
+        stamp=rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z(?: |(?=\r?\n))",  # Azure Pipelines' too
+        signs=(b"Z ##[", b"Z \n", b"Z \r\n"),  # a command, or a stamp on an empty line
     ),
     System("GitHub Actions, as a browser shows it", b"Error: Process completed with exit code "),
     System("GitLab", b"ERROR: Job failed: exit code "),

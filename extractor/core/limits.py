@@ -10,8 +10,8 @@ TRIGGER = 700  # limit: an output up to this size passes unchanged
 CEILING = 20_500  # limit: hosts refuse a result of 25,000 tokens, and some languages take a fifth more than we estimate
 RECORD_BYTES = 8000  # guess: a JSON record up to this size is shown whole for a match within it
 FOLDED_FROM = 1200  # guess: below this, folding saves less than it costs the reader
-FRAMES_UP_TO = 1200  # guess: findings up to this size keep their code frames
 LEAST_FOLDING = 0.2  # guess: and so does folding that saves a smaller share
+FRAMES_UP_TO = 1200  # guess: findings up to this size keep their code frames
 LEAST_FILTERED = 150  # guess: to save less, a shipped filter is not worth the context that it drops
 LEAST_SAVING = 0.1  # guess: to save a smaller share of an output is not worth a marker
 

@@ -2,22 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from extractor.core import ci
 from extractor_verify import ESCAPE, MOVE, Span, parts_words
 
-
-class _Runner(NamedTuple):
-    """A CI system that starts every line with the time."""
-
-    stamp: bytes  # a pattern
-    signs: tuple[bytes, ...]  # what only it prints; a server's own timestamps may look the same, and they stay
-
-
-_RUNNERS = [
-    # GitHub Actions and Azure Pipelines, by their commands or by a stamp on an empty line
-    _Runner(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z(?: |(?=\r?\n))", (b"Z ##[", b"Z \n", b"Z \r\n")),
-]
 _BOM = b"\xef\xbb\xbf"
 _ESCAPES = re.compile(b"%s(?:%s)*+" % (ESCAPE.pattern, ESCAPE.pattern))  # a run at a time is quicker
 _MOVES = re.compile(rb"%s(?:%s)*+(\w)?" % (MOVE.pattern, ESCAPE.pattern))
@@ -32,7 +20,8 @@ _BLOCK = 1 << 20
 def visible(data: bytes) -> bytes:
     """The same lines without noise. Each is the end of its original, once escapes and closing CRs are gone."""
     head = data[:_STAMP_REACH]
-    stamps = [stamp for stamp, signs in _RUNNERS if re.search(stamp, head) and any(sign in data for sign in signs)]
+    stamping = (system for system in ci.SYSTEMS if system.stamp and re.search(system.stamp, head))
+    stamps = [system.stamp for system in stamping if any(sign in data for sign in system.signs)]
     blocks: list[bytes | memoryview] = []
     start = 0
     while start < len(data):  # in blocks, as a substitution holds every piece in memory at once

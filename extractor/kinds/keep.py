@@ -22,10 +22,8 @@ Records = Iterable[Sequence[int]]  # groups of lines, each kept whole or not at 
 _MOST_FOLDING = 5  # guess: how many times smaller folding can make a text
 _MOST_BYTES_A_TOKEN, _MOST_FOLDED_BYTES = 12, 24  # guess: bytes that a token stands for, in padded text and if folded
 _LARGEST_GAP = 400  # limit: bytes; a longer gap costs more than any marker
-_LEAST_COPIES, _COPIED_TOKENS = (
-    3,
-    33,
-)  # guess: fewer equal lines in a row, or tokens, read better than a marker
+_LEAST_COPIES = 3  # guess: fewer equal lines in a row read better than a marker
+_COPIED_TOKENS = 33  # guess: and so do copies of no more tokens than this
 _MARGIN = 0.97  # guess: the share of the limit that the next try aims at
 _TRIES = 4  # guess: selections made in search of one that fills the limit
 

@@ -34,7 +34,7 @@ def cut_within(size: int, note: str) -> bytes:
 
 
 def closing(kept: int, total: int, unit: str, handle: str | None, route: str, is_folded: bool = False) -> str:
-    return f"[kept {kept}/{total} {unit}{'; … is as above' * is_folded}{_way('rest', handle, route)}]"
+    return f"[kept {kept}/{total} {unit}{f'; … is {AS_ABOVE}' * is_folded}{_way('rest', handle, route)}]"
 
 
 def cut_items(counts: list[str], handle: str | None, route: str) -> str:
