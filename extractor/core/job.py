@@ -21,6 +21,11 @@ class Job(NamedTuple):
     pinned_spans: Sequence[Span] = ()  # what is kept of them
     judge: "Callable[[bytes, Options], Job] | None" = None  # for an output within this one, as in a JSON string
 
+    @property
+    def is_document(self) -> bool:
+        """Whether the output is source code or prose, in which no line is routine."""
+        return self.kind.NAME in ("source", "prose")
+
 
 class Kind(Protocol):
     """A form of output. A module with these names is one. Spans are offsets into `job.output.text`."""

@@ -9,6 +9,18 @@ from extractor.errors import UsageError
 SHELL_ROUTE = "extractor expand {handle} --lines A-B"
 
 
+class Context(NamedTuple):
+    """Why an agent made a call. A model reads it as the goal; the built-in writer takes it only as a hint."""
+
+    task: str = ""  # what the user asked for
+    said: str = ""  # what the agent last said
+    call: str = ""  # the call's description or arguments
+
+    @property
+    def text(self) -> str:
+        return "\n".join(part for part in self if part)
+
+
 class Options(NamedTuple):
     goal: str = ""  # what the reader asked of this output; it narrows the result
     call: Call = Call()
@@ -18,7 +30,7 @@ class Options(NamedTuple):
     markers: bool = True
     rewrite: bool = False
     route: str = SHELL_ROUTE  # how the reader gets cut text back; empty if there is no way
-    context: str = ""  # what was said before the call; it only guides a selection that size forces
+    context: Context = Context()
     trigger: int | None = None  # an output up to this size passes unchanged; by default `limits` says
 
     def validate(self, model: str | None = None) -> None:

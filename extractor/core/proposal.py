@@ -19,6 +19,8 @@ class Proposal(NamedTuple):
     is_whole: bool = False  # the output passes as it came, terminal noise included
     is_folded: bool = False  # cuts within lines stand for text that is shown above
     note_within: Callable[[Span], str] | None = None  # as `note`, for a cut within JSON or within a line
+    is_selection: bool = False  # records that are not routine had to be left out
+    is_for_reader: bool = False  # the filter was written for this goal, and not just for this format
     is_overview: bool = False  # of data that the reader may want to query
 
 

@@ -14,7 +14,7 @@ from weakref import WeakSet
 
 from extractor import pipeline
 from extractor.core.job import Job, Writer
-from extractor.core.options import Options
+from extractor.core.options import Context, Options
 from extractor.core.proposal import Declined, Proposal, both_reasons
 from extractor.core.result import Result
 from extractor.core.structure import is_json
@@ -165,7 +165,7 @@ class Filters:
     def _learn_later(self, model: "Model", job: Job, samples: list[bytes], name: str) -> None:
         import logging
 
-        options = job.options._replace(context="", budget=None)  # the filter is to serve any conversation
+        options = job.options._replace(context=Context(), budget=None)  # the filter is to serve any conversation
         unknown = options._replace(call=options.call._replace(command=""))
         try:
             jobs = [pipeline.judge(data, unknown) for data in samples if data != job.output.data]

@@ -8,7 +8,7 @@ from extractor.agents import calls, envelope
 from extractor.agents.apis.conversation import Text
 from extractor.core.job import Job, Writer
 from extractor.core.limits import LARGEST_OUTPUT
-from extractor.core.options import Options
+from extractor.core.options import Context, Options
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal, Span
 from extractor.core.result import Result, unchanged
@@ -106,8 +106,8 @@ def _is_source(text: Text, data: bytes) -> bool:
     return is_file(text) or kinds.kind_of(Output(data), text.call.parsed).NAME == "source"
 
 
-def _context(text: Text) -> str:
+def _context(text: Text) -> Context:
     """Why the call was made: its own description, the assistant's words before it and the user's request."""
     call = text.call
-    words = calls.fields_of(call.arguments).get("description"), call.said[-_CONTEXT:], call.asked[:_CONTEXT]
-    return "\n".join(said for said in words if said and isinstance(said, str))
+    description = calls.fields_of(call.arguments).get("description")
+    return Context(call.asked[:_CONTEXT], call.said[-_CONTEXT:], description if isinstance(description, str) else "")

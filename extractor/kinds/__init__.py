@@ -22,5 +22,6 @@ def kind_of(output: Output, call: Call) -> Kind:
 def propose(job: Job) -> Proposal:
     """What a goal singles out; or else all that is not routine; or, if that is too much, a selection."""
     kind = job.kind
-    proposal = (kind.narrow(job) if job.options.goal else None) or kind.tidy(job) or kind.select(job)
+    proposal = (kind.narrow(job) if job.options.goal else None) or kind.tidy(job)
+    proposal = proposal or kind.select(job)._replace(is_selection=True)
     return search.without_minified(job, proposal) if job.options.call.purpose == "search" else proposal

@@ -85,7 +85,7 @@ def singled_out(output: Output, goal: str, strict: bool = True, every: bool = Fa
 
 def wanted(job: Job) -> list[int]:
     """The lines that a selection takes first, the best first: those of the goal, or else of the conversation."""
-    words = job.options.goal or job.options.context
+    words = job.options.goal or job.options.context.text
     return singled_out(job.output, words, strict=False) if words else []
 
 

@@ -95,7 +95,7 @@ def at_most(job: Job, tokens: int) -> Job:
 def sought(job: Job) -> str:
     """The words to show within a long line: the goal's, a search's own, or the conversation's."""
     options = job.options
-    return options.goal or (options.call.command if options.call.purpose == "search" else options.context)
+    return options.goal or (options.call.command if options.call.purpose == "search" else options.context.text)
 
 
 def finished(job: Job, proposal: Proposal, fold: bool = True) -> Proposal:

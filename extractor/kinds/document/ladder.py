@@ -49,7 +49,7 @@ def tidy(job: Job, what: str) -> Proposal | None:
 
 def select(job: Job, divide: Divide) -> Proposal:
     """The headings, the outermost first, and how each part starts; after what a goal or a conversation is about."""
-    words = (job.options.goal or job.options.context) if wanted(job) else ""
+    words = (job.options.goal or job.options.context.text) if wanted(job) else ""
     file, is_goal = _File(job, words, divide), bool(job.options.goal)
     matches = islice(file.matches(fill=is_goal), None if is_goal else _FEW_MATCHES) if words else ()
     return file.keep([*matches, *file.skeleton()])

@@ -88,7 +88,7 @@ def select(job: Job) -> Proposal:
     in_library = re.compile(_LIBRARY).match
     rest.sort(key=lambda finding: bool(in_library(output.line(finding.heads[-1]))))
     first_errors = [first for first in reversed(firsts.values()) if first.severity == "error"]
-    asked = _named(job, job.options.goal or job.options.context)
+    asked = _named(job, job.options.goal or job.options.context.text)
     order = chain(first_errors, asked[:_FEW_OTHERS], reversed(firsts.values()), rest)
     records = (_brief(output, finding) for finding in islice(order, _MOST_RECORDS))
     return best_of(job, chain(_around(output), records), _note(output))

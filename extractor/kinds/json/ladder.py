@@ -50,7 +50,7 @@ def select(job: Job, root: Root, room: float) -> Part:
 
 def _named(chooser: Chooser, root: Root, room: float, strict: bool) -> Part:
     options, parts, left = chooser.job.options, list[Part](), room - MARKER
-    goal = options.goal or options.context
+    goal = options.goal or options.context.text
     if not goal or (isinstance(root, Value) and root.opener not in (b"[", b"{")):
         return together([])
     values = named(root if isinstance(root, Lines) else Members(root), goal, strict)

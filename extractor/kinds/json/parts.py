@@ -10,6 +10,7 @@ import numpy as np
 
 from extractor.core.job import Job
 from extractor.core.limits import CEILING, TRIGGER, Limit
+from extractor.core.options import Context
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
 from extractor.core.tokens import estimate
@@ -144,7 +145,9 @@ class Tidier:
             return self._start_of(value, content, room)
         if not job.judge or content.isspace():
             return exact(value)
-        options = job.options._replace(goal=goal, context=job.options.goal or job.options.context, keep=())
+        options = job.options._replace(
+            goal=goal, context=Context(job.options.goal or job.options.context.text), keep=()
+        )
         label = _LABEL * (content[:_BULKY].lstrip()[:1] in (b"{", b"["))
         inner = job.judge(label + _with_quotes(value) if label else content, options)
         if inner.kind.NAME == "json":  # JSON Lines, whose white space could not go here
