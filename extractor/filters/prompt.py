@@ -83,3 +83,14 @@ def _text(name: str) -> str:
 
 def _quoted(text: str, longest: int) -> str:
     return json.dumps(text[:longest].encode(errors="replace").decode(), ensure_ascii=False)
+
+
+def for_output(job: Job) -> str:
+    """The prompt for a filter that serves this output and this reader."""
+    goal = job.options.goal or job.options.context.text
+    return build([job._replace(options=job.options._replace(goal=goal))], 4000)
+
+
+def repair_for_output(job: Job, error: str) -> str:
+    """The turn that follows a reply which did not work, with more of the output in view."""
+    return f"{repair(error)}\n\nMore of the output:\n{abridged(job.output, 12_000)}"
