@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from extractor.core.output import Output
+from extractor.core.result import FilterKind
 
 Span = tuple[int, int]
 
@@ -22,6 +23,9 @@ class Proposal(NamedTuple):
     is_selection: bool = False  # records that are not routine had to be left out
     is_for_reader: bool = False  # the filter was written for this goal, and not just for this format
     is_overview: bool = False  # of data that the reader may want to query
+    filter_kind: FilterKind = ""  # these three are copied to the Result
+    filter_name: str = ""
+    filter_gain: int = 0
 
 
 def whole(output: Output, reason: str) -> Proposal:

@@ -1,9 +1,11 @@
 """What a reduction returns, and how the store holds it."""
 
 import json
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 Text = TypeVar("Text", str, bytes)
+# A model wrote a "per-output" filter for one reader's goal. The caller passed a "supplied" one as `program`.
+FilterKind = Literal["", "shipped", "learned", "team", "per-output", "supplied"]
 
 
 class Result(NamedTuple, Generic[Text]):
@@ -17,6 +19,9 @@ class Result(NamedTuple, Generic[Text]):
     proved: bool = True  # False only for a rewrite
     tokens_before: int = 0  # estimates
     tokens_after: int = 0
+    filter_kind: FilterKind = ""  # where the filter came from; empty if no filter chose the lines
+    filter_name: str = ""  # as `extractor programs` lists it; empty for a per-output or a supplied filter
+    filter_gain: int = 0  # estimated tokens saved beyond the built-in writer; negative if the filter kept more
 
 
 def unchanged(data: bytes, reason: str, tokens: int = 0) -> Result[bytes]:
