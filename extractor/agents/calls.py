@@ -24,9 +24,11 @@ _INSERTED = r"\$\{([^}]*+)"  # code within a template string
 _PRINT = r"\btext\((?:[^()]++|\([^()]*+\))*+\)"
 _PRINTED_OUTPUT = r"(?:^text\(|[+:]) *+[\w.\[\]]+\.output(?= *+(?:[+,}]|\?\?|\|\||\)\Z))|\boutput *+(?=:)"
 _PATH_KEYS = ("file_path", "path", "filePath", "absolute_path", "target_file", "filename", "file", "paths")
+_TOOL_CALL = r"""mcp__\S+|[\w.-]++(?:\s*\{\s*["'}]|\((?:\{|\w+=|\)\s*$))"""  # as in `orders {"page": 1}`
 _RANGE_KEYS = ("offset", "limit", "view_range", "start_line", "startLine", "head_limit", "tail", "head")
 _SHELLS = {"bash", "shell", "sh", "zsh", "terminal", "powershell", "cmd", "exec", "command", "commands"}
 _RUNS = {"run", "execute", "executor", "local", "in", "tool", "async"}
+_SHELL_READERS = [{"write", "stdin"}, {"bash", "output"}, {"read", "bash"}]  # they get more of a command's output
 _SEARCHES = {"grep", "glob", "rg", "ripgrep", "definition", "definitions", "references", "symbols"}
 _READS = {"read", "view", "open", "cat", "scroll", "goto"}
 _FILES = {"file", "files", "text", "many", "multiple", "contents", "lines", "get", "up", "down", "notebook"}
@@ -40,6 +42,9 @@ def parse_command(command: str, tool: str = "") -> Call:
     """The Call of a shell command. It is a read or a search only if every part that prints is one."""
     if not command:
         return Call(tool)
+    if not tool and re.match(_TOOL_CALL, command):
+        name = re.split(r"[\s({]", command, maxsplit=1)[0]
+        return parse(name, command.removeprefix(name).strip("() "))._replace(command=command)
     steps = shell.steps(command)
     purposes = {step.purpose for step in steps}
     order: tuple[Purpose, ...] = "expand", "run", "search", "read"
@@ -50,8 +55,9 @@ def parse_command(command: str, tool: str = "") -> Call:
         programs=tuple(step.program for step in steps),
         reads=tuple(path for step in steps for path in step.reads),
         writes=command if shell.writes(command) else "",
-        narrowed=bool(steps) and all(step.narrowed or step.purpose == "read" for step in steps),
+        narrowed=shell.is_narrowed(steps),
         exempt=shell.is_exempt(command),
+        is_shell=not tool or bool(_words(tool) & _SHELLS),
     )
 
 
@@ -71,7 +77,8 @@ def parse(tool: str, arguments: Any) -> Call:
         purpose,
         reads=(path,) if path and purpose == "read" else (),
         writes=path or str(fields.get("input", "")) if purpose == "edit" else "",  # a patch names its files inside
-        narrowed=any(shell.has_row_limit(text) for text in texts),
+        narrowed=any(shell.has_row_limit(text) for text in texts) or bool(fields.get("head_limit")),
+        is_shell=not tool or is_shell(tool) or _words(tool) in _SHELL_READERS,
     )
 
 

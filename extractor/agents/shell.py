@@ -15,11 +15,29 @@ _QUOTED = r"""\\.|'[^']*+'|"(?:[^"\\]|\\.)*+\""""
 _SUBSTITUTED = r"[$<]\((?:[^()]|\([^()]*+\))*+\)|`[^`]*+`"
 _TOKEN = rf"""#[^\n]*|\d?>&\d|&>>?|&&|\|[|&]|\d?>>?|[|;&\n()]|(?:{_SUBSTITUTED}|[^\s|;&()>'"\\]|{_QUOTED})++"""
 _PRINTERS = {"cat", "nl", "head", "tail", "sed", "awk", "bat", "less", "more", "pr", "type", "get-content", "gc"}
+_PRINTERS |= {"zcat", "gzcat", "bzcat", "xzcat", "lzcat", "zstdcat", "lz4cat", "zless", "zmore"}
+# Programs that print a packed file's text when they are given this option.
+_UNPACKERS = {
+    **dict.fromkeys(("gzip", "gunzip", "bzip2", "bunzip2", "xz", "unxz", "zstd", "unzstd"), r"-[a-z]*c|--stdout"),
+    "unzip": r"-[a-z]*[pc]",
+    "tar": r"-[a-zA-Z]*O|--to-stdout",
+}
+# Options by which the agent says how much it wants: of any program, and of those that use letters for it.
+_AMOUNT = r"--(?:tail|limit|lines|last|max-count|max-items|max-results|unified)(?:=|$)"
+_AMOUNTS = {
+    **dict.fromkeys(("head", "tail"), r".*"),
+    **dict.fromkeys(("grep", "egrep", "zgrep", "rg"), r"-[a-zA-Z]*[ABCm]\d*$|-\d+$|--\S*context"),
+    **dict.fromkeys(("sed", "journalctl", "systemctl"), r"-n\d*$"),
+    "git": r"-[UABC]\d+$|-[ABW]$|-n?\d+$|--\S*context",
+    "diff": r"-[UC]\d*$",
+    "gh": r"-L\d*$",
+}
 _PAGERS = _PRINTERS | {"cut", "tr", "fold", "expand", "select-object"}
-_SEARCHERS = {"grep", "egrep", "fgrep", "rg", "ag", "ack", "find", "fd", "locate", "select-string", "findstr"}
+_SEARCHERS = {"grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack", "find", "fd", "locate", "select-string", "findstr"}
 _SILENT = {"cd", "pushd", "popd", "export", "set", "unset", "source", ".", "true", ":", "mkdir", "touch", "sleep"}
 _SILENT |= {"echo", "printf", "pwd", "wc", "test", "[", "[[", "for", "read", "exit", "chmod", "cp", "mv", "rm", "ln"}
 _SILENT |= {"which", "basename", "dirname", "date", "file", "stat", "break", "continue"}
+_BRIEF = [["git", "status"], ["git", "add"], ["git", "branch"]]
 _GROUP_ENDS = {"done", "fi", "esac", "}", ")"}
 _KEYWORDS = {"do", "then", "else", "elif", "if", "while", "until", "{", "!"}
 _SHELLS = {"bash", "sh", "zsh", "dash", "su", "pwsh", "powershell"}
@@ -58,11 +76,18 @@ class Step(NamedTuple):
     purpose: Purpose
     reads: list[str]
     narrowed: bool
+    is_brief: bool = False  # it prints little, as `git status` does
 
 
 def steps(command: str) -> list[Step]:
     """The parts of a command whose output the agent sees, in order."""
     return [_judged(stages) for stages in _pipelines(command, 0) if not _is_silent(stages)]
+
+
+def is_narrowed(steps: list[Step]) -> bool:
+    """Whether the agent has chosen how much each step prints, brief ones aside."""
+    chosen = [step.narrowed or step.purpose == "read" for step in steps if step.narrowed or not step.is_brief]
+    return bool(chosen) and all(chosen)
 
 
 def writes(command: str) -> bool:
@@ -82,7 +107,12 @@ def is_log(path: str) -> bool:
     """Whether the file holds a run's output. What a test expects of a program is source, whatever its name."""
     if re.search(r"(?i)expected|golden|fixture|snapshot|testdata", path):
         return False
-    return bool(re.search(r"(?i)(?:\.log(?:\.\d+)?|\.out|(?:\b|_)(?:log|out|output)\.txt)$|^/var/log/", path[-200:]))
+    return bool(
+        re.search(
+            r"(?i)(?:\.log(?:\.\d+)?|\.out|(?:\b|_)(?:log|out|output)\.txt)(?:\.[gx]z|\.bz2|\.zst)?$|^/var/log/",
+            path[-200:],
+        )
+    )
 
 
 def has_row_limit(query: str) -> bool:
@@ -101,12 +131,17 @@ def _judged(stages: list[Stage]) -> Step:
     ):
         return Step(stages[source][0], "read", files, narrowed)
     searches = first[:2] in (["git", "grep"], ["git", "ls-files"]) or any(stage[0] in _SEARCHERS for stage in stages)
-    return Step(first[0], "search" if searches else "run", [], narrowed)
+    is_brief = first[:2] in _BRIEF
+    return Step(first[0], "search" if searches else "run", [], narrowed, is_brief)
 
 
 def _narrows(stage: Stage) -> bool:
     """Whether it says how many lines it wants."""
-    return stage[0] in ("head", "tail") or stage[:2] == ["sed", "-n"] or any(w.startswith("--tail") for w in stage)
+    words = stage
+    if stage[0] == "git" and stage[1:2] != ["grep"]:  # there `-n` only numbers the lines
+        words = [word + after if word == "-n" else word for word, after in pairwise([*stage, ""])]
+    option = re.compile(f"{_AMOUNT}|{_AMOUNTS.get(stage[0], _AMOUNT)}")
+    return any(map(option.match, words))
 
 
 def _is_silent(stages: list[Stage]) -> bool:
@@ -132,6 +167,8 @@ def _printed(words: Stage) -> list[str]:
         return operands[1:] if operands[:1] == ["cat"] else []
     if program == "find":
         return operands[:1] if "-exec" in rest and _PRINTERS.intersection(rest) else []
+    if program in _UNPACKERS and any(re.match(_UNPACKERS[program], word) for word in rest):
+        return [path for path in operands[-1:] if not is_log(path)]
     if _in_context(words):
         return [path for path in operands[1:] or ["."] if not is_log(path)]
     if program in ("sed", "awk"):  # the agent chose the lines, so a log counts too

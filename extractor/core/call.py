@@ -15,6 +15,7 @@ class Call(NamedTuple):
     writes: str = ""  # text that names the files which it changes
     narrowed: bool = False  # the agent said how much it wants, as with `tail` or `LIMIT`
     exempt: bool = False  # EXTRACTOR_OFF=1 stands before the command
+    is_shell: bool = True  # False for another tool's call, whose output the agent can't pipe. True if it is not known
 
     @property
     def name(self) -> str:

@@ -59,6 +59,10 @@ from extractor.agents import calls
         "adb shell cat /sdcard/de.po",
         "wsl -d Debian cat de.po",
         "svn cat de.po",
+        "zcat de.po.gz | head -n 500",
+        "gzip -dc de.po.gz",
+        "unzip -p app.jar de.po",
+        "tar -xOf app.tar de.po",
         "cat > a.py <<'EOF'\nit's\nEOF\ncat a.py",
     ],
 )
@@ -74,6 +78,10 @@ def test_commands_that_read(command):
         "cat <<EOF > t.py\nx\nEOF",
         "cat a.py | python",
         "cat build.log",
+        "zcat build.log.2.gz",
+        "unzip -p logs.zip build.log",
+        "unzip app.jar",
+        "tar -xzvf app.tar.gz",
         "cat .python-version && pytest -v",
         "tail -n 500 /var/log/syslog",
         "sed -i s/a/b/ a.py && make",
@@ -154,6 +162,51 @@ def test_commands():
 def test_each_part_is_judged_apart(command, name, narrowed):
     call = calls.parse_command(command)
     assert (call.name, call.narrowed) == (name, narrowed)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git diff -U6",
+        "git status --short && git diff --unified=10 main",
+        "git log -n 50",
+        "git log --oneline -400",
+        "git grep -n -A2 total",
+        "pytest 2>&1 | grep -A2 FAILED",
+        "grep -m 50 total build.log",
+        "diff -U 6 a b",
+        "journalctl -u web -n 50",
+        "gh issue list --limit 50",
+        "docker logs --tail=50 web",
+    ],
+)
+def test_an_option_that_says_how_much_narrows_the_call(command):
+    assert calls.parse_command(command).narrowed
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["git diff", "git status", "pytest -n 4", "du | sort -n", "git grep -n 50", "tail -f a.log", "git log -3; make"],
+)
+def test_other_options_do_not(command):
+    assert not calls.parse_command(command).narrowed
+
+
+@pytest.mark.parametrize(
+    "command", ["mcp__shop__orders", 'orders {"page": 1}', 'orders({"page": 1})', "orders(page=1)"]
+)
+def test_a_bare_command_may_be_a_tools_call(command):
+    call = calls.parse_command(command)
+    assert (call.is_shell, call.name.endswith("orders"), call.command) == (False, True, command)
+
+
+def test_what_is_a_shell():
+    for command in "", "pytest -v", "run_tests", "ls {a,b}", "f() { make; }; f":
+        assert calls.parse_command(command).is_shell
+    for tool in "", "Bash", "exec_command", "docker_exec", "write_stdin":
+        assert calls.parse(tool, {"command": "make"} if "exec" in tool else {}).is_shell
+    for tool, arguments in ("list_orders", {}), ("Read", {"path": "a"}), ("mcp__redis__send", {"command": "KEYS *"}):
+        assert not calls.parse(tool, arguments).is_shell
 
 
 def test_a_command_can_be_exempt():
