@@ -23,9 +23,26 @@ BLANK = dict.fromkeys([*range(33), 0x85, 0xA0, 0xFEFF])
 
 
 def parser_for(description: str | None, *, needs_data: bool = True) -> argparse.ArgumentParser:
+    """A parser with the option --data."""
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=_data_folder, required=needs_data, metavar="FOLDER", help="see README.md")
     return parser
+
+
+def scorer_parser(description: str | None, corpus: str) -> argparse.ArgumentParser:
+    """A parser with the options --data and --corpus. `chosen_cases` reads what they name."""
+    parser = parser_for(description, needs_data=False)
+    about = f"a .jsonl.xz file to score, or the name of one in the data folder (default: {corpus})"
+    parser.add_argument("--corpus", default=corpus, metavar="FILE", help=about)
+    return parser
+
+
+def chosen_cases(options: argparse.Namespace) -> list[Case]:
+    if options.corpus.endswith(".xz"):
+        return read_jsonl(Path(options.corpus))
+    if options.data is None:
+        raise SystemExit("give --data FOLDER, or a .jsonl.xz file as --corpus")
+    return read_cases(options.data, options.corpus)
 
 
 def _data_folder(name: str) -> Path:
@@ -37,7 +54,10 @@ def _data_folder(name: str) -> Path:
 
 
 def read_cases(folder: Path, name: str) -> list[Case]:
-    path = folder / f"{name}.jsonl.xz"
+    return read_jsonl(folder / f"{name}.jsonl.xz")
+
+
+def read_jsonl(path: Path) -> list[Case]:
     if not path.is_file():
         raise SystemExit(f"{path} is missing; benchmarks/README.md describes it")
     with lzma.open(path, "rt", encoding="utf-8", newline="\n") as rows:
@@ -45,7 +65,7 @@ def read_cases(folder: Path, name: str) -> list[Case]:
 
 
 def read_fixtures() -> dict[str, Case]:
-    """By name, in the form of the labelled logs, with their commands."""
+    """The fixtures by name, each with its text, command and evidence."""
     return {
         entry["name"]: {
             "text": (FIXTURES / f"{entry['name']}.txt").read_bytes().decode(),
@@ -58,7 +78,7 @@ def read_fixtures() -> dict[str, Case]:
 
 @contextmanager
 def scratch_store() -> Iterator[Path]:
-    """An empty default store, and none of the user's own settings."""
+    """Yields an empty folder that is the default store meanwhile. The user's EXTRACTOR_ variables are unset."""
     before = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("EXTRACTOR_")}
     with tempfile.TemporaryDirectory() as folder:
         os.environ["EXTRACTOR_STORE"] = folder
@@ -81,7 +101,7 @@ def tokens(text: str) -> int:
 
 
 def that_fit(pieces: Iterable[str], budget: int) -> list[str]:
-    """The leading pieces that fit the budget, at one a line."""
+    """The first pieces that fit the budget, when each is on a line of its own."""
     kept = []
     for piece in pieces:
         budget -= tokens(piece + "\n")
@@ -92,11 +112,12 @@ def that_fit(pieces: Iterable[str], budget: int) -> list[str]:
 
 
 def comparable(text: str) -> str:
-    """Without colours, CI timestamps and white space, so that every method is scored the same way."""
+    """The text without colours, CI timestamps and white space, so that every method is scored the same way."""
     return IGNORED.sub("", text).translate(BLANK)
 
 
 def recall(case: Case, result: str) -> float:
+    """The share of the case's evidence that the result shows."""
     shown = comparable(result)
     return mean(any(form in shown for form in forms) for forms in case["evidence"])
 
@@ -121,7 +142,7 @@ def print_row(*cells: object) -> None:
 
 
 def print_header(title: str, *columns: str) -> None:
-    """The start of a Markdown table. Rows follow as they are measured."""
+    """Prints the start of a Markdown table."""
     print(f"\n{title}\n")
     print_row(*columns)
     print("|" + "---|" * len(columns))

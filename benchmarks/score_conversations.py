@@ -8,13 +8,13 @@ needed_kept    of the names and source lines that the agent used next and could 
 verdicts_kept  of each new output's last test summary and last exception, the share kept in that output
 rewrites       requests in which an earlier block changed
 
-Each option beside its control:
+To compare an option of the gateway with its default:
 
   --client uncached  --method extractor cache      an application that sets no breakpoints
   --client injecting --method extractor repeats    one that adds nearly the same 30 KB to every turn (made up)
   --client thinking  --method extractor prune      signed thinking on every turn, with context editing on
-  --method prune_to_limit summarize                at 30,000 tokens; --model writes the summaries, else a
-                                                   stand-in whose summary is 800 words that say nothing
+  --method prune_to_limit summarize                at 30,000 tokens; --summarizer writes the summaries, or else
+                                                   a stand-in whose summary is 800 words that say nothing
 """
 
 import json
@@ -24,8 +24,10 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-from benchmarks.corpus import parser_for, read_cases, scratch_store
-from benchmarks.replay import Body, ChangeRequest, blocks_in, replay_all, summarise
+from benchmarks.bill import DEFAULT_MODEL, READ_PRICES, Body, blocks_in
+from benchmarks.corpus import chosen_cases, scorer_parser, scratch_store
+from benchmarks.loopback import serving
+from benchmarks.replay import ChangeRequest, replay_all, summarise
 
 LIMIT = 30_000  # tokens; low enough to act on these conversations
 FACTS = [f"Account {n}: plan {n * 7 % 5}, seats {n * 13 % 97}, renewal in month {n % 12 + 1}\n" for n in range(600)]
@@ -41,8 +43,10 @@ def injecting(body: Body) -> Body:
     for number, message in enumerate(body["messages"][::2]):
         at = number * 37 % len(FACTS)
         context = "".join([f"State at turn {number}\n", *FACTS[:at], f"Account {at}: suspended\n", *FACTS[at + 1 :]])
-        breakpoint = {key: message["content"][-1].pop(key) for key in {"cache_control"} & set(message["content"][-1])}
-        message["content"].append({"type": "text", "text": context, **breakpoint})
+        added = {"type": "text", "text": context}
+        if "cache_control" in message["content"][-1]:
+            added["cache_control"] = message["content"][-1].pop("cache_control")
+        message["content"].append(added)
     return body
 
 
@@ -108,29 +112,29 @@ METHODS: dict[str, Callable[[], ChangeRequest]] = {
 
 
 def _stand_in(stack: ExitStack) -> str:
-    from tests.model_server import ModelServer
-
-    os.environ.update(stack.enter_context(ModelServer("nothing " * 800)).environment)
+    """Starts a model that always gives the same empty summary, and returns its name."""
+    stack.enter_context(serving(lambda _: "nothing " * 800))
     return "anthropic:claude-haiku-4-5"
 
 
 def main() -> None:
-    parser = parser_for(__doc__)
+    parser = scorer_parser(__doc__, "conversations")
     parser.add_argument("--method", nargs="+", default=["extractor", "prune"], choices=METHODS)
     parser.add_argument("--client", default="usual", choices=CLIENTS)
-    parser.add_argument("--model", metavar="PROVIDER:NAME", help="for the method summarize")
+    parser.add_argument("--model", default=DEFAULT_MODEL, choices=READ_PRICES, help="sets the price of a cache read")
+    parser.add_argument("--summarizer", metavar="PROVIDER:NAME", help="the model for the method summarize")
     parser.add_argument("--set", nargs="+", metavar="NAME", help="replay these sets only")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="replay every Nth conversation only")
     parser.add_argument("--start", type=int, default=0, metavar="N", help="skip the first N conversations")
     options = parser.parse_args()
-    cases = read_cases(options.data, "conversations")[options.start :: options.every]
+    cases = chosen_cases(options)[options.start :: options.every]
     cases = [case for case in cases if not options.set or case["set"] in options.set]
     for name in options.method:
         with scratch_store(), ExitStack() as stack:
             if name == "summarize":
-                os.environ["EXTRACTOR_MODEL"] = options.model or _stand_in(stack)
+                os.environ["EXTRACTOR_MODEL"] = options.summarizer or _stand_in(stack)
                 stack.callback(os.environ.pop, "EXTRACTOR_MODEL")
-            sets = replay_all(cases, METHODS[name](), CLIENTS[options.client])
+            sets = replay_all(cases, METHODS[name](), CLIENTS[options.client], options.model)
         print(json.dumps({"method": name, **{key: summarise(totals) for key, totals in sets.items()}}), flush=True)
 
 

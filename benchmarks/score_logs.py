@@ -10,7 +10,7 @@ from collections import defaultdict
 from statistics import mean
 
 from benchmarks import methods
-from benchmarks.corpus import Case, parser_for, read_cases, recall, scratch_store, tokens
+from benchmarks.corpus import Case, chosen_cases, recall, scorer_parser, scratch_store, tokens
 
 
 def score(case: Case, shrink: methods.Shrink) -> Case:
@@ -39,13 +39,13 @@ def summarise(rows: list[Case]) -> dict[str, dict[str, float]]:
 
 
 def main() -> None:
-    parser = parser_for(__doc__)
+    parser = scorer_parser(__doc__, "logs")
     parser.add_argument("--method", nargs="+", default=["extractor"], choices=[*methods.NAMES, "all"])
     parser.add_argument("--budget", nargs="*", type=int, default=[500, 1000, 2000], help="default: 500 1000 2000")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="score every Nth log only")
     parser.add_argument("--worst", type=int, default=0, metavar="N", help="list the N logs that lost the most")
     options = parser.parse_args()
-    cases = read_cases(options.data, "logs")[:: options.every]
+    cases = chosen_cases(options)[:: options.every]
     for name in methods.NAMES if "all" in options.method else options.method:
         for budget, make in methods.variants(name, options.budget).items():
             with scratch_store():

@@ -11,7 +11,7 @@ from functools import cache
 from statistics import mean
 from typing import Any
 
-from benchmarks.corpus import Case, comparable, parser_for, read_cases, recall, scratch_store, that_fit, tokens
+from benchmarks.corpus import Case, chosen_cases, comparable, recall, scorer_parser, scratch_store, that_fit, tokens
 
 STEPS, RATE, RIDGE = 1000, 0.5, 0.02  # of the gradient ascent that fits the weights
 
@@ -113,13 +113,13 @@ def cross_validate(cases: list[Case]) -> dict[str, float]:
 
 
 def main() -> None:
-    parser = parser_for(__doc__)
+    parser = scorer_parser(__doc__, "reads")
     parser.add_argument("--method", nargs="+", default=["extractor"], choices=[*METHODS, "all"])
     parser.add_argument("--without", metavar="PREFIX", help="leave out the cases whose id starts so")
     parser.add_argument("--fit", action="store_true", help="print weights for extractor/kinds/document/ranking.py")
     parser.add_argument("--cross-validate", action="store_true", help="score each project with the others' weights")
     options = parser.parse_args()
-    cases = [case for case in read_cases(options.data, "reads") if not case["id"].startswith(options.without or ())]
+    cases = [case for case in chosen_cases(options) if not case["id"].startswith(options.without or ())]
     if options.fit:
         print(json.dumps({"weights": fit(cases).tolist()}))
     if options.cross_validate:
