@@ -31,6 +31,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--min-request", metavar="N", type=int, default=0, help="leave outputs whole until a request has N tokens")
     add("--shell-route", action=BooleanOptionalAction, help="whether `extractor expand` works in the agent's shell")
     add("--model", metavar="PROVIDER:NAME", help="have this model write filters in the background")
+    add("--model-wait", metavar="SECONDS", type=float, help="the longest that a request waits for that model")
     add("--spend-cap", metavar="DOLLARS", type=float, default=1.0, help="for that model, a day (default: 1)")
     add("agent", metavar="-- AGENT...", nargs=REMAINDER, help="run this, pointed at the proxy, and stop when it ends")
 

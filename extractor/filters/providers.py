@@ -1,116 +1,161 @@
-"""One request to a model, through its provider's SDK, by a deadline."""
+"""The ways to reach a model over an API: an SDK with a key from the environment, or a client that the user has."""
 
 import os
-import threading
-import time
-from concurrent.futures import Future, wait
-from typing import Any, NamedTuple
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any, Protocol
 
 from extractor.errors import UsageError
+from extractor.filters.dialects import CHAT, MESSAGES, Dialect, Json, Reply
 
-LONGEST_REPLY = 4096  # limit: tokens, any thinking included
-BAD_REQUEST = 400, 422
-# Ways to ask for little or no thinking. Which of them a model accepts is known only by trying.
-_ANTHROPIC_VARIANTS: list[dict[str, Any]] = [
-    {"thinking": {"type": "disabled"}},
-    {"output_config": {"effort": "low"}},
-    {},
-]
-_OPENAI_VARIANTS: list[dict[str, Any]] = [
-    {"reasoning_effort": "none", "max_tokens": LONGEST_REPLY},  # the only limit that Ollama reads
-    {"reasoning_effort": "low", "max_completion_tokens": LONGEST_REPLY},
-    {"max_completion_tokens": LONGEST_REPLY},
-]
-VARIANTS = len(_OPENAI_VARIANTS)
+NO_ANSWER = 599  # the status that stands for a server which could not be reached
+TIMED_OUT = Reply(fault="the model timed out", may_pass=True)
+_BAD_REQUEST = 400, 422
+_DIALECTS = {"anthropic": MESSAGES, "openai": CHAT}
 _KEYS = {"anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), "openai": ("OPENAI_API_KEY",)}
-_FAULTS = dict.fromkeys(["refusal", "content_filter"], "the model refused") | dict.fromkeys(
-    ["max_tokens", "model_context_window_exceeded", "length"], "the model's reply was cut short"
-)
-_NO_ANSWER = 599  # the status that stands for a server which could not be reached
+
+Send = Callable[[Json, float], Json]  # takes a request's body and a timeout in seconds, and returns the response's
 
 
-class Reply(NamedTuple):
-    text: str = ""
-    fault: str = ""  # why the text can't be used
-    tokens: tuple[int, int] | None = None  # in and out, if the server counted them
-    status: int = 0  # of a request that was turned down, and so costs nothing
-    may_pass: bool = False  # the fault is the server's or the network's
-    retry_after: float = 0
-    is_too_long: bool = False
+class Provider(Protocol):
+    name: str  # PROVIDER:NAME. It is the same in every process, and holds no key or address
+    model: str  # the name under which its prices are listed
+
+    def ask(self, turns: list[str], seconds: float) -> Reply:
+        """The model's reply, or why there is none. Every second turn is the model's. Never raises."""
 
 
-_TIMED_OUT = Reply(fault="the model timed out", may_pass=True)
+class Api:
+    """A model behind an HTTP API. It learns which parameters the server accepts, and keeps them in `ways`."""
+
+    def __init__(self, provider: str, model: str, dialect: Dialect, send: Send) -> None:
+        self.name = f"{provider}:{model}"
+        self.model = model
+        self.ways = [0] * len(dialect.settings)
+        self._dialect = dialect
+        self._send = send
+
+    def ask(self, turns: list[str], seconds: float) -> Reply:
+        ways = list(self.ways)
+        while True:
+            try:
+                response = self._send(self._dialect.request(self.model, turns, ways), seconds)
+                self.ways[:] = ways
+                return self._dialect.read(response)
+            except Exception as error:  # noqa: BLE001 - whatever a server sends, the result is a fallback with a reason
+                reply = _failure(error)
+            others = self._dialect.next_ways(ways, reply.complaint)
+            if reply.status not in _BAD_REQUEST or is_too_long(reply) or not others:
+                return reply
+            ways = others
 
 
-def check(model: str) -> None:
-    provider, _, name = model.partition(":")
-    if provider not in _KEYS or not name.strip():
-        raise UsageError(f"a model is anthropic:NAME or openai:NAME, not {model!r}")
-    if not any(os.environ.get(variable) for variable in _KEYS[provider]):
+def by_name(name: str) -> Provider:
+    """The model that a name such as `anthropic:NAME` stands for. Raises UsageError if it can't be used."""
+    provider, _, model = name.partition(":")
+    if provider in ("incoming", "litellm"):
+        place = "`extractor proxy` and " if provider == "incoming" else ""
+        raise UsageError(f"the model {name} works only in {place}the LiteLLM callback")
+    if provider not in _KEYS or not model.strip():
+        raise UsageError(f"a model is anthropic:NAME, openai:NAME, claude or codex, not {name!r}")
+    if not any(map(os.environ.get, _KEYS[provider])):
         hint = " (any value will do for a local server that needs no key)" if provider == "openai" else ""
-        raise UsageError(f"the model {model} needs {_KEYS[provider][0]} to be set{hint}")
+        raise UsageError(f"the model {name} needs {_KEYS[provider][0]} to be set{hint}")
+    return Api(provider, model, _DIALECTS[provider], partial(_send_by_new_client, provider))
 
 
-def complete(model: str, turns: list[str], variant: int, deadline: float) -> Reply:
-    """The answer to these turns, of which every other is the model's. `deadline` is a time.monotonic()."""
-    provider, _, name = model.partition(":")
-    messages = [{"role": ("user", "assistant")[index % 2], "content": turn} for index, turn in enumerate(turns)]
-    seconds = deadline - time.monotonic()
-    if seconds <= 0:
-        return _TIMED_OUT._replace(status=_NO_ANSWER)
-    reply: Future[Reply] = Future()
-
-    def request() -> None:
-        try:
-            reply.set_result((_anthropic if provider == "anthropic" else _openai)(name, messages, variant, seconds))
-        except Exception as error:  # noqa: BLE001 (whatever a server sends, the result is a fallback with a reason)
-            reply.set_result(_failure(error))
-
-    # The SDKs' timeouts are for each read, so they would wait for ever on a server that trickles.
-    threading.Thread(target=request, name="extractor-model", daemon=True).start()
-    return reply.result() if wait([reply], seconds).done else _TIMED_OUT
+def by_client(client: Any, name: str) -> Provider:
+    """The named model behind an Anthropic or OpenAI client, sync or async, or behind a LiteLLM router."""
+    if hasattr(client, "with_options"):
+        provider = "openai" if hasattr(client, "chat") else "anthropic"
+        dialect, send = _DIALECTS[provider], partial(_send_by_client, client)
+    elif hasattr(client, "completion"):
+        provider = "litellm"
+        dialect, send = CHAT, partial(_send_by_router, client)
+    else:
+        raise UsageError(f"a client is an Anthropic or OpenAI client or a LiteLLM router, not {type(client).__name__}")
+    model = name.removeprefix(f"{provider}:")
+    if not model.strip():
+        raise UsageError("a client needs the name of a model")
+    return Api(provider, model, dialect, send)
 
 
-def _anthropic(name: str, messages: Any, variant: int, seconds: float) -> Reply:
-    import anthropic
-
-    with anthropic.Anthropic(timeout=seconds, max_retries=0) as client:
-        settings = _ANTHROPIC_VARIANTS[variant]
-        message = client.messages.create(model=name, messages=messages, max_tokens=LONGEST_REPLY, **settings)
-    text, usage = "".join(block.text for block in message.content if block.type == "text"), message.usage
-    return Reply(text, _FAULTS.get(message.stop_reason or "", ""), _counts(usage.input_tokens, usage.output_tokens))
+def is_too_long(reply: Reply) -> bool:
+    """Whether the server turned the prompt down for its size."""
+    says_so = "context" in reply.complaint or "too long" in reply.complaint
+    return reply.status == 413 or (reply.status == 400 and says_so)
 
 
-def _openai(name: str, messages: Any, variant: int, seconds: float) -> Reply:
-    import openai
+def _send_by_new_client(provider: str, body: Json, seconds: float) -> Json:
+    client: Any
+    if provider == "anthropic":
+        import anthropic
 
-    with openai.OpenAI(timeout=seconds, max_retries=0) as client:
-        answer = client.chat.completions.create(model=name, messages=messages, store=False, **_OPENAI_VARIANTS[variant])
-    choice, usage = answer.choices[0], answer.usage
-    fault = _FAULTS.get("refusal" if choice.message.refusal else choice.finish_reason, "")
-    tokens = _counts(usage.prompt_tokens, usage.completion_tokens) if usage else None
-    return Reply("".join(choice.message.content or ""), fault, tokens)
+        client = anthropic.Anthropic()
+    else:
+        import openai
+
+        client = openai.OpenAI()
+    with client:
+        return _send_by_client(client, body, seconds)
 
 
-def _counts(sent: object, received: object) -> tuple[int, int] | None:
-    """The SDKs don't check a reply against its types."""
-    return (sent, received) if isinstance(sent, int) and isinstance(received, int) and sent > 0 <= received else None
+def _send_by_client(client: Any, body: Json, seconds: float) -> Json:
+    import inspect
+
+    client = client.with_options(timeout=seconds, max_retries=0)  # a copy, which shares the connections
+    is_async = inspect.iscoroutinefunction(client.close)
+    response = _wait_for(client, body) if is_async else _create(client, body)
+    return dict(response.to_dict(warnings=False))
+
+
+def _create(client: Any, body: Json) -> Any:
+    endpoint = client.chat.completions if hasattr(client, "chat") else client.messages
+    return endpoint.create(**body)
+
+
+def _wait_for(client: Any, body: Json) -> Any:
+    """The response from an async client. Its connections belong to the application's loop, and work on no other."""
+    import asyncio
+
+    from extractor.filters.threads import AWAITING_LOOP
+
+    if loop := AWAITING_LOOP.get():
+        return asyncio.run_coroutine_threadsafe(_create(client, body), loop).result()
+
+    async def with_new_connections() -> Any:
+        sdk = sys.modules["openai" if hasattr(client, "chat") else "anthropic"]
+        async with client.with_options(http_client=sdk.DefaultAsyncHttpxClient()) as copy:
+            return await _create(copy, body)
+
+    return asyncio.run(with_new_connections())
+
+
+def _send_by_router(router: Any, body: Json, seconds: float) -> Json:
+    response = router.completion(**body, timeout=seconds, num_retries=0, drop_params=True)
+    return dict(response.model_dump())
 
 
 def _failure(error: Any) -> Reply:
-    """Both SDKs name their errors alike. A server's own message is left out, as it may quote the key."""
-    kind, status = type(error).__name__, getattr(error, "status_code", 0)
-    if kind == "APITimeoutError":
-        return _TIMED_OUT
-    if kind == "APIConnectionError":
-        return Reply(fault="the model could not be reached", status=_NO_ANSWER, may_pass=True)
+    """What an error of an SDK, of LiteLLM or of httpx says about the call."""
+    kind = type(error).__name__
+    response = getattr(error, "response", None)
+    status = getattr(error, "status_code", 0) or getattr(response, "status_code", 0)
+    if "Timeout" in kind:
+        return TIMED_OUT
+    if "Connect" in kind:
+        return Reply(fault="the model could not be reached", status=NO_ANSWER, may_pass=True)
     if not status:
         return Reply(fault=f"the model's reply could not be read ({kind})", may_pass=True)
-    pause = error.response.headers.get("retry-after", "")
+    pause = 0
+    with suppress(AttributeError, KeyError, ValueError):
+        pause = int(error.response.headers["retry-after"])
     return Reply(
         fault="the model is rate limited (429)" if status == 429 else f"the model's server answered {status} ({kind})",
         status=status,
         may_pass=status in (408, 409, 429) or status >= 500,  # those that the SDKs would retry
-        retry_after=int(pause) if pause.isdecimal() else 0,
-        is_too_long=status == 413 or (status == 400 and any(word in str(error) for word in ("context", "too long"))),
+        retry_after=pause,
+        complaint=str(error),
     )

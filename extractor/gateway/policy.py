@@ -1,6 +1,8 @@
 """What a caller asks of the gateway, and what it gets back."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
@@ -8,6 +10,8 @@ from extractor.core.call import Call
 from extractor.errors import UsageError
 
 CHOICES = {"history": ("keep", "prune", "summarize"), "repeats": ("results", "all")}
+MODEL_WAIT = 15  # guess: seconds that leave room for a filter and its repair, also through an agent that starts slowly
+_LONGEST_WAIT = 1e6  # limit: seconds
 
 
 class Policy(NamedTuple):
@@ -23,6 +27,7 @@ class Policy(NamedTuple):
     shell_route: bool | None = None  # whether `extractor expand` works in the agent's shell; default: local store
     cache: bool = False  # put cache breakpoints in a request that has none
     repeats: str = "results"  # "all" also cuts lines that a message to the model repeats from an earlier one
+    model_wait: float | None = None  # seconds for which a request waits for its filters; default: EXTRACTOR_MODEL_WAIT
 
     def check(self, model: str | None = "") -> None:
         """Raises UsageError. `model` is None if it is known that there is none."""
@@ -40,6 +45,17 @@ class Policy(NamedTuple):
         for name in "include", "exclude":
             if isinstance(getattr(self, name), str):
                 raise UsageError(f"{name} takes a list of tools or commands, not one string")
+        self.seconds_to_wait()
+
+    def seconds_to_wait(self) -> float:
+        """How long one request may wait for the model, for all of its outputs together. With 0 it never asks."""
+        setting: float | str | None = self.model_wait
+        if setting is None:
+            setting = os.environ.get("EXTRACTOR_MODEL_WAIT") or MODEL_WAIT
+        with suppress(TypeError, ValueError):
+            if 0 <= float(setting) < _LONGEST_WAIT:
+                return float(setting)
+        raise UsageError(f"model_wait (EXTRACTOR_MODEL_WAIT) must be a number of seconds, 0 or more, not {setting!r}")
 
     def covers(self, call: Call) -> bool:
         """Whether `include` and `exclude` let the call's output be reduced."""

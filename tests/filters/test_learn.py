@@ -94,7 +94,7 @@ def replayed(reducer, outputs, **call):
 
 @pytest.fixture
 def free(monkeypatch):
-    monkeypatch.setenv("EXTRACTOR_PRICES", "0,0,3")
+    monkeypatch.setenv("EXTRACTOR_PRICES", "prompt=0,reply=0")
 
 
 def test_no_request_waits_and_the_filter_comes_from_three_outputs(serve, free):

@@ -122,7 +122,7 @@ def test_a_refusal_is_stored(serve):
     ("model", "key", "asked"),
     [
         ("anthropic:small", "thinking", [{"type": "disabled"}, None, None]),
-        ("openai:small", "reasoning_effort", ["none", "low", "low"]),
+        ("openai:small", "reasoning_effort", ["none", "minimal", "minimal"]),
     ],
 )
 def test_thinking_is_turned_down_in_a_way_that_the_model_accepts(serve, model, key, asked):

@@ -95,7 +95,7 @@ def test_an_empty_store_says_so():
 
 
 def test_the_price_is_the_users(monkeypatch):
-    monkeypatch.setenv("EXTRACTOR_PRICES", "1,5,15")
+    monkeypatch.setenv("EXTRACTOR_PRICES", "input=15")
     assert stats()["dollars"]["price"] == 15
     monkeypatch.setenv("EXTRACTOR_PRICES", "cheap")
     assert cli("stats").returncode == 2
