@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from extractor.prices import Pricing, Usage, pricing
 from extractor.reports import Json
-from extractor.reports.cuts import Cut
+from extractor.reports.showings import Showing
 from extractor.store.ledger import Event
 
 
-def billed(bills: Sequence[Event], cuts: Sequence[Cut]) -> Json:
+def billed(bills: Sequence[Event], cuts: Sequence[Showing]) -> Json:
     """The "billed" part of `stats --json`. Only what was cut from these very requests counts as saved."""
     known = [(bill, Usage(*bill.usage)) for bill in bills if bill.provider]
     tariffs = {name: pricing(*name) for name in {(bill.provider, bill.long_lived) for bill, _ in known}}

@@ -1,9 +1,9 @@
 """Finds the tools whose output still costs the most, which are the ones that a filter could help with."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from extractor.reports.cuts import Cut, Cuts
+from extractor.reports.showings import showings_of
 from extractor.store import Store, ledger
 
 
@@ -16,13 +16,11 @@ class ToolCost(NamedTuple):
 
 def costliest_tools(store: Store) -> list[ToolCost]:
     """Every named tool with a stored output, the one that cost the most tokens first."""
-    by_tool: defaultdict[str, list[Cut]] = defaultdict(list)
-    for cut in reversed(Cuts(ledger.events(store))):
-        if cut.event.tool and cut.event.handle and cut.event.writer != "pruned":
-            by_tool[cut.event.tool].append(cut)
-    costs = []
-    for tool, cuts in by_tool.items():
-        handles = list(dict.fromkeys(cut.event.handle for cut in cuts))
-        tokens = sum(cut.event.after + cut.expanded for cut in cuts)
-        costs.append(ToolCost(tool, len(handles), tokens, handles))
-    return sorted(costs, key=lambda cost: -cost.tokens)
+    tokens: Counter[str] = Counter()
+    handles: defaultdict[str, dict[str, None]] = defaultdict(dict)  # ordered sets
+    for showing in reversed(showings_of(ledger.events(store))):
+        event = showing.event
+        if event.tool and event.handle and event.writer != "pruned":
+            tokens[event.tool] += event.after + showing.expanded
+            handles[event.tool][event.handle] = None
+    return [ToolCost(tool, len(handles[tool]), cost, list(handles[tool])) for tool, cost in tokens.most_common()]

@@ -13,63 +13,75 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from extractor.reports import Json, outputs
-from extractor.reports.cuts import Cut, Cuts
+from extractor.reports import Json, outputs, tables
 from extractor.reports.savings import Account, summarise
+from extractor.reports.showings import Showing, showings_of
 from extractor.store import Store, originals
 from extractor.store.ledger import Event
 
 _FILES = Path(__file__).with_name("web")
+_SCRIPTS = "common.js", "overview.js", "lines.js", "search.js", "detail.js", "list.js"
 _MOST_BARS = 60  # limit
-_STEPS = 60, 600, 3600, 6 * 3600, 86400, 7 * 86400  # seconds in a bar
+_DAY = 86400
+_STEPS = 60, 600, 3600, 6 * 3600, _DAY, 7 * _DAY, 30 * _DAY  # seconds in a bar
 
 
 def render(store: Store, events: Sequence[Event], handle: str | None = None) -> bytes:
-    """With a handle, the page holds nothing about any other output. Raises UnknownHandle."""
-    cuts: list[Cut] = Cuts(events)
+    """The page. With a handle, it holds nothing about any other output. Raises UnknownHandle."""
+    showings = showings_of(events)
+    cuts = [showing for showing in showings if showing.is_cut]
     if handle is not None:
         events = [event for event in events if handle and event.handle == handle]
-        if not any(event.key for event in events):
+        cuts = [cut for cut in cuts if handle and cut.event.handle == handle]
+        if not cuts:  # such as a run that has not ended
             originals.read(store, handle, "")
-            keys = store.keys(f"result:{handle}:")
-            cuts = [Cut(Event("reduced", handle=handle, key=key, time=time.time())) for key in keys]
-        cuts = [cut for cut in cuts if cut.event.handle == handle]
-    described = list(outputs.described(store, cuts))
+            cuts = [Showing(Event("reduced", handle=handle, time=time.time()))]
+        showings = cuts
+    summary = summarise(events)
+    rows, details = outputs.described(store, cuts)
     overview = {
         "handle": handle,
-        "summary": summarise(events),
-        "timeline": _timeline(events),
-        "outputs": [entry for entry, _ in described],
+        "summary": summary,
+        "tables": tables.breakdown(summary),
+        "timeline": _timeline(showings),
+        "outputs": rows,
     }
-    # An element for each output, so that the browser parses only the one on show.
-    data = [_embedded("overview", overview), *(_embedded(f"detail-{at}", d) for at, (_, d) in enumerate(described))]
-    style, script = _file("report.css"), "".join(_file(f"{name}.js") for name in ("overview", "search", "output"))
+    data = [_embedded("overview", overview)]
+    for index, detail in enumerate(details):  # an element each, so that the browser parses only the one on show
+        data.append(_embedded(f"detail-{index}", detail))
+    style = _file("report.css")
+    script = "".join(map(_file, _SCRIPTS))
     policy = f"default-src 'none'; base-uri 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}"
-    page = Template(_file("report.html")).substitute(policy=policy, style=style, data="\n".join(data), script=script)
+    template = Template(_file("report.html"))
+    page = template.substitute(policy=policy, style=style, data="\n".join(data), script=script)
     return page.encode(errors="backslashreplace")  # a lone surrogate becomes its JSON escape
 
 
-def _timeline(events: Sequence[Event]) -> Json:
-    """Even periods that start on the local clock's minutes, hours or days."""
-    times = [event.time for event in events] or [time.time()]
+def _timeline(showings: Sequence[Showing]) -> Json:
+    """The accounts of even periods, which start on the local clock's minutes, hours or days."""
+    times = [showing.event.time for showing in showings] or [time.time()]
     first, last = min(times), max(times)
-    weeks = int((last - first) // (_MOST_BARS * _STEPS[-1])) + 1
-    step = next((step for step in _STEPS if last - first < step * _MOST_BARS), weeks * _STEPS[-1])
-    start = first - (first + time.localtime(last).tm_gmtoff) % min(step, 86400)
+    step = next((step for step in _STEPS if last - first < step * _MOST_BARS), _STEPS[-1])
+    local_first = first + time.localtime(last).tm_gmtoff
+    start = first - local_first % min(step, _DAY)
     periods = [Account() for _ in range(int((last - start) // step) + 1)]
-    for event in events:
-        periods[int((event.time - start) // step)].add(event)
+    for showing in showings:
+        index = int((showing.event.time - start) // step)
+        periods[index].add(showing)
     return {"start": start, "step": step, "periods": [period.fields() for period in periods]}
 
 
 def _embedded(name: str, value: Any) -> str:
-    """Without a `<`, nothing can end the element or open a comment in it."""
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+    """A script element with the value as JSON. Without a `<`, nothing can end the element or open a comment in it."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    text = text.replace("<", "\\u003c")
     return f'<script type="application/json" id="{name}">{text}</script>'
 
 
 def _allowed(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+    """How a content security policy names this script or style."""
+    digest = hashlib.sha256(source.encode()).digest()
+    return f"'sha256-{base64.b64encode(digest).decode()}'"
 
 
 def _file(name: str) -> str:

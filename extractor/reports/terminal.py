@@ -1,23 +1,20 @@
 """The figures of `stats` and `stats --replay` as plain text."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable
 
 from extractor.reports import Json
+from extractor.reports.tables import Table, breakdown, money, share, table
 
-Row = Sequence[str | int]
+_MOST_ROWS = 12  # limit: of a table
+_WIDEST = 70  # limit: characters of a name
+_NOTHING = """Nothing is recorded yet. Each output that goes through extractor is recorded. To start:
 
-_ROWS, _WIDEST = 12, 70  # limits: rows of a table, and characters of a name
-_COLUMNS = {
-    "outputs": "outputs",
-    "reduced": "reduced",
-    "received": "received",
-    "first_saved": "first time",
-    "expanded": "expanded",
-    "net_saved": "net",
-    "replayed_saved": "replayed",
-}
-_HARM = {"cuts_expanded": "expanded", "reruns": "run again", "possible_reruns": "again, perhaps after an edit"}
+  extractor run -- COMMAND    reduce the output of one command
+  extractor setup AGENT       reduce the tool output of a coding agent
+  extractor stats --replay    see what would have been saved in your past sessions
+
+If you expected figures, check that EXTRACTOR_STORE is the same here as where extractor ran."""
 _PLACES = {
     "new_tool_output": "tool output, new",
     "resent_tool_output": "tool output, sent again",
@@ -29,125 +26,110 @@ _PLACES = {
 
 
 def savings(summary: Json) -> str:
+    """What `stats` prints."""
     if summary["since"] is None:
-        return "Nothing is recorded yet. `extractor stats --replay` shows what would be saved."
-    dollars, model, received = summary["dollars"], summary["model"], summary["received"]
+        return _NOTHING
+    dollars = summary["dollars"]
+    received = summary["received"]
     since = time.strftime("%Y-%m-%d %H:%M", time.localtime(summary["since"]))
 
-    def row(label: str, name: str, sign: int = 1) -> Row:
-        return label, sign * summary[name], _share(sign * summary[name], received), _money(sign * dollars[name])
+    def row(label: str, name: str, sign: int = 1) -> list[str]:
+        tokens = sign * summary[name]
+        return [label, f"{tokens:,}", share(tokens, received), money(sign * dollars[name])]
 
-    totals: list[Row] = [
+    totals: Table = [
         ("Estimated", "tokens", "share", "dollars"),
-        ("tool output received", received, "", ""),
+        ("tool output received", f"{received:,}", "", ""),
         row("saved the first time, after markers", "first_saved"),
         row(f"expansions ({summary['expansions']:,})", "expanded", -1),
-        (f"model calls ({model['calls']:,})", "", "", _money(-model["dollars"])),
+        (f"model calls ({summary['model']['calls']:,})", "", "", money(-dollars["model"])),
         row("net", "net_saved"),
-        ("apart: saved again in replays", summary["replayed_saved"], "", _money(dollars["replayed_saved"])),
+        (
+            "saved again in replays, not in the net",
+            f"{summary['replayed_saved']:,}",
+            "",
+            money(dollars["replayed_saved"]),
+        ),
     ]
-    return _joined(
-        f"Outputs since {since}: {summary['outputs']:,}, of which {summary['reduced']:,} reduced",
-        _table(totals),
-        _billed(summary["billed"]),
-        _harm(summary["by_tool"]),
-        _accounts("By tool", summary["by_tool"], list(_COLUMNS)),
-        _accounts("By writer", summary["by_writer"], list(_COLUMNS)[1:]),
-        _reasons("Passed unchanged", summary["unchanged"]),
-        _reasons("Reduced, with a remark", summary["remarks"]),
-        _table([("Filters not learned", "times"), *model["failures"].items()]),
-        _pricing(dollars["price"]),
-    )
+    heading = f"Outputs since {since}: {summary['outputs']:,}, of which {summary['reduced']:,} reduced"
+    return _page(heading, [totals, _billed(summary["billed"]), *breakdown(summary)], dollars["price"])
 
 
 def forecast(summary: Json) -> str:
-    total, received, dollars = summary["input"], summary["received"], summary["dollars"]
-    places = [(_PLACES[name], size, _share(size, total["before"])) for name, size in summary["tokens"].items()]
-    cost, lower = dollars["before"], dollars["after"]
+    """What `stats --replay` prints."""
+    sent = summary["input"]
+    dollars = summary["dollars"]
+    received = summary["received"]
+    places: Table = [("Where the input goes", "tokens", "share")]
+    for name, tokens in summary["tokens"].items():
+        if tokens:
+            places.append((_PLACES[name], f"{tokens:,}", share(tokens, sent["before"])))
 
-    def row(label: str, before: int, after: int) -> Row:
-        return label, before, after, _share(before - after, before)
+    def row(label: str, before: float, after: float, written: Callable[[float], str] = "{:,}".format) -> list[str]:
+        return [label, written(before), written(after), share(before - after, before)]
 
-    saved: list[Row] = [
+    saved: Table = [
         ("What would be saved", "before", "after", "saved"),
         row("tool output, counted once", received, received - summary["first_saved"]),
-        row("all input", total["before"], total["after"]),
-        ("cost of input, with caching", _money(cost), _money(lower), _share(cost - lower, cost)),
+        row("all input", sent["before"], sent["after"]),
+        row("cost of input, with caching", dollars["before"], dollars["after"], money),
     ]
-    tools = {name: account for name, account in summary["by_tool"].items() if account["outputs"]}
-    return _joined(
-        f"Requests replayed: {summary['requests']:,}"
-        + f", of which {summary['inferred_requests']:,} inferred from later ones" * bool(summary["inferred_requests"]),
-        _table([("Where the input goes", "tokens", "share"), *places[: None if places[-1][1] else -1]]),
-        _table(saved),
-        _accounts("By tool", tools, list(_COLUMNS)[:4]),
-        _reasons("Would pass unchanged", summary["unchanged"]),
-        _pricing(dollars["price"]) + "\nA replay can't tell what the agent would have expanded or run again.",
+    tables = [
+        places,
+        saved,
+        table("Tokens by tool", summary["by_tool"], "outputs", "reduced", "received", "first_saved"),
+        table("Would pass unchanged", summary["unchanged"], "outputs", "tokens"),
+    ]
+    heading = f"Requests replayed: {summary['requests']:,}"
+    if summary["inferred_requests"]:
+        heading += f", of which {summary['inferred_requests']:,} inferred from later ones"
+    caveat = "\nA replay can't tell what the agent would have expanded or run again."
+    return _page(heading, tables, dollars["price"]) + caveat
+
+
+def _billed(billed: Json) -> Table:
+    def row(label: str, name: str, dollars: str = "") -> list[str]:
+        return [label, f"{billed[name]:,}", share(billed[name], billed["input"]), dollars]
+
+    rows: Table = [(f"Billed through the proxy ({billed['requests']:,} requests)", "tokens", "share", "dollars")]
+    if billed["requests"]:
+        rows += [
+            row("input", "input", money(billed["dollars"])),
+            row("read from the cache (hit rate)", "read"),
+            row("written to the cache", "written"),
+            ("replies", f"{billed['reply']:,}", "", ""),
+            row("input saved, less expansions", "saved", money(billed["saved_dollars"])),
+            ("that saving, as a share of the input's cost", "", share(billed["saved_dollars"], billed["dollars"]), ""),
+        ]
+    if billed["without_usage"]:
+        rows.append((f"responses that gave no usage ({billed['without_usage']:,})", "", "", ""))
+    return rows
+
+
+def _page(heading: str, tables: list[Table], price: float) -> str:
+    texts = [_aligned(rows) for rows in tables if len(rows) > 1]
+    footer = (
+        f"Tokens are estimates, unless billed. Uncached input is priced at ${price:g} a million (EXTRACTOR_PRICES)."
     )
+    return "\n\n".join([heading, *texts, footer])
 
 
-def _billed(billed: Json) -> str:
-    total, dollars, saved, spared = (billed[name] for name in ("input", "dollars", "saved", "saved_dollars"))
-    rows: list[Row] = [
-        (f"Billed for {billed['requests']:,} requests through the proxy", "tokens", "share", "dollars", "share"),
-        ("input", total, "", _money(dollars), ""),
-        ("read from the cache (hit rate)", billed["read"], _share(billed["read"], total), "", ""),
-        ("written to the cache", billed["written"], _share(billed["written"], total), "", ""),
-        ("replies", billed["reply"], "", "", ""),
-        ("input saved, less expansions", saved, _share(saved, total), _money(spared), _share(spared, dollars)),
-    ]
-    missing = f"Responses that gave no usage: {billed['without_usage']:,}" * bool(billed["without_usage"])
-    return "\n".join(filter(None, [_table(rows) * bool(billed["requests"]), missing]))
-
-
-def _harm(tools: Json) -> str:
-    """The tools whose cuts were most often followed by something come first."""
-    rows: list[Row] = [("What followed a cut", "cuts", *_HARM.values())]
-    for name, account in sorted(tools.items(), key=lambda item: -sum(map(item[1].get, _HARM))):
-        if cuts := account["cuts"]:
-            rows.append((name, cuts, *(f"{account[sign]:,} ({account[sign] / cuts:.0%})" for sign in _HARM)))
-    return _table(rows)
-
-
-def _accounts(title: str, accounts: Json, columns: list[str]) -> str:
-    rows = [(name, *(account[column] for column in columns)) for name, account in accounts.items()]
-    return _table([(title, *(_COLUMNS[column] for column in columns)), *rows])
-
-
-def _reasons(title: str, reasons: Json) -> str:
-    return _table([(title, "outputs", "tokens"), *((name, *sizes.values()) for name, sizes in reasons.items())])
-
-
-def _pricing(price: float) -> str:
-    return f"Tokens are estimates, unless billed. Uncached input is priced at ${price:g} a million (EXTRACTOR_PRICES)."
-
-
-def _table(rows: Sequence[Row]) -> str:
-    """The first row is the heading; with no other, there is no table."""
-    cells = [[f"{cell:,}" if isinstance(cell, int) else _printable(cell) for cell in row] for row in rows[: _ROWS + 1]]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines: list[str] = []
-    for label, *figures in cells:
-        aligned = [figure.rjust(width) for figure, width in zip(figures, widths[1:], strict=True)]
-        lines.append("  ".join([("  " * bool(lines) + label).ljust(widths[0] + 2), *aligned]).rstrip())
-    if len(rows) > len(cells):
-        lines.append(f"  and {len(rows) - len(cells):,} more; --json has them all")
-    return "\n".join(lines) if len(rows) > 1 else ""
+def _aligned(rows: Table) -> str:
+    """The table as lines: names on the left, indented under the title, and figures on the right."""
+    heading, *body = rows
+    shown = [heading]
+    for name, *figures in body[:_MOST_ROWS]:
+        shown.append(["  " + _printable(name), *figures])
+    name_width, *widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
+    lines = []
+    for name, *figures in shown:
+        cells = [name.ljust(name_width), *map(str.rjust, figures, widths)]
+        lines.append("  ".join(cells).rstrip())
+    if len(body) > _MOST_ROWS:
+        lines.append(f"  and {len(body) - _MOST_ROWS:,} more; --json has them all")
+    return "\n".join(lines)
 
 
 def _printable(text: str) -> str:
     """Names and reasons come from outside, and must not steer the terminal."""
     return "".join(character if character.isprintable() else "?" for character in text[:_WIDEST])
-
-
-def _share(part: float, whole: float) -> str:
-    """Rounded down, so that nearly all never reads as all."""
-    return f"{1000 * part // whole / 10:.1f}%" if whole else ""
-
-
-def _money(dollars: float) -> str:
-    return f"{'-' * (dollars < 0)}${abs(dollars):,.{4 if 0 < abs(dollars) < 1 else 2}f}"
-
-
-def _joined(first: str, *sections: str) -> str:
-    return "\n\n".join([first, *filter(None, sections)])

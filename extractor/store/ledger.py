@@ -70,7 +70,7 @@ def public_words(call: Call) -> str:
     if not call.programs:
         return ""
     allowed = {*_PUBLIC_WORDS.split(), *call.programs}
-    names = [os.path.basename(word) for word in call.command[:1000].split()]
+    names = [os.path.basename(word.strip("'\";()")) for word in call.command[:1000].split()]
     public = [name[:40] for name in names if name in allowed]
     return " ".join(public[:_MOST_WORDS])
 

@@ -6,7 +6,8 @@ import select
 import subprocess
 
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run
---disable-background-networking --disable-component-update --disable-sync"""
+--disable-background-networking --disable-component-update --disable-sync --disable-features=BackForwardCache"""
+KEYS = {"Tab": 9, "Enter": 13, "End": 35, "Home": 36, "ArrowUp": 38, "ArrowDown": 40}
 
 
 class Browser:
@@ -38,10 +39,17 @@ class Browser:
         return message["result"]
 
     def open(self, path):
-        self.events.clear()
-        self.call("Page.navigate", url=path.as_uri())
-        while not self.seen("Page.loadEventFired"):
-            self._receive()
+        self._load("Page.navigate", url=path.as_uri())
+
+    def back(self):
+        history = self.call("Page.getNavigationHistory")
+        self._load("Page.navigateToHistoryEntry", entryId=history["entries"][history["currentIndex"] - 1]["id"])
+
+    def press(self, *keys):
+        for key in keys:
+            fields = {"key": key, "windowsVirtualKeyCode": KEYS[key]}
+            self.call("Input.dispatchKeyEvent", type="keyDown", text="\r" if key == "Enter" else "", **fields)
+            self.call("Input.dispatchKeyEvent", type="keyUp", **fields)
 
     def evaluate(self, expression):
         answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
@@ -59,6 +67,12 @@ class Browser:
 
     def close(self):
         self._process.communicate(timeout=30)  # it ends when its pipe is closed
+
+    def _load(self, method, **params):
+        self.events.clear()
+        self.call(method, **params)
+        while not self.seen("Page.loadEventFired"):
+            self._receive()
 
     def _receive(self):
         while b"\0" not in self._unread:

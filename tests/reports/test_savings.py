@@ -90,7 +90,8 @@ def test_names_from_outside_do_not_steer_the_terminal_or_crash_it(monkeypatch):
 
 
 def test_an_empty_store_says_so():
-    assert b"Nothing is recorded yet" in cli("stats").stdout
+    text = cli("stats").stdout
+    assert b"Nothing is recorded yet" in text and b"extractor run" in text
     assert stats()["net_saved"] == 0
 
 
@@ -134,3 +135,54 @@ def test_an_expansion_takes_back_its_share_of_what_a_bill_saved():
     cut = Event("reduced", 1100, 100, "make", "builtin", handle="x1", stretch="s")
     events = [cut, bill(0, 0, 500, (1000, 0)), bill(0, 500, 9, (0, 1000)), Event("expanded", after=250, handle="x1")]
     assert summarise(events)["billed"]["saved"] == 1500
+
+
+def by_filter(tool, kind, name, gain, handle=""):
+    event = Event("reduced", 9000, 1000, tool, "library", handle=handle)
+    return event._replace(filter_kind=kind, filter_name=name, filter_gain=gain)
+
+
+FILTER_EVENTS = [
+    by_filter("cargo", "shipped", "cargo-test", 100),
+    by_filter("cargo", "shipped", "cargo-test", 100)._replace(action="replayed"),
+    by_filter("cargo", "team", "cargo-test", -40),
+    Event("reduced", 9000, 1000, "cargo", "builtin", handle="x1"),
+    Event("expanded", after=5000, handle="x1"),
+    Event("model", 1500, 100, "make", dollars=30, filter_kind="learned", filter_name="abc"),
+    by_filter("make", "learned", "abc", 80),
+    Event("model", 1500, 100, "list_issues", dollars=200, filter_kind="per-output"),
+    by_filter("list_issues", "per-output", "", 2000, "x2"),
+    by_filter("list_issues", "per-output", "", 1000),
+    Event("expanded", after=600, handle="x2"),
+    Event("model", 1500, 100, "search", dollars=7, filter_kind="per-output"),
+    Event("model", tool="search", reason="the filter failed", filter_kind="per-output"),
+    Event("model", 9000, 500, dollars=1),  # a summary of a conversation
+]
+
+
+def test_each_filter_and_tool_has_its_gain_its_expansions_and_its_cost(monkeypatch):
+    monkeypatch.setenv("EXTRACTOR_PRICES", "input=1000000,write=1")  # a token costs a dollar
+    summary = summarise(FILTER_EVENTS)
+
+    def payoffs(part):
+        names = "filter_gain", "cuts_expanded", "model_dollars", "net_dollars"
+        return {name: [account[field] for field in names] for name, account in summary[part].items()}
+
+    assert payoffs("by_filter") == {
+        "per-output: list_issues": [3000, 1, 200, 2200],
+        "shipped: cargo-test": [100, 0, 0, 100],
+        "learned: abc": [80, 0, 30, 50],
+        "team: cargo-test": [-40, 0, 0, -40],
+        "per-output: search": [0, 0, 7, -7],
+    }
+    assert payoffs("filters_by_tool")["cargo"] == [60, 0, 0, 60]  # the built-in result's expansion is not theirs
+    assert (summary["filter_gain"], summary["model"]["dollars"]) == (3140, 238)
+
+
+def test_the_table_of_filters_is_printed(monkeypatch):
+    monkeypatch.setenv("EXTRACTOR_PRICES", "input=1000000,write=1")
+    for event in FILTER_EVENTS:
+        ledger.record(open_store(), event)
+    lines = [" ".join(line.split()) for line in cli("stats").stdout.decode().split("\n")]
+    assert "per-output: list_issues 2 3,000 1 (50%) 600 $200.00 $2,200.00" in lines
+    assert "search 0 0 0 0 $7.00 -$7.00" in lines
