@@ -12,9 +12,20 @@ from extractor.store import ledger, open_store
 
 
 def configure(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("handle", metavar="HANDLE", nargs="?", help="show this output alone (default: the latest ones)")
-    add("-o", "--output", metavar="FILE", default="extractor-report.html", help="- for stdout (default: %(default)s)")
+    parser.epilog = "The page holds your tools' original output, with any secrets in it. Only you can read the file."
+    parser.add_argument(
+        "handle",
+        metavar="HANDLE",
+        nargs="?",
+        help="show only the output with this handle (default: the latest outputs, and the totals)",
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="FILE",
+        default="extractor-report.html",
+        help="the file to write, or - for standard output (default: %(default)s)",
+    )
 
 
 def run(arguments: Namespace) -> int:
@@ -26,9 +37,10 @@ def run(arguments: Namespace) -> int:
     path = os.path.abspath(arguments.output)
     if os.path.islink(path) or (os.path.exists(path) and not os.path.isfile(path)):
         raise UsageError(f"can't write {path}: it is not a plain file")
-    try:  # by a new file, as an old one may be readable by others, or open in their hands
+    try:  # a new file replaces the old one, which others may be able to read or may have open
         with TemporaryDirectory(prefix=".extractor-report-", dir=os.path.dirname(path)) as folder:
-            (draft := Path(folder, "page")).touch(0o600)
+            draft = Path(folder, "page")
+            draft.touch(0o600)
             draft.write_bytes(html)
             draft.replace(path)
     except OSError as error:

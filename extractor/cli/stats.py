@@ -1,4 +1,4 @@
-"""`extractor stats`: what the store's ledger says was saved or, with --replay, what saved requests say would be."""
+"""`extractor stats`: prints what was saved. With --replay, it prints what would have been in past conversations."""
 
 import json
 import os
@@ -13,19 +13,31 @@ from extractor.store import ledger, open_store
 
 
 def configure(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--json", action="store_true", help="print every figure as JSON")
-    add("--replay", metavar="FILE", nargs="*", help="requests, transcripts or folders (default: your agents' own)")
-    add("--history", choices=["keep", "prune"], help="with --replay: the proxy's setting to try (default: keep)")
+    parser.add_argument("--json", action="store_true", help="print every figure as JSON")
+    parser.add_argument(
+        "--replay",
+        metavar="FILE",
+        nargs="*",
+        help="estimate what would have been saved in past conversations. Give files or folders of saved requests or "
+        "transcripts. With none, your Claude Code and Codex transcripts are read. Nothing is sent anywhere",
+    )
+    parser.add_argument(
+        "--history",
+        choices=["keep", "prune"],
+        help="with --replay: whether old tool results are kept or pruned, as with the proxy's --history "
+        "(default: keep)",
+    )
 
 
 def run(arguments: Namespace) -> int:
     if arguments.replay is not None:
-        summary, as_text = _replay(arguments), terminal.forecast
+        summary = _replay(arguments)
+        as_text = terminal.forecast
     elif arguments.history:
         raise UsageError("--history needs --replay")
     else:
-        summary, as_text = summarise(ledger.events(open_store())), terminal.savings
+        summary = summarise(ledger.events(open_store()))
+        as_text = terminal.savings
     text = json.dumps(summary, indent=2) if arguments.json else as_text(summary)
     sys.stdout.buffer.write(text.encode() + b"\n")
     return 0

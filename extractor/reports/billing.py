@@ -1,43 +1,59 @@
-"""Sums what providers billed for the requests that the proxy relayed, and estimates what they would have without us."""
+"""Sums what providers billed for the requests that the proxy relayed, and estimates what the cuts took off that."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from extractor.prices import Pricing, Usage, pricing
-from extractor.reports import Json
+from extractor.reports import Json, rounded
 from extractor.reports.showings import Showing
 from extractor.store.ledger import Event
 
 
-def billed(bills: Sequence[Event], cuts: Sequence[Showing]) -> Json:
+def usual_prices(bills: Sequence[Event]) -> tuple[str, Pricing]:
+    """The model that was billed the most input, and its prices. With no bills, "" and the default prices."""
+    tokens: Counter[tuple[str, str]] = Counter()
+    for bill in bills:
+        if bill.provider:
+            tokens[bill.provider, bill.model] += sum(bill.usage)
+    provider, model = max(tokens, key=tokens.__getitem__, default=("anthropic", ""))
+    return model, pricing(provider, model=model)
+
+
+def billed(bills: Sequence[Event], showings: Sequence[Showing]) -> Json:
     """The "billed" part of `stats --json`. Only what was cut from these very requests counts as saved."""
-    known = [(bill, Usage(*bill.usage)) for bill in bills if bill.provider]
-    tariffs = {name: pricing(*name) for name in {(bill.provider, bill.long_lived) for bill, _ in known}}
-    priced = [(bill, usage, tariffs[bill.provider, bill.long_lived]) for bill, usage in known]
-    total = Usage(*map(sum, zip(*(usage for _, usage in known), strict=True)))
+    known = [bill for bill in bills if bill.provider]
     # An expansion is sent again about as often as the cut before it, so it takes back its share of the replays too.
-    first = sum(bill.saved[0] for bill, _ in known)
-    left = 1 - sum(cut.expanded for cut in cuts if cut.event.stretch) / first if first else 1
+    first_saved = sum(bill.saved[0] for bill in known)
+    expanded = sum(showing.expanded for showing in showings if showing.event.stretch)
+    share_left = 1 - expanded / first_saved if first_saved else 1
+    tokens = Counter(Usage()._asdict())
+    dollars = saved_dollars = 0.0
+    for bill in known:
+        usage = Usage(*bill.usage)
+        prices = pricing(bill.provider, bill.long_lived, bill.model)
+        cost = usage.dollars(prices)
+        tokens.update(usage._asdict())
+        dollars += cost
+        saved_dollars += share_left * _saved(bill, usage).dollars(prices)
+        if bill.pruned and usage.read:  # without pruning, all of the request might have come from the cache
+            saved_dollars -= cost - Usage(read=sum(usage)).dollars(prices)
+    hit_rate = tokens["read"] / (tokens.total() or 1)
     return {
         "requests": len(known),
         "without_usage": len(bills) - len(known),
-        "input": sum(total),
-        **total._asdict(),
-        "reply": sum(bill.after for bill, _ in known),
-        "hit_rate": round(total.read / (sum(total) or 1), 6),
-        "dollars": round(sum(usage.dollars(prices) for _, usage, prices in priced), 6),
-        "saved": round(left * sum(sum(bill.saved) for bill, _ in known)),
-        "saved_dollars": round(sum(left * _saved(*row) - _rewritten(*row) for row in priced), 6),
+        "input": tokens.total(),
+        **tokens,
+        "reply": sum(bill.after for bill in known),
+        "saved": round(share_left * sum(sum(bill.saved) for bill in known)),
+        **rounded({"hit_rate": hit_rate, "dollars": dollars, "saved_dollars": saved_dollars}),
     }
 
 
-def _saved(bill: Event, usage: Usage, prices: Pricing) -> float:
-    """Dollars. What we cut would have been billed as the text around it was."""
+def _saved(bill: Event, usage: Usage) -> Usage:
+    """How the tokens that were cut from a request would have been billed: as the text around them was."""
     first, replayed = bill.saved
-    read = first + replayed if bill.pruned and usage.read else replayed * (2 * usage.read > sum(usage))
+    if bill.pruned and usage.read:
+        return Usage(read=first + replayed)
+    read = replayed if 2 * usage.read > sum(usage) else 0
     new = first + replayed - read
-    return (Usage(0, read, new) if usage.written else Usage(new, read)).dollars(prices)
-
-
-def _rewritten(bill: Event, usage: Usage, prices: Pricing) -> float:
-    """Dollars that pruning cost at most: without it, all of the request might have come from the cache."""
-    return usage.dollars(prices) - Usage(read=sum(usage)).dollars(prices) if bill.pruned and usage.read else 0
+    return Usage(0, read, new) if usage.written else Usage(new, read)

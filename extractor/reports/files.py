@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -14,16 +14,19 @@ _WRAPPERS = "body", "params", "request"  # of the providers' batch files, and of
 
 
 def under(places: Iterable[Path]) -> list[Path]:
-    """Each file, with those of its subagents, which lie in a folder of its name; and the JSON Lines in each folder."""
+    """The JSON Lines files in each folder, and each named file with the transcripts of its subagents."""
     found: list[Path] = []
     for place in places:
-        folder = place if place.is_dir() else place.with_suffix("") / "subagents"
-        found += [place] * (folder != place) + sorted(filter(Path.is_file, folder.rglob("*.jsonl")))
+        folder = place
+        if not place.is_dir():
+            found.append(place)
+            folder = place.with_suffix("") / "subagents"
+        found += sorted(filter(Path.is_file, folder.rglob("*.jsonl")))
     return list(dict.fromkeys(found))
 
 
 def values(path: Path) -> Iterator[Any]:
-    """Each line's value, None for one that is not JSON; or the file's one value. An array gives its items."""
+    """The JSON values in a file, with None for a line that is not JSON. An array gives its items."""
     try:
         with open(path, encoding="utf-8-sig", errors="replace") as file:
             for value in _documents(file):
@@ -44,16 +47,16 @@ def request_in(value: Any) -> Json | None:
     return request_in(_parsed(inner) if isinstance(inner, str) else inner)
 
 
-def _documents(file: TextIO) -> Iterator[Any]:
-    """JSON Lines are read one at a time, since a log of growing requests is large."""
-    lines: Iterator[str] = (line for line in file if line.strip())
-    first = next(lines, "")
-    if _parsed(first) is None:
-        rest = list(lines)
-        if (whole := _parsed(first + "".join(rest))) is not None:
-            return iter([whole])
-        lines = iter(rest)
-    return map(_parsed, chain([first], lines))
+def _documents(file: TextIO) -> Iterable[Any]:
+    """The file's one document, or else its lines. Those are read one at a time, since a log of requests is large."""
+    lines: Iterator[str] = filter(str.strip, file)
+    start = list(islice(lines, 1))
+    if _parsed("".join(start)) is None:
+        start += lines
+        whole = _parsed("".join(start))
+        if whole is not None:
+            return [whole]
+    return map(_parsed, chain(start, lines))
 
 
 def _parsed(text: str) -> Any:

@@ -15,6 +15,7 @@ from extractor_verify import ESCAPE, Span
 # "kept", "cut" or "plain" (neither is known) with its text, or "absent" with a number of line ends.
 Piece = tuple[str, str | int]
 
+_IN_ROW = "action", "tool", "words", "writer", "reason", "handle", "before", "after", "time"
 MOST_OUTPUTS = 200  # limit
 _PREVIEW = 200  # limit: characters
 _ROOM = 32 << 20  # limit: bytes of whole originals in a page
@@ -40,18 +41,10 @@ def described(store: Store, cuts: Sequence[Showing]) -> tuple[list[Json], list[J
 
 
 def _row(event: Event) -> Json:
-    return {
-        "tool": event.tool,
-        "command": event.words,
-        "writer": filter_label(event) if event.filter_kind else event.writer,
-        "gain": event.filter_gain if event.filter_kind else None,
-        "isReplay": event.action == "replayed",
-        "reason": event.reason,
-        "handle": event.handle,
-        "before": event.before,
-        "after": event.after,
-        "time": event.time,
-    }
+    row = {name: getattr(event, name) for name in _IN_ROW}
+    if event.filter_kind:
+        row |= {"writer": filter_label(event), "gain": event.filter_gain}
+    return row
 
 
 class _Details:

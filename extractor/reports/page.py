@@ -43,6 +43,7 @@ def render(store: Store, events: Sequence[Event], handle: str | None = None) -> 
         "handle": handle,
         "summary": summary,
         "tables": tables.breakdown(summary),
+        "priceNote": tables.price_note(summary),
         "timeline": _timeline(showings),
         "outputs": rows,
     }

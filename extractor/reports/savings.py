@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from extractor.prices import Usage, pricing
-from extractor.reports import Json
-from extractor.reports.billing import billed
+from extractor.prices import Usage
+from extractor.reports import Json, rounded
+from extractor.reports.billing import billed, usual_prices
 from extractor.reports.showings import Showing, showings_of
 from extractor.store.ledger import Event
 
@@ -61,37 +61,50 @@ Accounts = defaultdict[str, Account]
 def summarise(events: Iterable[Event]) -> Json:
     """What `stats --json` prints."""
     events = list(events)
+    by_action: defaultdict[str, list[Event]] = defaultdict(list)
+    for event in events:
+        by_action[event.action].append(event)
     showings = showings_of(events)
-    calls = [event for event in events if event.action == "model"]
-    bills = [event for event in events if event.action == "billed"]
     total = Account()
     tools: Accounts = defaultdict(Account)
     writers: Accounts = defaultdict(Account)
     for showing in showings:
-        event = showing.event
         total.add(showing)
+        event = showing.event
         for tool, writer, saved in event.shares:  # a request's replays are one event
             share = Showing(Event("replayed", saved))
             tools[tool or _NO_NAME].add(share)
             writers[writer].add(share)
         if not event.shares:
             tools[_tool_name(event)].add(showing)
-            if event.action != "unchanged":
-                writers[event.writer or _NO_NAME].add(showing)
-    model = _model(calls)
+        if event.writer:
+            writers[event.writer].add(showing)
+
+    model = _model(by_action["model"])
+    priced_as, prices = usual_prices(by_action["billed"])
+    worth = Usage(written=1).dollars(prices)  # of a new token, which is written to the prompt cache
+    dollars = {
+        "price": prices.input,
+        "first_saved": worth * total.first_saved,
+        "expanded": worth * total.expanded,
+        "model": model["dollars"],
+        "net_saved": worth * (total.first_saved - total.expanded) - model["dollars"],
+        "replayed_saved": Usage(read=total.replayed_saved).dollars(prices),
+    }
     return {
         "estimated": True,
         "since": events[0].time if events else None,
         **total.fields(),
-        "dollars": _dollars(total, model["dollars"]),
-        "billed": billed(bills, showings),
+        "dollars": rounded(dollars),
+        "priced_as": priced_as,
+        "billed": billed(by_action["billed"], showings),
         "model": model,
         "by_tool": _ranked(tools),
         "by_writer": _ranked(writers),
-        "by_filter": _payoffs(filter_label, showings, calls),
-        "filters_by_tool": _payoffs(_tool_name, showings, calls),
-        "unchanged": _reasons(event for event in events if event.action == "unchanged"),
-        "remarks": _reasons(event for event in events if event.action == "reduced" and event.reason),
+        "by_filter": _payoffs(filter_label, showings, by_action["model"], worth),
+        "filters_by_tool": _payoffs(_tool_name, showings, by_action["model"], worth),
+        "unchanged": _reasons(by_action["unchanged"]),
+        "remarks": _reasons(event for event in by_action["reduced"] if event.reason),
     }
 
 
@@ -104,7 +117,7 @@ def _tool_name(event: Event) -> str:
     return event.tool or _NO_NAME
 
 
-def _payoffs(name_of: Callable[[Event], str], showings: list[Showing], calls: list[Event]) -> Json:
+def _payoffs(name_of: Callable[[Event], str], showings: list[Showing], calls: list[Event], worth: float) -> Json:
     """For each name, what its filters gained and cost. The largest gain or loss comes first."""
     accounts: Accounts = defaultdict(Account)
     spent: defaultdict[str, float] = defaultdict(float)
@@ -118,8 +131,8 @@ def _payoffs(name_of: Callable[[Event], str], showings: list[Showing], calls: li
     for name in accounts | spent:  # a call that brought no filter has a cost and no showing
         account = accounts[name]
         # The agent might have expanded the built-in result too. As that can't be known, the filter bears it all.
-        net = _worth(account.filter_gain - account.expanded) - spent[name]
-        payoffs[name] = account.fields() | {"model_dollars": round(spent[name], 6), "net_dollars": round(net, 6)}
+        net = worth * (account.filter_gain - account.expanded) - spent[name]
+        payoffs[name] = account.fields() | rounded({"model_dollars": spent[name], "net_dollars": net})
     return dict(sorted(payoffs.items(), key=lambda item: -abs(item[1]["net_dollars"])))
 
 
@@ -135,26 +148,9 @@ def _model(calls: list[Event]) -> Json:
     }
 
 
-def _worth(tokens: int) -> float:
-    """Dollars for new text, which is written to the prompt cache."""
-    return Usage(written=tokens).dollars(pricing())
-
-
-def _dollars(total: Account, spent: float) -> Json:
-    amounts = {
-        "price": pricing().input,
-        "first_saved": _worth(total.first_saved),
-        "expanded": _worth(total.expanded),
-        "model": spent,
-        "net_saved": _worth(total.first_saved - total.expanded) - spent,
-        "replayed_saved": Usage(read=total.replayed_saved).dollars(pricing()),
-    }
-    return {name: round(amount, 6) for name, amount in amounts.items()}
-
-
 def _ranked(accounts: Accounts) -> Json:
-    """Each account's fields, the one with the most tokens first."""
-    order = sorted(accounts, key=lambda name: -accounts[name].received - accounts[name].replayed_saved)
+    """Each account's fields, the one that received the most tokens first."""
+    order = sorted(accounts, key=lambda name: -accounts[name].received)
     return {name: accounts[name].fields() for name in order}
 
 

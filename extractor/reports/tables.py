@@ -34,7 +34,7 @@ def breakdown(summary: Json) -> list[Table]:
     tools = summary["by_tool"]
     harmed = {name: account for name, account in tools.items() if any(account[sign] for sign in _SIGNS)}
     failures = [(reason, f"{count:,}") for reason, count in summary["model"]["failures"].items()]
-    tables = [
+    tables: list[Table] = [
         table("Tokens by tool", tools, "outputs", "received", *_SAVINGS),
         table("Tokens by writer", summary["by_writer"], "reduced", *_SAVINGS),
         table("Each filter", summary["by_filter"], *_PAYOFF),
@@ -62,6 +62,12 @@ def _cell(account: Json, column: str) -> str:
     if column in _SIGNS and value:
         return f"{value:,} ({value / account['cuts']:.0%})"
     return f"{value:,}"
+
+
+def price_note(summary: Json) -> str:
+    """A sentence that says how the savings were priced."""
+    model = f" for {summary['priced_as']}" if summary["priced_as"] else ""
+    return f"Uncached input{model} is priced at ${summary['dollars']['price']:g} a million tokens (EXTRACTOR_PRICES)."
 
 
 def share(part: float, whole: float) -> str:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from extractor.reports import Json
-from extractor.reports.tables import Table, breakdown, money, share, table
+from extractor.reports.tables import Table, breakdown, money, price_note, share, table
 
 _MOST_ROWS = 12  # limit: of a table
 _WIDEST = 70  # limit: characters of a name
@@ -15,6 +15,8 @@ _NOTHING = """Nothing is recorded yet. Each output that goes through extractor i
   extractor stats --replay    see what would have been saved in your past sessions
 
 If you expected figures, check that EXTRACTOR_STORE is the same here as where extractor ran."""
+_FORECAST_LIMITS = """Tokens are estimates. Each request is priced by its own model, or by EXTRACTOR_PRICES.
+This can't tell what the agent would have expanded or run again."""
 _PLACES = {
     "new_tool_output": "tool output, new",
     "resent_tool_output": "tool output, sent again",
@@ -51,8 +53,9 @@ def savings(summary: Json) -> str:
             money(dollars["replayed_saved"]),
         ),
     ]
+    footer = f"Tokens are estimates, unless billed. {_printable(price_note(summary))}"
     heading = f"Outputs since {since}: {summary['outputs']:,}, of which {summary['reduced']:,} reduced"
-    return _page(heading, [totals, _billed(summary["billed"]), *breakdown(summary)], dollars["price"])
+    return _page(heading, [totals, _billed(summary["billed"]), *breakdown(summary)], footer)
 
 
 def forecast(summary: Json) -> str:
@@ -83,8 +86,7 @@ def forecast(summary: Json) -> str:
     heading = f"Requests replayed: {summary['requests']:,}"
     if summary["inferred_requests"]:
         heading += f", of which {summary['inferred_requests']:,} inferred from later ones"
-    caveat = "\nA replay can't tell what the agent would have expanded or run again."
-    return _page(heading, tables, dollars["price"]) + caveat
+    return _page(heading, tables, _FORECAST_LIMITS)
 
 
 def _billed(billed: Json) -> Table:
@@ -106,11 +108,8 @@ def _billed(billed: Json) -> Table:
     return rows
 
 
-def _page(heading: str, tables: list[Table], price: float) -> str:
+def _page(heading: str, tables: list[Table], footer: str) -> str:
     texts = [_aligned(rows) for rows in tables if len(rows) > 1]
-    footer = (
-        f"Tokens are estimates, unless billed. Uncached input is priced at ${price:g} a million (EXTRACTOR_PRICES)."
-    )
     return "\n\n".join([heading, *texts, footer])
 
 
@@ -119,7 +118,7 @@ def _aligned(rows: Table) -> str:
     heading, *body = rows
     shown = [heading]
     for name, *figures in body[:_MOST_ROWS]:
-        shown.append(["  " + _printable(name), *figures])
+        shown.append(["  " + _printable(name[:_WIDEST]), *figures])
     name_width, *widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
     lines = []
     for name, *figures in shown:
@@ -132,4 +131,4 @@ def _aligned(rows: Table) -> str:
 
 def _printable(text: str) -> str:
     """Names and reasons come from outside, and must not steer the terminal."""
-    return "".join(character if character.isprintable() else "?" for character in text[:_WIDEST])
+    return "".join(character if character.isprintable() else "?" for character in text)

@@ -4,6 +4,7 @@ import pytest
 
 from extractor import Reducer
 from extractor.core.tokens import estimate
+from extractor.prices import pricing
 from extractor.reports.savings import summarise
 from extractor.store import ledger, open_store
 from extractor.store.ledger import Event
@@ -60,7 +61,7 @@ def test_replays_are_priced_as_cached_and_model_spend_is_subtracted(monkeypatch)
         "replayed_saved": 0.2,
     }
     assert (summary["model"]["calls"], summary["model"]["failures"]) == (1, {"the filter failed": 1})
-    assert set(summary["by_writer"]) == {"model", "(unnamed)"}
+    assert set(summary["by_writer"]) == {"model"}
 
 
 def test_pruning_an_old_output_is_no_second_output_and_no_first_time_saving():
@@ -186,3 +187,13 @@ def test_the_table_of_filters_is_printed(monkeypatch):
     lines = [" ".join(line.split()) for line in cli("stats").stdout.decode().split("\n")]
     assert "per-output: list_issues 2 3,000 1 (50%) 600 $200.00 $2,200.00" in lines
     assert "search 0 0 0 0 $7.00 -$7.00" in lines
+
+
+def test_a_bill_is_priced_by_its_model_and_savings_by_the_model_that_was_billed_most():
+    small, large = "claude-haiku-4-5", "claude-opus-4-1"
+    prices = {model: pricing(model=model).input for model in (small, large)}
+    bills = [bill(1000, 0, 0, (0, 0), model=small)] * 2 + [bill(1_000_000, 0, 0, (0, 0), model=large)]
+    summary = summarise(bills)
+    assert summary["billed"]["dollars"] == pytest.approx(0.002 * prices[small] + prices[large])
+    assert (summary["priced_as"], summary["dollars"]["price"]) == (large, prices[large])
+    assert len({pricing().input, *prices.values()}) == 3

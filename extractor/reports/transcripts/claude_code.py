@@ -22,16 +22,32 @@ def turns(records: Sequence[Json]) -> Iterator[Turn]:
     tree = _Tree()
     for record in records:
         tree.add(record)
-    shapes = {str(record.get("shapeHash")): fields(record["shape"]) for record in records if "shape" in record}
-    heads = {str(record["id"]): shapes.get(str(record.get("shapeHash"))) for record in records if "id" in record}
+    heads = _heads(records)
     for reply_id, (node, record) in tree.replies.items():
-        message, head = record["message"], heads.get(str(record.get("requestRef"))) or {}
-        if node.parent and message.get("model") != "<synthetic>":  # the host's own words, such as an error
-            bill = usage.bill_of(usage.reported(message))
-            is_long = record.get("promptCacheRequested") == "1h" or (bill and bill.long_lived)
-            caching = {"type": "ephemeral", "ttl": "1h" if is_long else "5m"}  # it marks the last block
-            body = head | {"model": message.get("model"), "messages": node.history(), "cache_control": caching}
-            yield Turn(reply_id, body, time_of(record), sum(bill.usage) if bill and not head else 0)
+        message = record["message"]
+        if not node.parent or message.get("model") == "<synthetic>":  # the host's own words, such as an error
+            continue
+        head = heads.get(str(record.get("requestRef")), {})
+        bill = usage.bill_of(usage.reported(message))
+        is_long = record.get("promptCacheRequested") == "1h" or (bill and bill.long_lived)
+        body = head | {
+            "model": message.get("model"),
+            "messages": node.history(),
+            "cache_control": {"type": "ephemeral", "ttl": "1h" if is_long else "5m"},  # it marks the last block
+        }
+        billed = sum(bill.usage) if bill and not head else 0
+        yield Turn(reply_id, body, time_of(record), billed)
+
+
+def _heads(records: Sequence[Json]) -> dict[str, Json]:
+    """The system prompt and the tools of each recorded request, by its id."""
+    shapes = {str(record.get("shapeHash")): record["shape"] for record in records if "shape" in record}
+    heads = {}
+    for record in records:
+        if "id" in record:
+            shape = shapes.get(str(record.get("shapeHash")))
+            heads[str(record["id"])] = fields(shape)
+    return heads
 
 
 class _Node:
@@ -41,7 +57,9 @@ class _Node:
         self.results: _Node | None = None  # of a reply: the one message that holds all its tool results
 
     def history(self) -> list[Json]:
-        messages, node = [], self.parent
+        """The messages before this one, oldest first."""
+        messages = []
+        node = self.parent
         while node:
             messages.append(node.message)
             node = node.parent
@@ -56,15 +74,18 @@ class _Tree:
         self._latest: _Node | None = None
 
     def add(self, record: Json) -> None:
-        uuid, message = str(record.get("uuid") or ""), record.get("message")
+        uuid = str(record.get("uuid") or "")
+        message = record.get("message")
         if uuid in self._nodes:  # a fork writes some records twice
             return
         node = self._parent(record)
         if isinstance(message, dict) and record.get("type") in ("user", "assistant"):
             content = message.get("content")
-            blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
-            blocks = [block for _, block in objects(blocks)]
-            node = self._reply(node, record, blocks) if record["type"] == "assistant" else self._user(node, blocks)
+            if isinstance(content, str):
+                content = [{"type": "text", "text": content}]
+            blocks = [block for _, block in objects(content)]
+            is_reply = record["type"] == "assistant"
+            node = self._reply(node, record, blocks) if is_reply else self._user(node, blocks)
             node.message["content"] += blocks
         elif reminders := objects(record.get("rendered")):
             node = _Node(node, "system")
@@ -75,20 +96,25 @@ class _Tree:
             self._latest = node
 
     def _parent(self, record: Json) -> _Node | None:
-        """Where the link is missing or broken, the record before."""
+        """The message that the record follows. If its link is missing or broken, that is the latest one."""
         link = record.get("parentUuid", "")
-        node = None if link is None else self._nodes.get(str(link), self._latest)
+        if link is None:  # a root
+            return None
+        node = self._nodes.get(str(link), self._latest)
         return node and (node.results or node)
 
     def _reply(self, parent: _Node | None, record: Json, blocks: list[Json]) -> _Node:
         reply_id = str(record["message"].get("id") or record.get("uuid") or os.urandom(8).hex())
         node, _ = self.replies.setdefault(reply_id, (_Node(parent, "assistant"), record))
-        self._callers |= {str(block.get("id")): node for block in blocks if block.get("type") == "tool_use"}
+        for block in blocks:
+            if block.get("type") == "tool_use":
+                self._callers[str(block.get("id"))] = node
         return node
 
     def _user(self, parent: _Node | None, blocks: list[Json]) -> _Node:
         for block in blocks:
-            if block.get("type") == "tool_result" and (caller := self._callers.get(str(block.get("tool_use_id")))):
+            caller = self._callers.get(str(block.get("tool_use_id")))
+            if caller and block.get("type") == "tool_result":
                 caller.results = caller.results or _Node(caller, "user")
                 return caller.results
         return _Node(parent, "user")

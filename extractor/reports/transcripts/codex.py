@@ -19,7 +19,9 @@ def turns(records: Sequence[Json]) -> Iterator[Turn]:
     """One for each reply from the model."""
     payloads = [fields(record.get("payload")) for record in records]
     counts = (fields(payload.get("info")).get("last_token_usage") for payload in payloads)
-    bill = usage.bill_of(fields(next(filter(None, counts), None)))
+    first_count = next(filter(None, counts), None)
+    bill = usage.bill_of(fields(first_count))
+    billed = sum(bill.usage) if bill else 0
     settings: Json = {}
     items: list[Json] = []
     for record, payload in zip(records, payloads, strict=True):
@@ -32,10 +34,11 @@ def turns(records: Sequence[Json]) -> Iterator[Turn]:
                 items = [_seen(fields(item)) for item in listed(payload.get("replacement_history"))]
             case "response_item":
                 if payload.get("type") == "additional_tools":  # then the instructions are an item too
-                    settings["instructions"] = bill = None
+                    settings["instructions"] = None
+                    billed = 0
                 if items and _is_reply(payload) and not _is_reply(items[-1]):
                     reply_id = str(hash(tuple(blocks.texts([items[-1], payload]))))
-                    yield Turn(reply_id, settings | {"input": items}, time_of(record), sum(bill.usage) if bill else 0)
+                    yield Turn(reply_id, settings | {"input": items}, time_of(record), billed)
                 items = [*items, _seen(payload)]
 
 
@@ -44,4 +47,5 @@ def _is_reply(item: Json) -> bool:
 
 
 def _seen(item: Json) -> Json:
+    """The item with only the fields that the model sees."""
     return {name: value for name, value in item.items() if name not in _UNSEEN}

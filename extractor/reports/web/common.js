@@ -3,7 +3,7 @@
 
 const byId = (id) => document.getElementById(id);
 const embedded = (id) => JSON.parse(byId(id).textContent);
-const { handle, summary, tables, timeline, outputs } = embedded("overview");
+const { handle, summary, tables, priceNote, timeline, outputs } = embedded("overview");
 
 const figure = new Intl.NumberFormat("en-US").format;
 const rounded = new Intl.NumberFormat("en-US", { notation: "compact" }).format;

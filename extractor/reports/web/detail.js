@@ -1,6 +1,6 @@
 // The pane that shows one output: its figures, its filter and its lines.
 
-const titleOf = (entry) => entry.command || entry.tool || "(unnamed)";
+const titleOf = (entry) => entry.words || entry.tool || "(unnamed)";
 
 // The search box, and the buttons that choose what `lines` shows.
 function views({ pieces, sent }, lines) {
@@ -37,7 +37,7 @@ function factsOf({ before, after, expanded, writer, gain, handle }) {
     before && `${figure(before)} → ${figure(after)} tokens`,
     expanded && `${figure(expanded)} expanded later`,
     writer,
-    gain !== null && `${figure(Math.abs(gain))} ${gain < 0 ? "more" : "fewer"} than built-in`,
+    gain !== undefined && `${figure(Math.abs(gain))} ${gain < 0 ? "more" : "fewer"} than built-in`,
     handle,
   ]);
 }

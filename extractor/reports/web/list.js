@@ -10,7 +10,7 @@ function listRow(entry) {
   const cells = [
     html("b", {}, titleOf(entry)),
     html("span", { class: entry.expanded ? "lost" : "saved" }, `${share(net, entry.before)} ${entry.expanded ? "net" : "cut"}`),
-    html("small", { title: entry.writer }, listed([when(entry.time), entry.isReplay ? "replay" : entry.writer])),
+    html("small", { title: entry.writer }, listed([when(entry.time), entry.action === "replayed" ? "replay" : entry.writer])),
     html("small", {}, `${rounded(entry.before)} → ${rounded(entry.after + entry.expanded)}`),
     html("code", { title: entry.preview }, entry.preview),
     marks && html("strong", { class: "lost" }, marks),
@@ -18,8 +18,8 @@ function listRow(entry) {
   return button({}, cells, () => update({ chosen: idOf(entry) }));
 }
 
-function textOf({ command, tool, writer, reason, handle, preview }) {
-  return [command, tool, writer, reason, handle, preview].join("\n").toLowerCase().replace(/[ \t]+/g, " ");
+function textOf({ words, tool, writer, reason, handle, preview }) {
+  return [words, tool, writer, reason, handle, preview].join("\n").toLowerCase().replace(/[ \t]+/g, " ");
 }
 
 // The outputs that have the text, or else the closest runs of a program that it names; and what to say about them.
@@ -30,7 +30,7 @@ function found(text) {
   const names = words.map((word) => word.split("/").at(-1));
   const runs = outputs.filter((entry) => entry.tool && names.includes(entry.tool.toLowerCase()));
   if (!runs.length) return [[], whyNone(names)];
-  const closeness = (entry) => entry.command.toLowerCase().split(" ").filter((word) => names.includes(word)).length;
+  const closeness = (entry) => entry.words.toLowerCase().split(" ").filter((word) => names.includes(word)).length;
   const best = Math.max(...runs.map(closeness));
   return [runs.filter((entry) => closeness(entry) === best), `These are the closest runs. ${NOT_RECORDED}`];
 }

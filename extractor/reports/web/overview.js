@@ -86,7 +86,7 @@ function scope() {
 }
 
 byId("scope").textContent = scope();
-byId("price").textContent = summary.dollars.price;
+byId("price").textContent = priceNote;
 byId("start").hidden = Boolean(handle || summary.since);
 byId("all-whole").hidden = Boolean(!summary.outputs || summary.cuts);
 document.querySelector("footer").hidden = !byId("start").hidden;
