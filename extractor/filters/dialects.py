@@ -26,7 +26,7 @@ class Reply(NamedTuple):
     may_pass: bool = False  # the fault is the server's or the network's
     retry_after: float = 0
     complaint: str = ""  # the server's own message. It may quote the key, so it is never shown or stored
-    dollars: float | None = None  # the cost, if an agent has worked it out
+    model: str = ""  # the one that answered, if an agent chose it
 
 
 class Dialect(NamedTuple):

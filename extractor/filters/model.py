@@ -36,6 +36,10 @@ def model_of(name: str, store: Store, spend_cap: float, client: Any = None) -> "
     """
     if client is not None:
         return Model(providers.by_client(client, name), store, spend_cap)
+    if name.partition(":")[0] in ("claude", "codex"):
+        from extractor.filters.agents import Agent
+
+        return Model(Agent(name), store, spend_cap)
     return Model(providers.by_name(name), store, spend_cap)
 
 
@@ -75,7 +79,7 @@ class Model:
                 return TOO_LONG if providers.is_too_long(reply) else Declined(reply.fault, may_pass=True)
             text = reply.text.encode(errors="replace")
             read, written = reply.tokens or (sent, estimate(text))
-            dollars = self.cost(read, written) if reply.dollars is None else reply.dollars
+            dollars = self.cost(read, written, reply.model)
             ledger.record(self._store, about._replace(before=read, after=written, writer=self.name, dollars=dollars))
             self._add_to_spending(_today(), _millionths(dollars))
         if _was_cut(read, sent):
@@ -84,9 +88,9 @@ class Model:
             return Declined(reply.fault or "the model's reply was empty", reply.may_pass)
         return text.decode()
 
-    def cost(self, read: int, written: int) -> float:
+    def cost(self, read: int, written: int, model: str = "") -> float:
         """The dollars for a call with this many tokens in its prompt and in its reply."""
-        prompt_price, reply_price = model_prices(self._provider.model)
+        prompt_price, reply_price = model_prices(model or self._provider.model)
         return (read * prompt_price + written * reply_price) / 1e6
 
     @contextmanager
