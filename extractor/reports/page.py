@@ -6,15 +6,17 @@ policy lets no other script run and nothing be fetched.
 
 import base64
 import hashlib
+import html
 import json
 import time
 from collections.abc import Sequence
+from itertools import starmap
 from pathlib import Path
 from string import Template
 from typing import Any
 
 from extractor.reports import Json, outputs, tables
-from extractor.reports.savings import Account, summarise
+from extractor.reports.savings import account_of, summarise
 from extractor.reports.showings import Showing, showings_of
 from extractor.store import Store, originals
 from extractor.store.ledger import Event
@@ -29,10 +31,10 @@ _STEPS = 60, 600, 3600, 6 * 3600, _DAY, 7 * _DAY, 30 * _DAY  # seconds in a bar
 def render(store: Store, events: Sequence[Event], handle: str | None = None) -> bytes:
     """The page. With a handle, it holds nothing about any other output. Raises UnknownHandle."""
     showings = showings_of(events)
-    cuts = [showing for showing in showings if showing.is_cut]
+    cuts = [showing for showing in showings if showing.is_cut and showing.event.handle]
     if handle is not None:
         events = [event for event in events if handle and event.handle == handle]
-        cuts = [cut for cut in cuts if handle and cut.event.handle == handle]
+        cuts = [cut for cut in cuts if cut.event.handle == handle]
         if not cuts:  # such as a run that has not ended
             originals.read(store, handle, "")
             cuts = [Showing(Event("reduced", handle=handle, time=time.time()))]
@@ -48,8 +50,8 @@ def render(store: Store, events: Sequence[Event], handle: str | None = None) -> 
         "outputs": rows,
     }
     data = [_embedded("overview", overview)]
-    for index, detail in enumerate(details):  # an element each, so that the browser parses only the one on show
-        data.append(_embedded(f"detail-{index}", detail))
+    # An element each, so that the browser parses only the one on show.
+    data += starmap(_embedded, details.items())
     style = _file("report.css")
     script = "".join(map(_file, _SCRIPTS))
     policy = f"default-src 'none'; base-uri 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}"
@@ -65,18 +67,18 @@ def _timeline(showings: Sequence[Showing]) -> Json:
     step = next((step for step in _STEPS if last - first < step * _MOST_BARS), _STEPS[-1])
     local_first = first + time.localtime(last).tm_gmtoff
     start = first - local_first % min(step, _DAY)
-    periods = [Account() for _ in range(int((last - start) // step) + 1)]
+    periods: list[list[Showing]] = [[] for _ in range(int((last - start) // step) + 1)]
     for showing in showings:
         index = int((showing.event.time - start) // step)
-        periods[index].add(showing)
-    return {"start": start, "step": step, "periods": [period.fields() for period in periods]}
+        periods[index].append(showing)
+    return {"start": start, "step": step, "periods": list(map(account_of, periods))}
 
 
 def _embedded(name: str, value: Any) -> str:
     """A script element with the value as JSON. Without a `<`, nothing can end the element or open a comment in it."""
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     text = text.replace("<", "\\u003c")
-    return f'<script type="application/json" id="{name}">{text}</script>'
+    return f'<script type="application/json" id="{html.escape(name)}">{text}</script>'
 
 
 def _allowed(source: str) -> str:

@@ -1,8 +1,10 @@
 """Adds up the ledger. A saving counts once; what its replays save is kept apart and never enters the net figure."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from operator import attrgetter
+from typing import Any
 
 from extractor.prices import Usage
 from extractor.reports import Json, rounded
@@ -10,52 +12,35 @@ from extractor.reports.billing import billed, usual_prices
 from extractor.reports.showings import Showing, showings_of
 from extractor.store.ledger import Event
 
-_NO_NAME = "(unnamed)"
 
-
-@dataclass
-class Account:
-    """Counts and estimated tokens, for everything or for one tool, writer or filter."""
-
-    outputs: int = 0
-    reduced: int = 0
-    received: int = 0
-    first_saved: int = 0
-    filter_gain: int = 0  # the part of `first_saved` that the built-in writer would not have saved
-    replays: int = 0
-    replayed_saved: int = 0
-    expansions: int = 0
-    expanded: int = 0
-    cuts: int = 0
-    cuts_expanded: int = 0
-    reruns: int = 0
-    possible_reruns: int = 0
-
-    def add(self, showing: Showing) -> None:
+def account_of(showings: Sequence[Showing]) -> Json:
+    """Their counts and estimated tokens."""
+    firsts = []
+    replays = []
+    for showing in showings:
         event = showing.event
-        saved = event.before - event.after
-        self.expansions += showing.expansions
-        self.expanded += showing.expanded
         if event.action == "replayed" or event.writer == "pruned":  # what is pruned was already in the prompt cache
-            self.replays += 1
-            self.replayed_saved += saved
+            replays.append(event)
         elif event.action in ("reduced", "unchanged"):
-            self.outputs += 1
-            self.reduced += event.action == "reduced"
-            self.received += event.before
-            self.first_saved += saved
-            self.filter_gain += event.filter_gain
-        if showing.is_cut:
-            self.cuts += 1
-            self.cuts_expanded += showing.expanded > 0
-            self.reruns += showing.rerun
-            self.possible_reruns += showing.possible_rerun
-
-    def fields(self) -> Json:
-        return vars(self) | {"net_saved": self.first_saved - self.expanded}
-
-
-Accounts = defaultdict[str, Account]
+            firsts.append(event)
+    expanded = _sum("expanded", showings)
+    first_saved = _saved(firsts)
+    return {
+        "outputs": len(firsts),
+        "reduced": sum(event.action == "reduced" for event in firsts),
+        "received": _sum("before", firsts),
+        "first_saved": first_saved,
+        "filter_gain": _sum("filter_gain", firsts),
+        "replays": len(replays),
+        "replayed_saved": _saved(replays),
+        "expansions": _sum("expansions", showings),
+        "expanded": expanded,
+        "net_saved": first_saved - expanded,
+        "cuts": _sum("is_cut", showings),
+        "cuts_expanded": sum(showing.is_cut for showing in showings if showing.expanded),
+        "reruns": _sum("rerun", showings),
+        "possible_reruns": _sum("possible_rerun", showings),
+    }
 
 
 def summarise(events: Iterable[Event]) -> Json:
@@ -65,44 +50,35 @@ def summarise(events: Iterable[Event]) -> Json:
     for event in events:
         by_action[event.action].append(event)
     showings = showings_of(events)
-    total = Account()
-    tools: Accounts = defaultdict(Account)
-    writers: Accounts = defaultdict(Account)
-    for showing in showings:
-        total.add(showing)
-        event = showing.event
-        for tool, writer, saved in event.shares:  # a request's replays are one event
-            share = Showing(Event("replayed", saved))
-            tools[tool or _NO_NAME].add(share)
-            writers[writer].add(share)
-        if not event.shares:
-            tools[_tool_name(event)].add(showing)
-        if event.writer:
-            writers[event.writer].add(showing)
+    written = [showing for showing in showings if showing.event.writer]
+    calls = list(map(Showing, by_action["model"]))  # so that their cost goes to a filter, even one that failed
+    filtered = [showing for showing in showings + calls if showing.event.filter_kind]
+    total = account_of(showings)
 
     model = _model(by_action["model"])
     priced_as, prices = usual_prices(by_action["billed"])
     worth = Usage(written=1).dollars(prices)  # of a new token, which is written to the prompt cache
     dollars = {
         "price": prices.input,
-        "first_saved": worth * total.first_saved,
-        "expanded": worth * total.expanded,
+        "first_saved": worth * total["first_saved"],
+        "expanded": worth * total["expanded"],
         "model": model["dollars"],
-        "net_saved": worth * (total.first_saved - total.expanded) - model["dollars"],
-        "replayed_saved": Usage(read=total.replayed_saved).dollars(prices),
+        "net_saved": worth * total["net_saved"] - model["dollars"],
+        "replayed_saved": Usage(read=total["replayed_saved"]).dollars(prices),
     }
+    payoff_of = partial(_payoff_of, worth)
     return {
         "estimated": True,
         "since": events[0].time if events else None,
-        **total.fields(),
+        **total,
         "dollars": rounded(dollars),
         "priced_as": priced_as,
         "billed": billed(by_action["billed"], showings),
         "model": model,
-        "by_tool": _ranked(tools),
-        "by_writer": _ranked(writers),
-        "by_filter": _payoffs(filter_label, showings, by_action["model"], worth),
-        "filters_by_tool": _payoffs(_tool_name, showings, by_action["model"], worth),
+        "by_tool": _split(showings, _tool_name),
+        "by_writer": _split(written, attrgetter("writer")),
+        "by_filter": _split(filtered, filter_label, payoff_of),
+        "filters_by_tool": _split(filtered, _tool_name, payoff_of),
         "unchanged": _reasons(by_action["unchanged"]),
         "remarks": _reasons(event for event in by_action["reduced"] if event.reason),
     }
@@ -114,26 +90,25 @@ def filter_label(event: Event) -> str:
 
 
 def _tool_name(event: Event) -> str:
-    return event.tool or _NO_NAME
+    return event.tool or "(unnamed)"
 
 
-def _payoffs(name_of: Callable[[Event], str], showings: list[Showing], calls: list[Event], worth: float) -> Json:
-    """For each name, what its filters gained and cost. The largest gain or loss comes first."""
-    accounts: Accounts = defaultdict(Account)
-    spent: defaultdict[str, float] = defaultdict(float)
+def _split(showings: list[Showing], name_of: Callable[[Event], str], add_up: Callable[..., Json] = account_of) -> Json:
+    """An account for each name, the one that received the most tokens first."""
+    groups = defaultdict(list)
     for showing in showings:
-        if showing.event.filter_kind:
-            accounts[name_of(showing.event)].add(showing)
-    for call in calls:
-        if call.filter_kind:
-            spent[name_of(call)] += call.dollars
-    payoffs = {}
-    for name in accounts | spent:  # a call that brought no filter has a cost and no showing
-        account = accounts[name]
-        # The agent might have expanded the built-in result too. As that can't be known, the filter bears it all.
-        net = worth * (account.filter_gain - account.expanded) - spent[name]
-        payoffs[name] = account.fields() | rounded({"model_dollars": spent[name], "net_dollars": net})
-    return dict(sorted(payoffs.items(), key=lambda item: -abs(item[1]["net_dollars"])))
+        groups[name_of(showing.event)].append(showing)
+    accounts = [(name, add_up(group)) for name, group in groups.items()]
+    return dict(sorted(accounts, key=lambda pair: -pair[1]["received"]))
+
+
+def _payoff_of(worth: float, showings: list[Showing]) -> Json:
+    """The account of a filter's results and model calls, with the dollars that it gained over the built-in writer."""
+    account = account_of(showings)
+    spent = _sum("event.dollars", showings)
+    # The agent might have expanded the built-in result too. As that can't be known, the filter bears it all.
+    net = worth * (account["filter_gain"] - account["expanded"]) - spent
+    return account | rounded({"model_dollars": spent, "net_dollars": net})
 
 
 def _model(calls: list[Event]) -> Json:
@@ -141,17 +116,11 @@ def _model(calls: list[Event]) -> Json:
     failures = Counter(call.reason for call in calls if call.reason)
     return {
         "calls": len(paid),
-        "prompt_tokens": sum(call.before for call in paid),
-        "reply_tokens": sum(call.after for call in paid),
-        "dollars": round(sum(call.dollars for call in paid), 6),
+        "prompt_tokens": _sum("before", paid),
+        "reply_tokens": _sum("after", paid),
+        "dollars": _sum("dollars", paid),
         "failures": dict(failures.most_common()),
     }
-
-
-def _ranked(accounts: Accounts) -> Json:
-    """Each account's fields, the one that received the most tokens first."""
-    order = sorted(accounts, key=lambda name: -accounts[name].received)
-    return {name: accounts[name].fields() for name in order}
 
 
 def _reasons(events: Iterable[Event]) -> Json:
@@ -163,3 +132,12 @@ def _reasons(events: Iterable[Event]) -> Json:
         outputs[reason] += 1
         tokens[reason] += event.before
     return {reason: {"outputs": outputs[reason], "tokens": size} for reason, size in tokens.most_common()}
+
+
+def _saved(events: list[Event]) -> Any:
+    return _sum("before", events) - _sum("after", events)
+
+
+def _sum(field: str, items: Iterable[object]) -> Any:
+    """The total of an attribute. Dollars are rounded to six decimals."""
+    return round(sum(map(attrgetter(field), items)), 6)

@@ -20,8 +20,8 @@ class Showing:
 
     @property
     def is_cut(self) -> bool:
-        """Whether a reduced result was handed out. A request's replay of earlier turns has no writer."""
-        return bool(self.event.writer)
+        """Whether a reduced result was handed out. A request's replay of its earlier turns hands out none."""
+        return self.event.action == "reduced" or bool(self.event.key)
 
 
 def showings_of(events: Iterable[Event]) -> list[Showing]:
@@ -30,6 +30,9 @@ def showings_of(events: Iterable[Event]) -> list[Showing]:
     for event in events:
         if event.action == "expanded":
             history.expand(event)
+        elif event.shares:  # a request's replays are one event
+            for tool, writer, saved in event.shares:
+                history.show(Event("replayed", saved, 0, tool, writer, time=event.time))
         elif event.action not in ("model", "billed"):
             history.show(event)
     return history.showings

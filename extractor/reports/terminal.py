@@ -15,6 +15,9 @@ _NOTHING = """Nothing is recorded yet. Each output that goes through extractor i
   extractor stats --replay    see what would have been saved in your past sessions
 
 If you expected figures, check that EXTRACTOR_STORE is the same here as where extractor ran."""
+_TERMS = """A cut is each time that a reduced output was handed out. A replay is the same result sent again.
+Tokens are estimates, unless billed. `extractor report` shows what was kept and cut.
+"""
 _FORECAST_LIMITS = """Tokens are estimates. Each request is priced by its own model, or by EXTRACTOR_PRICES.
 This can't tell what the agent would have expanded or run again."""
 _PLACES = {
@@ -43,7 +46,7 @@ def savings(summary: Json) -> str:
         ("Estimated", "tokens", "share", "dollars"),
         ("tool output received", f"{received:,}", "", ""),
         row("saved the first time, after markers", "first_saved"),
-        row(f"expansions ({summary['expansions']:,})", "expanded", -1),
+        row(f"given back by expansions ({summary['expansions']:,})", "expanded", -1),
         (f"model calls ({summary['model']['calls']:,})", "", "", money(-dollars["model"])),
         row("net", "net_saved"),
         (
@@ -53,7 +56,7 @@ def savings(summary: Json) -> str:
             money(dollars["replayed_saved"]),
         ),
     ]
-    footer = f"Tokens are estimates, unless billed. {_printable(price_note(summary))}"
+    footer = _TERMS + _printable(price_note(summary))
     heading = f"Outputs since {since}: {summary['outputs']:,}, of which {summary['reduced']:,} reduced"
     return _page(heading, [totals, _billed(summary["billed"]), *breakdown(summary)], footer)
 

@@ -251,6 +251,7 @@ def test_a_run_is_found_by_its_command_and_a_miss_says_why(show, monkeypatch):
         (" Cargo  test", ["cargo test"], ""),
         ("cargo test --lib", ["cargo test"], "arguments are not recorded"),
         (".venv/bin/pytest -q", ["uv run pytest", "python -m pytest"], "closest runs"),
+        ("cargo metadata", ["cargo build", "cargo test"], "closest runs"),
         ("hunter2", [], "arguments are not recorded"),
         ("git status", [], "1 output of git passed unchanged"),
         ("tox -e py", [], "older than those in this page"),

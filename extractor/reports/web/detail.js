@@ -45,7 +45,7 @@ function factsOf({ before, after, expanded, writer, gain, handle }) {
 function showDetail(entry) {
   byId("detail").replaceChildren();
   if (!entry) return;
-  const detail = embedded(`detail-${entry.detail}`);
+  const detail = embedded(entry.detail);
   const lines = html("div", { class: "lines", tabindex: 0, role: "group", "aria-label": "Lines of the output" });
   moveByArrows(lines, ".tag");
   const title = html("div", {}, html("h2", {}, titleOf(entry)), html("small", {}, factsOf(entry)));
@@ -55,7 +55,7 @@ function showDetail(entry) {
   filled(byId("detail"), {}, [
     html("div", { class: "head" }, title, views(detail, lines)),
     entry.reason && html("p", { class: "reason" }, html("small", {}, "Reason: "), entry.reason),
-    detail.notices.map(notice),
+    detail.notice && notice(detail.notice),
     filter && html("details", isOpen ? { open: "" } : {}, filter),
     lines,
   ]);

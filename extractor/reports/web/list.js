@@ -22,6 +22,14 @@ function textOf({ words, tool, writer, reason, handle, preview }) {
   return [words, tool, writer, reason, handle, preview].join("\n").toLowerCase().replace(/[ \t]+/g, " ");
 }
 
+// A recorded word that was asked for counts for a run. Another subcommand counts against it, but a wrapper does not.
+function closeness({ words, tool }, names) {
+  const recorded = words.toLowerCase().split(" ");
+  const subcommands = recorded.slice(recorded.indexOf(tool.toLowerCase()) + 1).filter(Boolean);
+  const isAsked = (word) => names.includes(word);
+  return recorded.filter(isAsked).length - subcommands.filter((word) => !isAsked(word)).length;
+}
+
 // The outputs that have the text, or else the closest runs of a program that it names; and what to say about them.
 function found(text) {
   const words = text.toLowerCase().trim().split(/\s+/);
@@ -30,9 +38,9 @@ function found(text) {
   const names = words.map((word) => word.split("/").at(-1));
   const runs = outputs.filter((entry) => entry.tool && names.includes(entry.tool.toLowerCase()));
   if (!runs.length) return [[], whyNone(names)];
-  const closeness = (entry) => entry.words.toLowerCase().split(" ").filter((word) => names.includes(word)).length;
-  const best = Math.max(...runs.map(closeness));
-  return [runs.filter((entry) => closeness(entry) === best), `These are the closest runs. ${NOT_RECORDED}`];
+  const scores = runs.map((entry) => closeness(entry, names));
+  const best = Math.max(...scores);
+  return [runs.filter((_, at) => scores[at] === best), `These are the closest runs. ${NOT_RECORDED}`];
 }
 
 function whyNone(names) {

@@ -81,7 +81,7 @@ function table([[title, ...headings], ...rows]) {
 function scope() {
   if (handle) return `The output ${handle}. Tokens are estimates.`;
   if (!summary.since) return "Nothing is recorded yet.";
-  const list = outputs.length < summary.cuts ? ` The list has ${outputs.length} of ${counted(summary.cuts, "cut")}.` : "";
+  const list = outputs.length < summary.reduced ? ` The list has ${outputs.length} of them.` : "";
   return `${counted(summary.outputs, "output")} since ${when(summary.since)}, ${figure(summary.reduced)} reduced.${list} Tokens are estimates.`;
 }
 
