@@ -33,23 +33,25 @@ def described(store: Store, cuts: Sequence[Showing]) -> tuple[list[Json], dict[s
     rows = []
     details: dict[str, Json] = {}
     room = _ROOM
-    harmful = 0
-    for position, cut in enumerate(reversed(cuts)):
+    for cut in _listed(cuts):
         event = cut.event
-        is_rerun = cut.rerun or cut.possible_rerun
-        is_harmful = is_rerun or cut.expanded > 0
-        harmful += is_harmful
-        if position >= MOST_OUTPUTS and (not is_harmful or harmful > MOST_OUTPUTS):
-            continue
         name = event.key or event.handle
         if name not in details:
             details[name], room = _detail(store, event, room)
         row = {field: getattr(event, field) for field in _IN_ROW}
-        row.update(detail=name, preview=details[name]["preview"], expanded=cut.expanded, rerun=is_rerun)
+        row.update(detail=name, preview=details[name]["preview"], expanded=cut.expanded, rerun=cut.was_run_again)
         if event.filter_kind:
             row.update(writer=filter_label(event), gain=event.filter_gain)
         rows.append(row)
     return rows, details
+
+
+def _listed(cuts: Sequence[Showing]) -> list[Showing]:
+    """The latest cuts, the latest that were expanded and the latest that were run again; newest first."""
+    expanded = [cut for cut in cuts if cut.expanded]
+    run_again = [cut for cut in cuts if cut.was_run_again]
+    wanted = {cut for group in (cuts, expanded, run_again) for cut in group[-MOST_OUTPUTS:]}
+    return [cut for cut in reversed(cuts) if cut in wanted]
 
 
 def _detail(store: Store, event: Event, room: int) -> tuple[Json, int]:

@@ -8,7 +8,7 @@ from extractor.store.ledger import Event
 _SOON = 300  # guess: seconds within which, outside a conversation, a command may have been run again because of a cut
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Showing:
     """One time that an output was passed on, reduced or not."""
 
@@ -22,6 +22,10 @@ class Showing:
     def is_cut(self) -> bool:
         """Whether a reduced result was handed out. A request's replay of its earlier turns hands out none."""
         return self.event.action == "reduced" or bool(self.event.key)
+
+    @property
+    def was_run_again(self) -> bool:
+        return self.rerun or self.possible_rerun
 
 
 def showings_of(events: Iterable[Event]) -> list[Showing]:

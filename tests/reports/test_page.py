@@ -210,6 +210,9 @@ def test_an_expansion_marks_one_result_which_is_listed_however_old(show, monkeyp
     assert listed(browser) == ["nox"]
     monkeypatch.setattr("extractor.reports.outputs.MOST_OUTPUTS", 1)
     assert listed(show()) == ["make", "nox"]
+    for count in 201, 202:
+        reducer.reduce(failed_run(count), command="make")
+    assert listed(show()) == ["make", "make", "nox"]  # reruns do not crowd it out
 
 
 def test_a_tool_is_found_under_its_wrappers_and_an_empty_list_says_so(show):

@@ -31,7 +31,8 @@ function totals() {
 // Each series is { field, colour, sign, name }.
 function chart(title, series) {
   const { start, step, periods } = timeline;
-  const [left, right, top, bottom] = [44, 596, 8, 88];
+  const isAlone = !summary.replayed_saved && innerWidth > 1000; // it then has the whole row
+  const [left, right, top, bottom] = [44, isAlone ? 1196 : 596, 8, 88];
   const values = series.flatMap(({ field, sign }) => periods.map((period) => sign * period[field]));
   if (!values.some(Boolean)) return null;
   const low = Math.min(0, ...values);
@@ -57,7 +58,7 @@ function chart(title, series) {
     dates.push(svg("text", place, label(periods.length - 1)));
   }
   const legend = series.map(({ colour, name }) => html("small", { class: colour }, `■ ${name}`));
-  const drawing = svg("svg", { viewBox: "0 0 600 108", role: "img", "aria-label": title }, axis, bars, dates);
+  const drawing = svg("svg", { viewBox: `0 0 ${right + 4} 108`, role: "img", "aria-label": title }, axis, bars, dates);
   return html("div", { class: "card" }, html("h2", {}, title, legend), drawing);
 }
 
