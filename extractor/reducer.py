@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
@@ -14,13 +15,14 @@ from extractor.core.options import SHELL_ROUTE, Options
 from extractor.core.result import Result, pack, unchanged, unpack
 from extractor.core.tokens import estimate
 from extractor.errors import StoreError, UsageError
-from extractor.filters import CHANGED
+from extractor.filters import CHANGED, SERVED
 from extractor.store import NoStore, Place, ledger, open_store, originals
 from extractor.trigger import why_small_enough, why_untouchable
 from extractor.version import __version__
 
 if TYPE_CHECKING:
     from extractor.excerpt import Lines
+    from extractor.filters.model import Model
     from extractor.filters.writer import Filters
     from extractor.gateway.gateway import Gateway
 
@@ -33,9 +35,9 @@ def _in_thread(
 ) -> Callable[Concatenate[Reducer, P], Coroutine[Any, Any, R]]:
     @wraps(method)
     async def call(self: Reducer, /, *arguments: P.args, **named: P.kwargs) -> R:
-        import asyncio
+        from extractor.filters.threads import in_thread
 
-        return await asyncio.to_thread(method, self, *arguments, **named)
+        return await in_thread(method, self, *arguments, **named)
 
     return call
 
@@ -44,7 +46,8 @@ class Reducer:
     """Reduces outputs with one store, one namespace and at most one model. Safe to share between threads.
 
     `store` is a folder, a redis:// URL, or False for none. `model` is PROVIDER:NAME, or "" for none. `programs`
-    is a folder of filters. Each defaults to its EXTRACTOR_ variable. `spend_cap` is in dollars a day.
+    is a folder of filters. `spend_cap` is in dollars a day. Each defaults to its EXTRACTOR_ variable.
+    With `client`, the application's own Anthropic or OpenAI client, `model` is the model's bare name.
     """
 
     def __init__(
@@ -53,16 +56,29 @@ class Reducer:
         model: str | None = None,
         namespace: str = "",
         programs: str | os.PathLike[str] | None = None,
-        spend_cap: float = 1.0,
+        spend_cap: float | None = None,
+        client: Any = None,
     ) -> None:
         if not isinstance(namespace, str):  # a user's id of 0 or None would be the owner, who expands all
             raise UsageError(f"the namespace must be text, not {namespace!r}")
-        self.store, self.namespace, self.spend_cap = open_store(store), namespace, spend_cap
-        self.model = (os.environ.get("EXTRACTOR_MODEL") if model is None else model) or None
+        self.store = open_store(store)
+        self.namespace = namespace
+        self.spend_cap = _default_spend_cap() if spend_cap is None else spend_cap
+        self._model = self._named_model(model, client)
+        self.model = self._model.name if self._model else None
         self.programs = os.fspath(os.environ.get("EXTRACTOR_PROGRAMS", "") if programs is None else programs)
         self._filters: dict[str, Filters] = {}
-        if self.model or self.programs:
-            self.filters(namespace)  # a bad name or a missing key is an error now, not a fallback later
+        if self.programs:
+            self.filters(namespace)  # a bad folder is an error now, not a fallback later
+
+    def _named_model(self, name: str | None, client: Any) -> Model | None:
+        if name is None and client is None:
+            name = os.environ.get("EXTRACTOR_MODEL")
+        if not name and client is None:
+            return None
+        from extractor.filters.model import model_of
+
+        return model_of(name or "", self.store, self.spend_cap, client)
 
     def reduce(
         self,
@@ -96,8 +112,9 @@ class Reducer:
         if os.environ.get("EXTRACTOR_OFF") == "1" or why_small_enough(data, options):
             return unchanged(data, "", estimate(data))
         from extractor import pipeline
+        from extractor.filters.writer import FilterWriter
 
-        return pipeline.reduce(data, options, None, self.filters(self.namespace).writer("never"))
+        return pipeline.reduce(data, options, None, FilterWriter(self.filters(self.namespace)))
 
     def _result(self, data: bytes, options: Options, as_text: bool) -> Result[bytes]:
         if os.environ.get("EXTRACTOR_OFF") == "1":
@@ -138,11 +155,19 @@ class Reducer:
         return f"result:{handle}:{originals.handle_of(settings.encode())}"
 
     def _new_result(self, data: bytes, options: Options, handle: str) -> tuple[Result[bytes], bool]:
+        """The result, and whether it is final. It is not if an outage had a part in it."""
         if not self._filters:  # the slow imports are still to come
             from extractor.filters import shipped
 
             shipped.prepare(data, options, self.store)
-        return self.filters(self.namespace).reduce(data, options, None if isinstance(self.store, NoStore) else handle)
+        from extractor import pipeline
+        from extractor.filters.writer import FilterWriter
+
+        filters = self.filters(self.namespace)
+        writer = FilterWriter(filters, filters.model, occasion=options.context.said)
+        shown_handle = None if isinstance(self.store, NoStore) else handle
+        result = pipeline.reduce(data, options, shown_handle, writer, writer.count)
+        return result, writer.is_final
 
     def expand(
         self,
@@ -162,7 +187,15 @@ class Reducer:
         data, as_text = originals.read(self.store, str(handle), self.namespace)
         if part := excerpt(data, Question(lines, grep, context, goal, filter, rewrite, budget)):
             ledger.record(self.store, ledger.Event("expanded", after=estimate(part), handle=handle))
+        self._drop_filter_of(str(handle))
         return _decoded(part) if as_text else part
+
+    def _drop_filter_of(self, handle: str) -> None:
+        """A model's filter that cut too much of this output is not used for the next page."""
+        with suppress(StoreError):
+            if series := self.store.get(SERVED + handle):
+                self.store.delete(series.decode())
+                self.store.delete(SERVED + handle)
 
     def reduce_request(
         self,
@@ -178,12 +211,24 @@ class Reducer:
         shell_route: bool | None = None,
         cache: bool = False,
         repeats: str = "results",
+        model_wait: float | None = None,
     ) -> dict[str, Any]:
         """A provider request with its tool results reduced. The argument is not changed."""
         from extractor.gateway import Policy
 
-        sizes = budget, min_output, min_request
-        policy = Policy(history, context_limit, include, exclude, *sizes, shell_route, cache, repeats)
+        policy = Policy(
+            history=history,
+            context_limit=context_limit,
+            include=include,
+            exclude=exclude,
+            budget=budget,
+            min_output=min_output,
+            min_request=min_request,
+            shell_route=shell_route,
+            cache=cache,
+            repeats=repeats,
+            model_wait=model_wait,
+        )
         policy.check(self.model)
         return self.gateway.reduce(body, policy).body
 
@@ -202,9 +247,16 @@ class Reducer:
         if namespace not in self._filters:
             from extractor.filters.writer import Filters
 
-            filters = Filters(self.model, self.store, namespace, self.programs, self.spend_cap)
-            self._filters.setdefault(namespace, filters)
+            self._filters.setdefault(namespace, Filters(self.store, namespace, self.programs, self._model))
         return self._filters[namespace]
+
+
+def _default_spend_cap() -> float:
+    setting = os.environ.get("EXTRACTOR_SPEND_CAP") or "1"
+    try:
+        return float(setting)
+    except ValueError:
+        raise UsageError(f"EXTRACTOR_SPEND_CAP is a number of dollars a day, not {setting!r}") from None
 
 
 def _encoded(output: str | bytes) -> bytes:

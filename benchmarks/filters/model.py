@@ -1,6 +1,5 @@
 """The model under test, live or recorded, and what became of the filters that it was asked for."""
 
-import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,23 +28,24 @@ class Attempt(NamedTuple):
 class Model:
     def __init__(self, name: str = RECORDED, replies: Path | None = None, prompts: Path | None = None) -> None:
         self.name, self._replies, self._prompts = name, replies, prompts
-        self.case = ""  # names the files for the next request; if empty, the start of the prompt's last command does
+        self.case = ""  # names the files for the next request
         self.attempts: list[Attempt] = []
         self.unanswered: list[str] = []
 
-    def reduce(self, case: str, store: Path, output: bytes, goal: str = "", command: str = "") -> Attempt:
+    def reduce(
+        self, case: str, store: Path, output: bytes, goal: str, command: str, budget: int | None = None
+    ) -> Attempt:
         """`store` is empty, so that the model is asked."""
         self.case = case
         reducer = Reducer(store, self.name)
-        self.attempts.append(Attempt(reducer.reduce(output, goal, command), len(paid_calls(reducer))))
+        result = reducer.reduce(output, goal, command, budget)
+        self.attempts.append(Attempt(result, len(paid_calls(reducer))))
         return self.attempts[-1]
 
     def answer(self, body: Body) -> str | None:
         """The recorded reply. If there is none, what was asked is written to the folder of prompts."""
         first, *later = (message["content"] for message in body["messages"])
-        commands = re.findall(r'(?m)^The output of "(.*?)": ', first) or ["unknown"]
-        case = self.case or re.sub(r"[^\w-]", "_", "-".join(commands[-1].split()[:3]))
-        name = f"{case}.repair.md" if later else f"{case}.md"
+        name = f"{self.case}.repair.md" if later else f"{self.case}.md"
         if self._replies and (self._replies / name).is_file():
             return (self._replies / name).read_text(encoding="utf-8")
         self.unanswered.append(name)
@@ -57,5 +57,5 @@ class Model:
 
 
 def paid_calls(reducer: Reducer) -> list[ledger.Event]:
-    """An event with no prompt tokens only records why learning failed."""
+    """An event with no prompt tokens only records why no filter came of a call."""
     return [event for event in ledger.events(reducer.store) if event.action == "model" and event.before]

@@ -23,9 +23,8 @@ from extractor.core.job import Job, Writer
 from extractor.core.options import Options
 from extractor.core.proposal import Declined, Proposal
 from extractor.core.tokens import estimate
-from extractor.filters import author, prompt, reuse, shipped
+from extractor.filters import author, matching, prompt, reuse, shipped
 from extractor.filters.entry import Entry
-from extractor.filters.writer import looks_like_file
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "formats"
 LEAST_GAIN = 0.2
@@ -45,7 +44,7 @@ class Trial(NamedTuple):
 
     @property
     def gain(self) -> float:
-        """On the check where it gains most. Where it gains nothing, the built-in writer's result is used."""
+        """The share of tokens saved on the check where it gains most."""
         return max(1 - ours / builtin for builtin, ours in self.sizes)
 
     @property
@@ -76,8 +75,8 @@ def trial(entry: Entry, cases: Sequence[Case]) -> Trial:
     index, sizes, lost = {"": about(entry)}, [], []
 
     def writer(job: Job) -> Proposal | Declined:
-        chosen = shipped.chosen(index, job.output.text, job.options, looks_like_file(job))
-        return reuse.write(job, entry) if chosen else Declined()
+        chosen = shipped.chosen(index, job.output.text, job.options)
+        return reuse.write(job, entry) if chosen and matching.fit(entry, job) != "none" else Declined()
 
     for case in cases:
         theirs, result = result_of(case, None), result_of(case, writer)
@@ -107,12 +106,12 @@ def checks_of(cases: Iterable[Case]) -> list[Case]:
 
 def entry_of(cases: Sequence[Case], reply: str, model: str) -> Entry | Declined:
     samples = [case for case in cases if case["role"] == "sample"]
-    draft = author.tried([job_of(case) for case in samples], reply, model, is_reviewed=True)
+    draft = author.tried([job_of(case) for case in samples], reply, model)
     if isinstance(draft, Declined):
         return draft
     versions = ", ".join(dict.fromkeys(str(case["version"]) for case in samples))
     tool = f"{' '.join(draft.entry.declared('FORMAT'))} ({versions})"
-    return draft.entry._replace(tool=tool, shape="", state="shipped")
+    return draft.entry._replace(tool=tool, programs="", shape="", state="shipped")
 
 
 def write_prompts(formats: Path, folder: Path) -> None:

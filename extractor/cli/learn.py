@@ -1,49 +1,77 @@
 import os
 import re
+import shlex
 import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, islice
 
 from extractor import pipeline
 from extractor.agents import calls
 from extractor.cli import options
+from extractor.cli.programs import printable
 from extractor.core.job import Job
 from extractor.core.options import Options
 from extractor.core.proposal import Declined, Proposal
 from extractor.core.structure import document
-from extractor.errors import ExtractorError, UsageError, say
-from extractor.filters import author, guard, library, prompt, reuse
+from extractor.errors import ExtractorError, UnknownHandle, UsageError, say
+from extractor.filters import author, guard, library, matching, prompt, reuse
 from extractor.filters.entry import Entry
 from extractor.reducer import Reducer
-from extractor.store import originals
+from extractor.reports.costliest import costliest_tools
+from extractor.store import Store, open_store, originals
 
-_SHOWN, _WIDTH = 3, 160  # guess: lines of each kept or dropped stretch, and their bytes
+_SHOWN = 3  # guess: lines that are shown of each kept or dropped stretch
+_WIDTH = 160  # guess: bytes that are shown of each line
+_TOOLS = 10  # limit: tools in the list of the costliest
+_SAMPLES = 3  # guess: outputs that are suggested for each
 
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("outputs", metavar="OUTPUT", nargs="+", help="files or handles of one format: passing, failing, verbose")
-    add("--command", metavar="TEXT", action="append", default=[], help="what produced them: once, or once for each")
-    add("--goal", metavar="TEXT", default="", help="write the filter for this question alone")
+    add(
+        "outputs",
+        metavar="OUTPUT",
+        nargs="*",
+        help="files or handles with outputs of one tool, ideally a passing, a failing and a verbose run; "
+        "with none, list the tools whose output costs the most",
+    )
+    add(
+        "--command",
+        metavar="TEXT",
+        action="append",
+        default=[],
+        help="the command or tool that produced the outputs; give it once, or once for each output",
+    )
+    add(
+        "--goal", metavar="TEXT", default="", help="write a filter that answers this question, and use it only for that"
+    )
     source = parser.add_mutually_exclusive_group().add_argument
-    source("--model", metavar="PROVIDER:NAME", help="ask this model; with none, and no reply, the prompt is printed")
-    source("--reply", metavar="FILE", help="a model's reply to the prompt, or - for standard input")
+    source("--model", metavar="PROVIDER:NAME", help="ask this model; with no model and no --reply, print the prompt")
+    source(
+        "--reply", metavar="FILE", help="read a model's reply to the prompt from FILE, or with - from standard input"
+    )
     place = parser.add_mutually_exclusive_group().add_argument
-    place("--to", metavar="FILE.py", help="save it in a team's folder, and not in the store")
-    place("--dry-run", action="store_true", help="show what it keeps and drops, and save nothing")
+    place("--to", metavar="FILE.py", help="save the filter in a team's folder instead of the store")
+    place("--dry-run", action="store_true", help="show what the filter keeps and drops, and save nothing")
 
 
 def run(arguments: Namespace) -> int:
+    if not arguments.outputs:
+        if arguments.reply or arguments.to or arguments.command or arguments.goal:
+            raise UsageError("give the files or handles to learn from; `extractor learn` alone suggests some")
+        _suggest(open_store())
+        return 0
     if arguments.to and not arguments.to.endswith(".py"):
         raise UsageError(f"--to names a file that ends in .py, not {arguments.to}")
     reducer = Reducer(model="" if arguments.reply else arguments.model)
-    jobs, model = _jobs(arguments, reducer), reducer.filters("").model
+    jobs = _jobs(arguments, reducer.store)
+    model = reducer.filters("").model
     if arguments.reply:
-        draft = author.tried(jobs, options.read(arguments.reply).decode(errors="replace"), "", is_reviewed=True)
+        draft = author.tried(jobs, options.read(arguments.reply).decode(errors="replace"), "")
     elif model:
-        draft = author.ask(model, jobs, is_reviewed=True)
+        draft = author.for_format(model, jobs)
     else:
         sys.stdout.buffer.write(prompt.build(jobs).encode(errors="replace"))
         say("give this prompt to a model, then run the same command with --reply FILE")
@@ -51,31 +79,70 @@ def run(arguments: Namespace) -> int:
     if isinstance(draft, Declined):
         raise ExtractorError(f"no filter was saved: {draft.reason}")
     for name, job, proposal in zip(arguments.outputs, jobs, draft.proposals, strict=True):
-        print(f"{name}: {_sizes(job, draft.entry, proposal)}")
-        for line in _kept_and_dropped(job, proposal):
-            print("".join(filter(str.isprintable, line.expandtabs())).rstrip())
+        _review(name, job, draft.entry, proposal)
+    if not (draft.entry.programs or draft.entry.declared("SIGNS") or arguments.goal):
+        say("warning: the filter names no tool, so it will run on any output of this shape; give --command")
     if not arguments.dry_run:
-        say(f"saved as {_save(reducer, jobs[0], draft.entry, arguments.to)}")
+        say(f"saved as {_save(reducer.store, jobs[0], draft.entry, arguments.to)}")
     return 0
 
 
-def _jobs(arguments: Namespace, reducer: Reducer) -> list[Job]:
-    names, commands, jobs = arguments.outputs, arguments.command or [""], []
-    if len(commands) not in (1, len(names)):
+def _suggest(store: Store) -> None:
+    """Print the tools that cost the most, each with the command that learns a filter for it."""
+    costs = costliest_tools(store)[:_TOOLS]
+    if not costs:
+        say("no tool's output has been reduced yet; give files to learn from: extractor learn FILE...")
+    for cost in costs:
+        tool = printable(cost.tool)
+        print(f"{tool}: {cost.tokens:,} tokens were still read of {cost.outputs:,} outputs")
+        stored = (handle for handle in cost.handles if _is_stored(store, handle))
+        if handles := list(islice(stored, _SAMPLES)):
+            print(" ", shlex.join(["extractor", "learn", *handles, f"--command={tool}"]))
+
+
+def _is_stored(store: Store, handle: str) -> bool:
+    try:
+        originals.read(store, handle, "")
+    except UnknownHandle:
+        return False
+    return True
+
+
+def _jobs(arguments: Namespace, store: Store) -> list[Job]:
+    names = arguments.outputs
+    commands = arguments.command or [""]
+    if len(commands) == 1:
+        commands = commands * len(names)
+    if len(commands) != len(names):
         raise UsageError("give --command once, or once for each output")
-    for name, command in zip(names, commands * len(names), strict=False):
+    jobs = []
+    for name, command in zip(names, commands, strict=True):
         is_handle = re.fullmatch(r"x\d+", name) and not os.path.exists(name)
-        data = originals.read(reducer.store, name, "")[0] if is_handle else options.read(name)
-        jobs.append(pipeline.judge(data, Options(arguments.goal, calls.parse_command(command))))
-        if not jobs[-1].output.text.strip():
+        data = originals.read(store, name, "")[0] if is_handle else options.read(name)
+        job = pipeline.judge(data, Options(arguments.goal, calls.parse_command(command)))
+        if not job.output.text.strip():
             raise UsageError(f"{name} has no text to learn from")
+        jobs.append(job)
     return jobs
 
 
-def _sizes(job: Job, entry: Entry, proposal: Proposal) -> str:
-    writers = lambda job: reuse.guarded(job, entry, proposal), None
-    ours, theirs = (pipeline.prove(job, pipeline.propose(job, writer), None) for writer in writers)
-    return f"{ours.tokens_before:,} tokens, {theirs.tokens_after:,} built-in, {ours.tokens_after:,} with the filter"
+def _review(name: str, job: Job, entry: Entry, proposal: Proposal) -> None:
+    """Print the sizes of one output's results and what the filter drops, and warn of what is wrong."""
+    builtin = pipeline.propose(job)
+    filtered = pipeline.propose(job, lambda job: reuse.write(job, entry))
+    theirs = pipeline.prove(job, builtin, None).tokens_after
+    ours = pipeline.prove(job, filtered, None).tokens_after
+    print(f"{name}: {job.output.tokens:,} tokens, {theirs:,} built-in, {ours:,} with the filter")
+    for line in _kept_and_dropped(job, proposal):
+        print(printable(line.expandtabs()).rstrip())
+    if matching.fit(entry, job) not in ("own", "sign"):
+        say(f"warning: the filter would not be chosen for {name}, which has none of its SIGNS or looks like a file")
+    if filtered.writer == "builtin" and filtered.reason:
+        say(f"warning: on {name}, {filtered.reason}")
+    elif ours >= theirs:
+        comparison = "larger than" if ours > theirs else "no smaller than"
+        excuse = ", which leaves out records" if builtin.is_selection else ""
+        say(f"warning: on {name}, the filter's result is {comparison} the built-in one{excuse}")
 
 
 def _kept_and_dropped(job: Job, proposal: Proposal) -> Iterator[str]:
@@ -86,20 +153,28 @@ def _kept_and_dropped(job: Job, proposal: Proposal) -> Iterator[str]:
         return
     dropped = set(guard.dropped_lines(job.output, proposal.spans))
     for is_dropped, group in groupby(range(len(job.output)), dropped.__contains__):
-        lines, mark = list(group), "-" if is_dropped else " "
-        yield from (f"{mark} {job.output.line(index)[:_WIDTH].decode(errors='replace')}" for index in lines[:_SHOWN])
+        lines = list(group)
+        mark = "-" if is_dropped else " "
+        for index in lines[:_SHOWN]:
+            yield f"{mark} {job.output.line(index)[:_WIDTH].decode(errors='replace')}"
         if len(lines) > _SHOWN:
             yield f"{mark} ({len(lines) - _SHOWN:,} more)"
 
 
-def _save(reducer: Reducer, job: Job, entry: Entry, path: str | None) -> str:
+def _save(store: Store, job: Job, entry: Entry, path: str | None) -> str:
+    """Returns the filter's path or ID. In the store it replaces an earlier filter for the same tool and format."""
     if path:
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
         with open(path, "w", encoding="utf-8") as file:
             file.write(entry.as_file())
         return path
-    learned = library.Library(reducer.store, "", job.options)
-    if not learned.add(name := learned.name_of(job.output), entry):
-        raise ExtractorError(f"this format's filter is pinned or disabled; first run: extractor programs remove {name}")
-    library.note_change(reducer.store)
+    learned = library.Library(store, "", entry.goal)
+    if old := learned.serving(job):
+        if old.state in ("pinned", "disabled"):
+            raise ExtractorError(
+                f"this format's filter is {old.state}; first run: extractor programs remove {old.name}"
+            )
+        entry = entry._replace(name=old.name)
+    name = learned.add(entry)
+    library.note_change(store)
     return name

@@ -11,12 +11,33 @@ _STATES = {"pin": "pinned", "disable": "disabled", "enable": "learned"}
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("action", choices=["list", "show", *_STATES, "remove"], nargs="?", default="list")
-    parser.add_argument("id", metavar="ID", nargs="?", default="", help="from the list, or its start; or `shipped`")
+    parser.add_argument(
+        "action",
+        choices=["list", "show", *_STATES, "remove", "test"],
+        nargs="?",
+        default="list",
+        help="`pin` keeps a learned filter from being retired or replaced; "
+        "`test` runs each of a team's filters, NAME.py, on its samples, NAME/*.txt",
+    )
+    parser.add_argument(
+        "id",
+        metavar="ID",
+        nargs="?",
+        default="",
+        help="a filter's ID from the list, or the start of one; `shipped` for all shipped filters; "
+        "for `test`, the team's folder (default: EXTRACTOR_PROGRAMS)",
+    )
+    parser.add_argument("--update", action="store_true", help="with `test`: save what each filter keeps as expected")
 
 
 def run(arguments: Namespace) -> int:
-    store, action, wanted = open_store(), arguments.action, arguments.id
+    action = arguments.action
+    wanted = arguments.id
+    if action == "test":
+        return _test(wanted or os.environ.get("EXTRACTOR_PROGRAMS", ""), arguments.update)
+    if arguments.update:
+        raise UsageError("--update goes with `extractor programs test`")
+    store = open_store()
     found = _named(store, wanted)
     if action == "list":
         _list(store, found)
@@ -35,6 +56,26 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
+def printable(text: str) -> str:
+    """The text without the control characters by which it could take over a terminal."""
+    return "".join(filter(str.isprintable, text))
+
+
+def _test(folder: str, update: bool) -> int:
+    from extractor.filters import samples
+
+    if not folder:
+        raise UsageError("name the team's folder: extractor programs test FOLDER")
+    checks = list(samples.check_folder(folder, update))
+    if not checks:
+        raise UsageError(f"{folder} holds no filters")
+    for check in checks:
+        print(f"{'FAIL' if check.has_failed else 'ok  '} {printable(check.name)}: {printable(check.remark)}")
+        for line in check.differences:
+            print(f"     {printable(line)}")
+    return 1 if any(check.has_failed for check in checks) else 0
+
+
 def _named(store: Store, wanted: str) -> list[Entry]:
     """The filter with this ID, or else all whose ID starts so, in the order in which they are tried."""
     folder = os.environ.get("EXTRACTOR_PROGRAMS")
@@ -42,7 +83,8 @@ def _named(store: Store, wanted: str) -> list[Entry]:
     if wanted == "shipped":
         return ours
     known = [*(read_folder(folder) if folder else ()), *library.entries(store, wanted), *ours]
-    return [one for one in known if one.name == wanted] or [one for one in known if one.name.startswith(wanted)]
+    exact = [entry for entry in known if entry.name == wanted]
+    return exact or [entry for entry in known if entry.name.startswith(wanted)]
 
 
 def _change(store: Store, entry: Entry, action: str) -> None:
@@ -65,12 +107,20 @@ def _list(store: Store, entries: list[Entry]) -> None:
     rows = [("ID", "STATE", "RUNS", "MODEL", "NAMESPACE", "FOR"), *(_row(store, entry) for entry in entries)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        line = "  ".join((cell or "-").ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        sys.stdout.buffer.write("".join(filter(str.isprintable, line)).encode() + b"\n")
+        cells = [(cell or "-").ljust(width) for cell, width in zip(row, widths, strict=True)]
+        sys.stdout.buffer.write(printable("  ".join(cells)).rstrip().encode() + b"\n")
+    sys.stdout.flush()
+    for entry in entries:
+        if entry.syntax_error:
+            say(printable(f"{entry.name} is not valid Python: {entry.syntax_error}"))
 
 
 def _row(store: Store, entry: Entry) -> tuple[str, ...]:
-    runs = "" if entry.state in ("team", "shipped") else str(library.tally(store, entry.name, "runs"))
-    state = "disabled" if entry.state == "shipped" and shipped.is_disabled(store, entry.name) else entry.state
-    purpose = entry.goal or entry.command or " ".join(entry.declared("FORMAT"))
+    runs = str(library.tally(store, entry.name, "runs")) if entry.kind == "learned" else ""
+    state = entry.state
+    if entry.syntax_error:
+        state = "broken"
+    elif entry.kind == "shipped" and shipped.is_disabled(store, entry.name):
+        state = "disabled"
+    purpose = entry.goal or entry.command or " ".join(entry.declared("FORMAT")) or entry.programs
     return entry.name, state, runs, entry.model, entry.namespace[:12], purpose[:60]

@@ -1,4 +1,6 @@
-"""Runs, stores and learns filters. `writer` chooses one for an output, `program` runs it, and `reuse` guards it."""
+"""Chooses, runs and stores filters. Start at `writer`, which picks the filter for one output."""
 
 # A store key whose value is part of every result's key. It is renewed when the user changes a filter.
 CHANGED = "filters-changed"
+# With an output's handle, the store key that names the per-output filter which reduced it.
+SERVED = "served-by:"

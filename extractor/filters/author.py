@@ -1,22 +1,23 @@
-"""From outputs of one format and a model's reply to a filter that may be stored: one request, and one repair."""
+"""Gets a filter from a model: one request, a trial run, and one repair if the trial fails."""
 
 import re
 import time
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
 
-from extractor import pipeline
 from extractor.core.job import Job
 from extractor.core.proposal import Declined, Proposal, both_reasons
-from extractor.filters import blank, guard, library, program, prompt, shape
+from extractor.filters import blank, guard, library, program, prompt, reuse, shape
 from extractor.filters.entry import Entry
 from extractor.filters.model import TOO_LONG, Model
+from extractor.store import ledger
 
-_MOST_KEPT = 0.95  # guess: a filter that keeps a larger share of every output does nothing
+T = TypeVar("T")
+
 _SMALLER_ROOMS = 12_000, 3000  # guess: bytes of output that leave room in contexts of 8,192 and 4,096 tokens
-_UNKNOWN = b"The north orchard gave seventeen baskets"  # no tool prints this
-_PLACES = 5  # guess: places in an output at which it is put
+_KEEP_ALL = ["OUTPUT", "=", "INPUT"]
+_KEPT_TOO_MUCH = Declined("the filter kept nearly everything")
+_KEPT_TOO_LITTLE = Declined("the filter kept almost nothing, only the frame around the content")
 
 
 class Draft(NamedTuple):
@@ -24,68 +25,90 @@ class Draft(NamedTuple):
     proposals: list[Proposal]  # what it kept of each output
 
 
-def ask(model: Model, jobs: Sequence[Job], is_reviewed: bool = False) -> Draft | Declined:
-    """A filter by the model, or why there is none. The prompt shrinks until the model has read all of it."""
+def for_output(model: Model, job: Job, deadline: float) -> Proposal | Declined:
+    """What a new filter for this output and this reader keeps, by a time.monotonic(); or why there is no filter."""
+    about = ledger.Event("model", tool=job.options.call.name, filter_kind="per-output")
+    return _repaired(
+        ask=lambda turns: model.reply(turns, deadline, about),
+        request=prompt.for_output(job),
+        trial=lambda reply: _tried_on_output(job, reply),
+        repair=lambda error: prompt.repair_for_output(job, error),
+    )
+
+
+def for_format(model: Model, jobs: Sequence[Job]) -> Draft | Declined:
+    """A filter for outputs like these, or why there is none. The prompt shrinks until the model can read it."""
     deadline = time.monotonic() + model.seconds
-    request = prompt.build(jobs)
-    reply = model.reply([request], deadline)
-    for room in _SMALLER_ROOMS:
-        if reply is TOO_LONG and len(shorter := prompt.build(jobs, room)) < len(request):
-            request, reply = shorter, model.reply([shorter], deadline)
+    about = ledger.Event("model", tool=jobs[0].options.call.name, filter_kind="learned")
+    requests = [prompt.build(jobs, room) for room in (prompt.ROOM, *_SMALLER_ROOMS)]
+    for request in dict.fromkeys(requests):
+        draft = _repaired(
+            ask=lambda turns: model.reply(turns, deadline, about, is_capped=False),
+            request=request,
+            trial=lambda reply: tried(jobs, reply, model.name),
+            repair=prompt.repair,
+        )
+        if draft is not TOO_LONG:
+            return draft
+    return TOO_LONG
+
+
+def _repaired(
+    ask: Callable[[list[str]], str | Declined],
+    request: str,
+    trial: Callable[[str], T | Declined],
+    repair: Callable[[str], str],
+) -> T | Declined:
+    """The trial's result for the model's first reply or, if that is declined, for its reply to the repair prompt."""
+    reply = ask([request])
     if isinstance(reply, Declined):
         return reply
-    first = tried(jobs, reply, model.name, is_reviewed)
-    if isinstance(first, Draft):
+    first = trial(reply)
+    if not isinstance(first, Declined):
         return first
-    second = model.reply([request, reply, prompt.repair(first.reason)], deadline)
-    if isinstance(second, Declined):
-        return second._replace(reason=both_reasons(first.reason, f"then {second.reason}"))
-    return tried(jobs, second, model.name, is_reviewed)
+    reply = ask([request, reply, repair(first.reason)])
+    if isinstance(reply, Declined):
+        return reply._replace(reason=both_reasons(first.reason, f"then {reply.reason}"))
+    return trial(reply)
 
 
-def tried(jobs: Sequence[Job], reply: str, model: str, is_reviewed: bool) -> Draft | Declined:
-    """The reply's filter after a run on each output, or what is wrong with it in words for its author.
+def _tried_on_output(job: Job, reply: str) -> Proposal | Declined:
+    """What the reply's filter keeps, or what is wrong with it in words for its author."""
+    source = program.source_of(reply)
+    if re.sub(r"#.*", "", source).replace("=", " = ").split() == _KEEP_ALL:  # the reader needs all of it
+        return Proposal([(0, len(job.output.text))], program=source)
+    answer = program.write(job, source)
+    if isinstance(answer, Declined) or answer.rewritten is not None:
+        return answer
+    if blank.is_skeleton(job.output, answer.spans):
+        return _KEPT_TOO_LITTLE
+    if reuse.keeps_nearly_all(job.output, answer):
+        return _KEPT_TOO_MUCH
+    return answer
 
-    `is_reviewed` says that somebody, or a test, will look at what it drops.
-    """
-    source, options, proposals = program.source_of(reply), jobs[0].options, []
+
+def tried(jobs: Sequence[Job], reply: str, model: str) -> Draft | Declined:
+    """The reply's filter after a run on each output, or what is wrong with it in words for its author."""
+    source = program.source_of(reply)
+    proposals = []
     for job in jobs:
         answer = program.write(job, source)
         if isinstance(answer, Declined):
             return answer
         proposals.append(answer)
-    runs = list(zip(jobs, proposals, strict=True))
-    # With no goal, that there is nothing to drop may be right, and a repair would press for a wrong answer.
-    drops_nothing = all(_size(proposal) > _MOST_KEPT * len(job.output.text) for job, proposal in runs)
-    if drops_nothing and (options.goal or is_reviewed):
-        return Declined("the filter kept nearly everything")
-    # A filter that picks lines drops whatever its author forgot, so none of that counts as seen.
-    is_trusted = is_reviewed or options.goal or options.rewrite or _keeps_unknown_text(jobs[0], source)
+    runs = [(job.output, proposal) for job, proposal in zip(jobs, proposals, strict=True)]
+    if all(reuse.keeps_nearly_all(output, proposal) for output, proposal in runs):
+        return _KEPT_TOO_MUCH
+    goal = library.goal_of(jobs[0].options)
+    is_doubted = goal and all(reuse.found_nothing(output, proposal) for output, proposal in runs)
     entry = Entry(
         name="",
         source=source,
-        goal=library.goal_of(options),
+        goal=goal,
+        programs=" ".join(sorted({job.options.call.name for job in jobs})).strip(),
         model=model,
         shape=shape.dumps(shape.shape_of(jobs[0].output)),
-        seen=guard.record((job.output, proposal.spans) for job, proposal in runs if is_trusted),
-        rewrite=options.rewrite,
-        state="doubted" if all(blank.found_nothing(*run) for run in runs) else "learned",
+        seen=guard.record((output, proposal.spans) for output, proposal in runs),
+        state="doubted" if is_doubted else "learned",
     )
     return Draft(entry, proposals)
-
-
-def _size(proposal: Proposal) -> int:
-    return len(proposal.rewritten or b"") + sum(end - start for start, end in proposal.spans)
-
-
-def _keeps_unknown_text(job: Job, source: str) -> bool:
-    """Whether the filter names what to drop: it then keeps most of some lines, or a key, that it has never seen."""
-    text = job.output.text
-    if "json" in job.kind.NAME:
-        text, least = re.sub(rb'\{(?=\s*")', b'{"%s": 1, ' % _UNKNOWN, text, count=1), 1
-    else:
-        cuts = [job.output.starts.item(len(job.output) * step // _PLACES) for step in range(_PLACES)]
-        pieces = (_UNKNOWN + b"\n" + text[start:end] for start, end in pairwise([*cuts, len(text)]))
-        text, least = b"".join(pieces), _PLACES // 2 + 1
-    answer = program.write(pipeline.judge(text, job.options), source)
-    return isinstance(answer, Proposal) and sum(text.count(_UNKNOWN, *span) for span in answer.spans) >= least

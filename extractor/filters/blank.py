@@ -1,39 +1,47 @@
-"""A filter that finds nothing for its goal. That may be the answer, or a wrong pattern, and both look alike."""
+"""Recognises a result with no content. A filter whose pattern is wrong gives one, and so does an empty answer."""
 
 import json
+import re
 
-from extractor.core.job import Job
 from extractor.core.output import Output
-from extractor.core.proposal import Proposal
+from extractor.core.proposal import Span
 from extractor.core.structure import document
 
 NOTHING = "the filter found nothing for the goal"
+_FEW_WORDS = 20  # guess: distinct words in the envelope around a list of records
 _LONGEST_ITEM = 100_000  # guess, in bytes
+_WORD = rb"[\w\x80-\xff]+"
+# An array, object or string with only a cut in it. NUL stands for the cut.
+_EMPTIED = rb'\[\s*\0[\s\0]*\]|\{\s*\0[\s\0]*\}|"\0"'
 
 
-def found_nothing(job: Job, proposal: Proposal) -> bool:
-    """Whether it kept only what the prompt asks for if nothing qualifies: the first or last line, or item of JSON."""
-    output = job.output
-    if not job.options.goal or proposal.rewritten is not None:
-        return False
+def is_skeleton(output: Output, spans: list[Span]) -> bool:
+    """Whether only a frame is kept: a text's first and last lines, or the envelope of JSON without its records."""
+    kept = b"\0".join(output.text[start:end] for start, end in spans)
     if document(output):
-        return _is_end_item(output, b"".join(output.text[start:end] for start, end in proposal.spans))
-    second, last = output.starts.item(1), output.starts.item(len(output) - 1)
-    if last <= second:  # there are no other lines, so pieces of these are what it found
-        return proposal.reason == NOTHING
-    return all(end <= second or start >= last for start, end in proposal.spans)
+        words = set(re.findall(_WORD, kept[:_LONGEST_ITEM]))
+        return len(words) <= _FEW_WORDS and re.search(_EMPTIED, kept) is not None
+    if len(output) <= 2:  # there are no other lines, so any piece of these is a find
+        return not re.search(_WORD, kept)
+    second = output.starts.item(1)
+    last = output.starts.item(len(output) - 1)
+    inner = (output.text[max(start, second) : min(end, last)] for start, end in spans)
+    return not any(re.search(_WORD, piece) for piece in inner)
 
 
-def _is_end_item(output: Output, kept: bytes) -> bool:
-    if len(kept) > _LONGEST_ITEM:
+def is_end_item(output: Output, spans: list[Span]) -> bool:
+    """Whether only the first or last item of a JSON array is kept, as `learn` asks for when nothing qualifies."""
+    kept = b"".join(output.text[start:end] for start, end in spans)
+    if not document(output) or len(kept) > _LONGEST_ITEM:
         return False
-    item = _squeezed(kept)[1:-1]
-    if not item:
-        return True
     items = json.loads(kept.decode(errors="replace"), parse_int=str, strict=False)
-    first, last = _squeezed(output.text[:_LONGEST_ITEM])[1:], _squeezed(output.text[-_LONGEST_ITEM:])[:-1]
-    return isinstance(items, list) and len(items) == 1 and (first.startswith(item) or last.endswith(item))
+    if not isinstance(items, list) or len(items) != 1:
+        return False
+    item = without_spaces(kept)[1:-1]
+    start = without_spaces(output.text[:_LONGEST_ITEM])
+    end = without_spaces(output.text[-_LONGEST_ITEM:])
+    return start.startswith(b"[" + item) or end.endswith(item + b"]")
 
 
-def _squeezed(text: bytes) -> bytes:
-    return b"".join(text.split())
+def without_spaces(text: bytes) -> bytes:
+    return text.translate(None, b" \t\r\n")

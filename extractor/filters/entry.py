@@ -5,20 +5,22 @@ import os
 import warnings
 from collections.abc import Container, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from extractor.errors import UsageError
 
-_HEADER = ("goal", "command", "model", "tool", "shape", "seen")
+_HEADER = ("goal", "command", "programs", "model", "tool", "shape", "seen")
 _SIGN_REACH = 4000  # limit: bytes at each end of an output in which signs are looked for; the prompt states it
 _SHORTEST_SIGN = 4  # guess: a shorter string stands in any output
+_HASH_LENGTH = 8  # hexadecimal digits of each item in `shape` and `seen`
 
 
 class Entry(NamedTuple):
-    name: str  # the id of its shape, or the name of its file
+    name: str  # its ID, or the name of its file
     source: str
     goal: str = ""
     command: str = ""  # a shell pattern
+    programs: str = ""  # those whose outputs it was learned from, with spaces between them
     model: str = ""  # that wrote it
     tool: str = ""  # with its version, if that is known
     shape: str = ""
@@ -27,44 +29,72 @@ class Entry(NamedTuple):
     namespace: str = ""
     state: str = "learned"  # or "doubted" (has found nothing yet), "pinned", "retired", "team", "shipped", "disabled"
 
+    @property
+    def kind(self) -> Literal["team", "shipped", "learned"]:
+        """Where it comes from."""
+        if self.state == "team":
+            return "team"
+        return "shipped" if self.state == "shipped" else "learned"
+
     def pack(self) -> bytes:
         return json.dumps(self._asdict()).encode()
 
     @classmethod
     def unpack(cls, packed: bytes | None) -> "Entry | None":
-        """None if it is missing or damaged."""
+        """The entry, or None if it is missing or damaged."""
         try:
-            return cls(**{name: value for name, value in json.loads(packed or b"").items() if name in cls._fields})
-        except (ValueError, TypeError, AttributeError):
+            fields = json.loads(packed or b"")
+            return cls(**{name: fields[name] for name in cls._fields if name in fields})
+        except (ValueError, TypeError):
             return None
 
     def as_file(self) -> str:
-        fields = [(name, " ".join(getattr(self, name).split())) for name in _HEADER]
-        header = [f"# {name}: {value}\n" for name, value in fields if value] + ["# rewrite: yes\n"] * self.rewrite
-        return "".join(header) + "\n" + self.source
+        header = ""
+        for name in _HEADER:
+            if value := " ".join(getattr(self, name).split()):
+                header += f"# {name}: {value}\n"
+        if self.rewrite:
+            header += "# rewrite: yes\n"
+        return f"{header}\n{self.source}"
 
     def declared(self, constant: str) -> list[str]:
         """The strings that the source gives to FORMAT, PROGRAMS or SIGNS. It is read, and not run."""
-        return _declared(self.source, constant)
+        return _parsed(self.source).constants.get(constant, [])
+
+    @property
+    def syntax_error(self) -> str:
+        """Why the source is not valid Python, or "" if it is."""
+        return _parsed(self.source).error
+
+
+class _Parsed(NamedTuple):
+    constants: dict[str, list[str]]  # the strings in each assignment at the top level
+    error: str = ""
 
 
 @lru_cache(maxsize=256)
-def _declared(source: str, constant: str) -> list[str]:
+def _parsed(source: str) -> _Parsed:
     import ast
 
     try:
         with warnings.catch_warnings(action="ignore"):  # "\d" outside a raw string
-            body = ast.parse(source).body if constant in source else []
-    except (SyntaxError, ValueError, RecursionError, MemoryError):  # running it will say so
-        return []
-    values = (node.value for node in body if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == constant)
-    parts = (part for value in values for part in ast.walk(value) if isinstance(part, ast.Constant))
-    return [part.value for part in parts if isinstance(part.value, str)]
+            body = ast.parse(source).body
+    except SyntaxError as error:
+        return _Parsed({}, f"{error.msg} in `{(error.text or '').strip()[:60]}`")
+    except (ValueError, RecursionError, MemoryError):
+        return _Parsed({}, "it can't be parsed")
+    constants = {}
+    for node in body:
+        if isinstance(node, ast.Assign):
+            values = [part.value for part in ast.walk(node.value) if isinstance(part, ast.Constant)]
+            constants[ast.unparse(node.targets[0])] = [value for value in values if isinstance(value, str)]
+    return _Parsed(constants)
 
 
 def ends_of(text: bytes) -> str:
     """The parts of an output in which signs are looked for."""
-    return (text[:_SIGN_REACH] + b"\n" + text[_SIGN_REACH:][-_SIGN_REACH:]).decode(errors="replace")
+    last = max(_SIGN_REACH, len(text) - _SIGN_REACH)
+    return (text[:_SIGN_REACH] + b"\n" + text[last:]).decode(errors="replace")
 
 
 def signs_in(ends: Container[str], signs: Sequence[str]) -> int:
@@ -73,24 +103,32 @@ def signs_in(ends: Container[str], signs: Sequence[str]) -> int:
 
 
 def read_folder(folder: str) -> list[Entry]:
-    """A team's filters, in order of name."""
+    """A team's filters, in order of name. Raises UsageError if a file does not say which outputs it is for."""
     try:
-        found = [read(os.path.join(folder, name)) for name in sorted(os.listdir(folder)) if name.endswith(".py")]
+        names = sorted(name for name in os.listdir(folder) if name.endswith(".py"))
+        found = [read(os.path.join(folder, name)) for name in names]
     except (OSError, UnicodeError) as error:
-        raise UsageError(f"can't read the folder of programs {folder}: {error}") from None
+        raise UsageError(f"can't read the folder of filters {folder}: {error}") from None
     for entry in found:
-        damaged = any(text.strip("0123456789abcdef") or len(text) % 8 for text in (entry.shape, entry.seen))
-        if damaged or not (entry.shape or entry.command or entry.declared("SIGNS")):
+        is_intact = _is_hashes(entry.shape) and _is_hashes(entry.seen)
+        says_when = entry.shape or entry.command or entry.declared("SIGNS") or entry.syntax_error
+        if not (is_intact and says_when):
             path = os.path.join(folder, entry.name)
             raise UsageError(f"{path} must start with `# command: PATTERN`, or as `extractor programs show` prints it")
     return found
 
 
+def _is_hashes(text: str) -> bool:
+    return len(text) % _HASH_LENGTH == 0 and not text.strip("0123456789abcdef")
+
+
 def read(path: str) -> Entry:
     with open(path, encoding="utf-8-sig") as file:
-        lines, fields = file.read().split("\n"), {}
+        lines = file.read().split("\n")
+    fields = {}
     while lines and lines[0].startswith("#"):
-        name, _, value = lines.pop(0)[1:].partition(":")
+        name, _, value = lines.pop(0).removeprefix("#").partition(":")
         fields[name.strip()] = " ".join(value.split())
-    entry = Entry(os.path.basename(path), "\n".join(lines).lstrip("\n") or "\n", state="team")
-    return entry._replace(rewrite=fields.get("rewrite") == "yes", **{name: fields.get(name, "") for name in _HEADER})
+    source = "\n".join(lines).lstrip("\n") or "\n"
+    header = {name: fields.get(name, "") for name in _HEADER}
+    return Entry(os.path.basename(path), source, rewrite=fields.get("rewrite") == "yes", state="team", **header)

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from contextvars import copy_context
 from typing import TYPE_CHECKING
 
 from extractor.agents import envelope
-from extractor.agents.apis import blocks
-from extractor.agents.apis.conversation import Conversation, Json, Text
-from extractor.core.job import Writer
+from extractor.agents.apis import blocks, formats
+from extractor.agents.apis.conversation import Json, Path, Text
 from extractor.errors import StoreError
+from extractor.filters.writer import FilterWriter
 from extractor.gateway import drafts, routes
 from extractor.gateway.decisions import Decision, Decisions, digest, key_of
 from extractor.gateway.drafts import Draft
@@ -20,19 +24,28 @@ from extractor.store.disk import DiskStore
 from extractor.trigger import EXPANSION
 
 if TYPE_CHECKING:
+    from extractor.filters.model import Model
     from extractor.gateway.gateway import Gateway
 
 _TINY = 100  # limit: characters; no setting cuts less, so it needs no record. Lowering it would change histories
+_MOST_AT_ONCE = 16  # limit: outputs of one request about which the model is asked at the same time
 
 
 class Decider:
     """Serves one request."""
 
     def __init__(
-        self, gateway: Gateway, body: Json, conversation: Conversation, policy: Policy, namespace: str, retry: bool
+        self, gateway: Gateway, body: Json, policy: Policy, namespace: str, retry: bool, model: Model | None
     ) -> None:
-        self.body, self.conversation = body, conversation
-        self._gateway, self.policy, self.namespace, self._retry = gateway, policy, namespace, retry
+        self.body = body
+        self.conversation = formats.read(body)
+        self.policy = policy
+        self.namespace = namespace
+        self._gateway = gateway
+        self._retry = retry
+        self._filters = gateway.reducer.filters(namespace)
+        self.model = model or self._filters.model
+        self._writers: dict[Path, FilterWriter] | None = None  # of the new results, once the model has been asked
         self.decisions = Decisions(gateway.reducer.store, gateway.records)
         self.recorder = Recorder(self.decisions, gateway.kept, namespace)
 
@@ -124,11 +137,11 @@ class Decider:
             draft = drafts.left_whole(text, key, "signed thinking follows it")
             return draft._replace(decision=draft.decision._replace(guessed_at=len(conversation.results)))
         try:
-            if not text.call.name and self.decisions.store.get(routes.expansion_key(text.text)):
+            if self._is_expansion(text):
                 return drafts.left_whole(text, key, EXPANSION)
             targets = [] if conversation.clears else history.targets(text)
             whole = self._whole_copy(text)
-            draft = drafts.of_new(whole, key, policy, self.route(history, text), targets, self._writer(text))
+            draft = drafts.of_new(whole, key, policy, self.route(history, text), targets, self._writer(history, text))
             return draft if whole is text else drafts.in_place_of(text, draft)
         except Exception as error:  # noqa: BLE001 - the request must go through, and the ledger gets the reason
             return drafts.left_whole(text, key, f"reducing failed with {type(error).__name__}")
@@ -149,10 +162,35 @@ class Decider:
         self.measure(history)
         return sum(block.tokens for block in blocks.head(self.body)) + sum(history.received[:stop])
 
-    def _writer(self, text: Text) -> Writer:
-        """The filters to try. Only a new output gets learned ones, as every process must agree on an older one."""
-        is_new = not self._retry and self.conversation.is_new(text)
-        return self._gateway.reducer.filters(self.namespace).writer("later" if is_new else "never")
+    def _writer(self, history: History, text: Text) -> FilterWriter:
+        """Only a new result may get the model. An older one has been sent before, so its form must not be a new one."""
+        is_new = text.role == "result" and self.conversation.is_new(text) and not self._retry
+        if not (is_new and self.model and self.policy.seconds_to_wait()):
+            return FilterWriter(self._filters)
+        if self._writers is None:
+            self._writers = self._asked_together(history, self.conversation.results[len(history.texts) :])
+        return self._writers.get(text.path) or FilterWriter(self._filters)
+
+    def _asked_together(self, history: History, texts: list[Text]) -> dict[Path, FilterWriter]:
+        """A writer for each text, with one deadline for all. If there are several, they get their answers now."""
+        deadline = time.monotonic() + self.policy.seconds_to_wait()
+        writers = {text.path: FilterWriter(self._filters, self.model, deadline, str(text.number)) for text in texts}
+
+        def draft(text: Text) -> None:
+            with suppress(Exception):  # the real draft will meet the same error, and record it
+                if not self._is_expansion(text):
+                    route = self.route(history, text)
+                    drafts.of_new(self._whole_copy(text), "", self.policy, route, [], writers[text.path])
+
+        if len(texts) > 1:
+            with ThreadPoolExecutor(_MOST_AT_ONCE) as threads:
+                for text in texts:
+                    threads.submit(copy_context().run, draft, text)  # an async client finds its loop in the context
+        return writers
+
+    def _is_expansion(self, text: Text) -> bool:
+        """Whether a result that comes without its call is text that the agent has fetched from us."""
+        return not text.call.name and bool(self.decisions.store.get(routes.expansion_key(text.text)))
 
     def _replay_pruning(self, history: History, final: bool) -> None:
         """Apply the batch that was made after exactly this history, if there is one."""

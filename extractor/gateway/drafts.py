@@ -3,17 +3,18 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from extractor import kinds, pipeline
-from extractor.agents import calls, envelope
+from extractor import pipeline
+from extractor.agents import envelope
 from extractor.agents.apis.conversation import Text
+from extractor.agents.context import context_of
 from extractor.core.job import Job, Writer
 from extractor.core.limits import LARGEST_OUTPUT
-from extractor.core.options import Context, Options
-from extractor.core.output import Output
+from extractor.core.options import Options
 from extractor.core.proposal import Proposal, Span
 from extractor.core.result import Result, unchanged
 from extractor.core.structure import document
 from extractor.core.tokens import estimate
+from extractor.filters.writer import FilterWriter
 from extractor.gateway import lines, repeats
 from extractor.gateway.decisions import Decision, Pointer, digest
 from extractor.gateway.history import Target, is_file
@@ -23,7 +24,6 @@ from extractor.trigger import why_small_enough
 
 NO_WRITER = LARGEST_OUTPUT  # limit: a trigger that no output reaches
 _FEW_BYTES = 2000  # guess: an output this small that loses only repeats is not worth naming the route for
-_CONTEXT = 600  # guess: characters of the user's and of the assistant's words that guide the choice
 
 Reviser = Callable[[Job, Proposal], tuple[Proposal, Sequence[Pointer]]]
 
@@ -35,17 +35,13 @@ class Draft(NamedTuple):
 
 
 def of_new(
-    text: Text, key: str, policy: Policy, route: str | None, targets: Sequence[Target], writer: Writer | None
+    text: Text, key: str, policy: Policy, route: str | None, targets: Sequence[Target], writer: FilterWriter
 ) -> Draft:
     """What a writer keeps of the text, less what is visible in the targets. `route` is None if there is no store."""
     if reason := why_spared(text, policy):
         return left_whole(text, key, reason)
-    parts, options = envelope.split(text.text), Options(route=route or "", trigger=NO_WRITER)
-    if text.role == "result":
-        budget = policy.budget if policy.budget and not _is_source(text, parts.output) else None
-        options = options._replace(
-            call=text.call.parsed, budget=budget, context=_context(text), trigger=policy.min_output
-        )
+    parts = envelope.split(text.text)
+    options = _options(text, parts.output, policy)._replace(route=route or "")
     if reason := why_small_enough(parts.output, options):
         if not repeats.may_have_any(parts.output, text, targets):
             return left_whole(text, key, reason)
@@ -53,7 +49,7 @@ def of_new(
             options = options._replace(route="")
 
     def revise(job: Job, proposal: Proposal) -> tuple[Proposal, Sequence[Pointer]]:
-        return repeats.subtract(job, proposal, text, targets)
+        return repeats.subtract(job, writer.count(job, proposal), text, targets)
 
     return reduced(parts, key, options, route is not None, revise, writer)
 
@@ -101,13 +97,13 @@ def left_whole(text: Text, key: str, reason: str) -> Draft:
     return Draft(Decision.whole(key, tokens), unchanged(b"", reason, tokens))
 
 
-def _is_source(text: Text, data: bytes) -> bool:
-    """Whether the agent may edit it next, so that the budget does not apply."""
-    return is_file(text) or kinds.kind_of(Output(data), text.call.parsed).NAME == "source"
-
-
-def _context(text: Text) -> Context:
-    """Why the call was made: its own description, the assistant's words before it and the user's request."""
+def _options(text: Text, output: bytes, policy: Policy) -> Options:
+    if text.role != "result":  # a message loses only repeats
+        return Options(trigger=NO_WRITER)
     call = text.call
-    description = calls.fields_of(call.arguments).get("description")
-    return Context(call.asked[:_CONTEXT], call.said[-_CONTEXT:], description if isinstance(description, str) else "")
+    context = context_of(call.parsed, call.arguments, call.asked, call.said)
+    options = Options(call=call.parsed, context=context, trigger=policy.min_output)
+    # The agent may edit a file next, so no budget cuts one.
+    if policy.budget and not is_file(text) and not pipeline.judge(output, options).is_document:
+        return options._replace(budget=policy.budget)
+    return options

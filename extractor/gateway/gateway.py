@@ -23,6 +23,7 @@ from extractor.gateway.prune import Batch, Pruner
 from extractor.store import ledger
 
 if TYPE_CHECKING:
+    from extractor.filters.model import Model
     from extractor.reducer import Reducer
 
 _DEFAULT = Policy()
@@ -47,23 +48,31 @@ class Gateway:
         self._unsummarised: Memory[object] = Memory(_MOST_NAMES)  # when the model failed, so that few requests wait
 
     def reduce(
-        self, body: Json, policy: Policy = _DEFAULT, namespace: str | None = None, builtin_only: bool = False
+        self,
+        body: Json,
+        policy: Policy = _DEFAULT,
+        namespace: str | None = None,
+        builtin_only: bool = False,
+        model: Model | None = None,
     ) -> ReducedRequest:
-        """The request to send. `builtin_only` is the second try that `can_retry` offers, and overrules the first."""
+        """The request to send. `builtin_only` is the second try that `can_retry` offers, and overrules the first.
+
+        `model` takes the place of the reducer's for this request.
+        """
         policy.check()
         if not isinstance(body, dict):
             raise UsageError(f"the request must be a dict, not {type(body).__name__}")
         if os.environ.get("EXTRACTOR_OFF") == "1":
             return ReducedRequest(body)
         namespace = self.reducer.namespace if namespace is None else namespace
-        decider = Decider(self, body, formats.read(body), policy, namespace, builtin_only)
+        decider = Decider(self, body, policy, namespace, builtin_only, model)
         summaries = summary.Summaries(decider) if len(decider.conversation.turns) >= summary.LEAST_TURNS else None
         if summaries and (shorter := summaries.applied()) is not body:
             decider.body, decider.conversation = shorter, formats.read(shorter)
         results = decider.history(decider.conversation.results)
         if summaries and policy.history == "summarize" and self._summarise(decider, summaries, results):
             first, _ = decider.recorder.close(())
-            reduced = self.reduce(body, policy._replace(history="prune"), namespace, builtin_only)
+            reduced = self.reduce(body, policy._replace(history="prune"), namespace, builtin_only, model)
             return reduced._replace(first_saved=first + reduced.first_saved, pruned=True)
         anchors = _prune(decider, results) if policy.history != "keep" and results.texts else []
         long_texts = [text for text in decider.conversation.words if len(text.text) >= _LEAST_MESSAGE]
@@ -71,7 +80,7 @@ class Gateway:
 
     def _summarise(self, decider: Decider, summaries: summary.Summaries, results: History) -> bool:
         """Whether the request was over the limit, and a new summary has been written for it."""
-        limit, model = decider.policy.context_limit or 0, self.reducer.filters(decider.namespace).model
+        limit, model = decider.policy.context_limit or 0, decider.model
         if not model or decider.decisions.failure or decider.size(results) <= limit:
             return False
         if self._unsummarised.get(summaries.name) == decider.decisions.epoch:

@@ -1,14 +1,13 @@
-"""`extractor learn`, and learning in the gateway."""
+"""`extractor learn` and `extractor programs test`."""
 
-import json
-import threading
+import shlex
 
 import pytest
 
 from extractor import Reducer
 from tests.filters import ferry
-from tests.model_server import Reply, fenced
-from tests.support import cli, fixture
+from tests.model_server import Reply
+from tests.support import cli, failed_run, passing_lines
 
 
 @pytest.fixture
@@ -74,69 +73,95 @@ def test_a_mistake_is_named_and_nothing_is_saved(files, arguments, reply, words)
     assert done.returncode and words in done.stderr.decode() and not Reducer().store.keys("program:")
 
 
-def sent(reducer, output, tool="mcp__ferry__routes", arguments=None):
-    call = {"type": "tool_use", "id": "call", "name": tool, "input": arguments or {}}
-    messages = [
-        {"role": "user", "content": "Plan the secret crossing."},
-        {"role": "assistant", "content": [call]},
-        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "call", "content": output}]},
-    ]
-    return reducer.reduce_request({"model": "agent", "messages": messages})["messages"][-1]["content"][0]["content"]
+def test_the_spending_cap_does_not_stop_it(serve, files, monkeypatch):
+    serve(ferry.REPLY)
+    monkeypatch.setenv("EXTRACTOR_SPEND_CAP", "0")
+    assert cli("learn", *files, "--model", "openai:small").returncode == 0
 
 
-def replayed(reducer, outputs, **call):
-    results = []
-    for output in outputs:
-        results.append(sent(reducer, output, **call))
-        reducer.filters("").wait()
-    return results
+@pytest.mark.parametrize(
+    "first", [Reply("What?", context=4096), Reply(status=400, message="the maximum context length is 4096 tokens")]
+)
+def test_the_prompt_shrinks_for_a_small_context(serve, first, tmp_path):
+    server = serve(first, first, Reply(ferry.REPLY, context=4096))
+    (tmp_path / "long.txt").write_text(ferry.plan(count=2000))
+    assert cli("learn", tmp_path / "long.txt", "--model", "openai:small").returncode == 0
+    sizes = [len(request["messages"][0]["content"]) for request in server.requests]
+    assert sizes == sorted(sizes, reverse=True) and sizes[-1] < 11_000
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [
+        ("OUTPUT = without('^Weighed ')", "names no tool"),
+        ("SIGNS = ['Ferry planner 2.1']\nOUTPUT = without('^Weighed ')", "would not be chosen for"),
+    ],
+)
+def test_it_warns_of_a_filter_that_would_be_chosen_wrongly(files, reply, words):
+    assert words in cli("learn", *files, "--reply", "-", stdin=reply.encode()).stderr.decode()
+
+
+def test_it_warns_of_a_filter_that_gains_nothing(tmp_path):
+    (tmp_path / "run.txt").write_text(failed_run())
+    reply = b"OUTPUT = without(range(100))"
+    done = cli("learn", tmp_path / "run.txt", "--command", "pytest", "--reply", "-", stdin=reply)
+    assert b"than the built-in one" in done.stderr
+
+
+def test_learning_again_replaces_only_the_same_tools_filter(files):
+    def learn(command):
+        done = cli("learn", *files, "--command", command, "--reply", "-", stdin=b"OUTPUT = without('^Weighed ')")
+        return done.stderr.split()[-1]
+
+    assert learn("ferry plan") == learn("ferry plan -v") != learn("barge plan")
+
+
+def test_with_no_arguments_it_suggests_the_costliest_tools():
+    assert b"give files" in cli("learn").stderr
+    small = Reducer().reduce(ferry.plan(), command="ferry plan", budget=100)
+    large = Reducer().reduce(ferry.manifest(), command="harbour manifest", budget=1000)
+    lines = cli("learn").stdout.decode().splitlines()
+    assert lines[0].startswith("harbour: ") and large.handle in lines[1] and small.handle in lines[3]
+    assert b"Passenger" in cli(*shlex.split(lines[1])[1:]).stdout
 
 
 @pytest.fixture
-def free(monkeypatch):
-    monkeypatch.setenv("EXTRACTOR_PRICES", "prompt=0,reply=0")
+def team(files, tmp_path):
+    cli("learn", *files, "--reply", tmp_path / "reply.md", "--to", tmp_path / "team" / "ferry.py")
+    (tmp_path / "team" / "ferry").mkdir()
+    (tmp_path / "team" / "ferry" / "calm.txt").write_text(ferry.plan(7))
+    return tmp_path / "team"
 
 
-def test_no_request_waits_and_the_filter_comes_from_three_outputs(serve, free):
-    gate = threading.Event()
-    server, reducer = serve(Reply(ferry.JSON_REPLY, gate=gate)), Reducer(model="openai:small")
-    assert all("photo_url" in sent(reducer, ferry.bookings(seed)) for seed in range(4))
-    gate.set()
-    reducer.filters("").wait()
-    assert "photo_url" not in sent(reducer, ferry.bookings(5))
-    [request] = server.requests
-    asked = request["messages"][0]["content"]
-    assert all(ferry.bookings(seed) in asked for seed in range(3)) and "secret" not in asked
+def test_a_teams_filters_are_tested_against_their_samples(team):
+    assert cli("programs", "test", team, "--update").returncode == 0
+    assert (team / "ferry" / "calm.kept").read_text() == "Ferry planner 2.7\nChosen: route 77, leaving at noon\n"
+    assert b"as expected" in cli("programs", "test", team).stdout
+    (team / "ferry.py").write_text((team / "ferry.py").read_text().replace("^Weighed ", "^Weighed .* from [B-Z]"))
+    done = cli("programs", "test", team)
+    assert done.returncode == 1 and b"FAIL ferry/calm.txt" in done.stdout and b"+Weighed route 70 " in done.stdout
 
 
-def test_stats_count_a_filter_that_was_not_learned_and_quote_no_output(serve, free):
-    serve(*["OUTPUT = int(LINES[0])"] * 2)
-    replayed(Reducer(model="openai:small"), map(ferry.plan, range(3)))
-    model = json.loads(cli("stats", "--json").stdout)["model"]
-    assert (model["calls"], model["failures"]) == (2, {"the filter failed (error)": 1})
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("without(", "without((", "not valid Python"),
+        ("without(", "wihtout(", "NameError"),
+        ("Ferry planner", "Barge planner", "would not be chosen"),
+        ("^Weighed ", "^Weighted ", "format may have changed"),
+    ],
+)
+def test_a_team_filter_that_does_not_work_fails_the_test(team, old, new, words):
+    source = (team / "ferry.py").read_text().replace(old, new)
+    (team / "ferry.py").write_text(source)
+    (team / "ferry" / "calm.txt").write_text(ferry.plan(7, count=15) + passing_lines(200))
+    done = cli("programs", "test", team)
+    assert done.returncode == 1 and words in done.stdout.decode()
 
 
-def test_a_format_is_learned_once_it_has_cost_three_times_as_much_as_a_filter(serve):
-    server = serve(ferry.REPLY)
-    results = replayed(Reducer(model="openai:small"), map(ferry.plan, range(12)))
-    assert 5 < ["Weighed" in result for result in results].index(False) < 11 and len(server.requests) == 1
-
-
-def test_a_failure_is_logged_and_the_count_starts_again(serve, free, caplog):
-    server = serve(Reply(status=500))
-    replayed(Reducer(model="openai:small"), map(ferry.plan, range(7)))
-    assert len(server.requests) == 2 and "learning a filter: the model's server answered 500" in caplog.text
-
-
-def test_the_cap_stops_the_gateway_but_not_an_explicit_call(serve):
-    server = serve(ferry.REPLY)
-    replayed(Reducer(model="openai:small", spend_cap=0.01), map(ferry.plan, range(12)))
-    assert not server.requests
-    assert Reducer(model="openai:small", spend_cap=0).reduce(ferry.plan()).writer == "model"
-
-
-def test_files_are_never_learned(serve, free):
-    server, reducer = serve(fenced("OUTPUT = without('^ ')")), Reducer(model="openai:small")
-    replayed(reducer, map(ferry.plan, range(4)), tool="Bash", arguments={"command": "cat plan.txt"})
-    replayed(reducer, (fixture("source/python").decode() + f"x = {n}\n" for n in range(4)))
-    assert not server.requests
+def test_the_list_says_which_team_filter_is_broken(team, monkeypatch):
+    (team / "typo.py").write_text("# command: make*\nOUTPUT = grep('a'\n")
+    monkeypatch.setenv("EXTRACTOR_PROGRAMS", str(team))
+    done = cli("programs")
+    assert [b"typo.py", b"broken"] in [row.split()[:2] for row in done.stdout.splitlines()]
+    assert b"typo.py is not valid Python" in done.stderr

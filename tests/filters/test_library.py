@@ -1,49 +1,128 @@
-"""Stored filters: reuse, evidence, retirement, pins and team folders."""
+"""Stored filters: which outputs they run on, the guard around them, retirement, pins and team folders."""
 
 import json
 
 import pytest
 
-from extractor import Reducer
+from extractor import Reducer, pipeline
+from extractor.agents.calls import parse_command
+from extractor.core.options import Options
 from extractor.core.output import Output
 from extractor.errors import UsageError
-from extractor.filters import library, shape
-from tests.model_server import fenced
+from extractor.filters import author, library, shape
+from extractor.store import ledger, open_store
+from tests.filters import ferry
+from tests.gateway import talk
 from tests.support import cli, failed_run, fixture, passing_lines
 
-GOOD = fenced("OUTPUT = between('^=+ FAILURES', '^=+ .* in ')")
-MODEL = "openai:small"
+FAILURES = "OUTPUT = between('^=+ FAILURES', '^=+ .* in ')"
+FRAGILE = "SIGNS = ['Ferry planner']\nOUTPUT = [0, grep('^Chosen')[0]]"
+SLOW = "OUTPUT = grep('took=2500') or tail(1)"
 CRASH = "Fatal Python error: Segmentation fault in worker thread\n"
 
 
-def crashed_run(count):
-    return passing_lines(count) + CRASH + passing_lines(40, count)
+def learn(output, reply, command="", goal=""):
+    job = pipeline.judge(output.encode(), Options(goal, parse_command(command)))
+    return library.Library(open_store(), "", goal).add(author.tried([job], reply, "").entry)
 
 
 def requests(count, slow=2500):
     return "".join(f"INFO GET /items/{n} took={slow if n % 100 == 7 else 20}ms\n" for n in range(count))
 
 
-def stored():
-    return list(library.entries(Reducer().store))
+def unfinished(seed):
+    return ferry.plan(seed).replace("Chosen", "Undecided")
 
 
-def test_a_later_output_of_the_shape_needs_no_call_and_no_model(serve):
-    server = serve(GOOD)
-    Reducer(model=MODEL).reduce(failed_run())
-    later = failed_run(450).replace("cart", "invoice").replace("case", "refund").replace("42", "7")
-    for reducer in Reducer(model=MODEL), Reducer():
-        result = reducer.reduce(later)
-        assert result.writer == "library" and "assert 7 == 43" in result.text
-    assert len(server.requests) == 1
+def states():
+    return [entry.state for entry in library.entries(open_store())]
 
 
-def test_other_goals_namespaces_and_shapes_do_not_get_it(serve):
-    serve(GOOD)
-    Reducer(model=MODEL).reduce(failed_run())
-    assert Reducer().reduce(failed_run(), goal="slow tests").writer == "builtin"
-    assert Reducer(namespace="other").reduce(failed_run()).writer == "builtin"
+def test_other_namespaces_and_formats_do_not_get_it():
+    learn(ferry.plan(), ferry.REPLY)
+    assert Reducer().reduce(ferry.plan(1)).writer == "library"
+    assert Reducer(namespace="other").reduce(ferry.plan(1)).writer != "library"
     assert Reducer().reduce(fixture("logs/nginx-access")).writer == "builtin"
+
+
+def test_every_entry_point_uses_it(tmp_path):
+    (tmp_path / "ferry").write_text(f"#!/bin/sh\ncat <<END\n{ferry.plan(1)}END\n")
+    (tmp_path / "ferry").chmod(0o755)
+    learn(ferry.plan(), ferry.REPLY, "ferry plan")
+    options = Options(call=parse_command("ferry plan"))
+    turns = [talk.bash("ferry plan", ferry.plan(seed)) for seed in (1, 2)]
+    results = [
+        Reducer().reduce(ferry.plan(1), command="ferry plan").text,
+        Reducer().reduce(ferry.plan(1), goal="which route was chosen").text,
+        Reducer().preview(ferry.plan(1).encode(), options).text.decode(),
+        cli("run", "--", tmp_path / "ferry", "plan").stdout.decode(),
+        *talk.outputs(Reducer().reduce_request(talk.request(turns))),
+    ]
+    for result in results:
+        assert "Weighed" not in result and "Chosen: route" in result
+
+
+def test_the_ledger_says_which_filter_gained_what():
+    name = learn(ferry.plan(), ferry.REPLY)
+    builtin = Reducer(False).reduce(ferry.plan(1))
+    result = Reducer().reduce(ferry.plan(1))
+    [event] = ledger.events(open_store())
+    assert (event.filter_kind, event.filter_name) == ("learned", name)
+    assert event.filter_gain == pytest.approx(builtin.tokens_after - result.tokens_after, rel=0.1, abs=40)
+
+
+def test_the_guard_puts_back_what_the_filter_was_not_seen_to_drop():
+    learn(ferry.plan(), FRAGILE)
+    storm = "Storm warning for the Channel\n"
+    result = Reducer().reduce(ferry.plan(1).replace("Chosen", storm + "Chosen"))
+    assert result.writer == "library" and storm in result.text and "Weighed" not in result.text
+
+
+def test_the_guard_puts_back_a_member_of_json():
+    learn(ferry.bookings(), ferry.JSON_REPLY)
+    result = Reducer().reduce(ferry.bookings(1).replace('"port"', '"refund_url": "https://x.example/r", "port"', 1))
+    assert result.writer == "library" and "x.example/r" in result.text and "photo_url" not in result.text
+    assert json.loads(result.text)
+
+
+@pytest.mark.parametrize("constants", ["", "PROGRAMS = ['catalog']\nSIGNS = ['catalog v2']\n"])
+def test_it_does_not_run_on_another_tools_output_of_the_same_shape(constants):
+    learn(
+        ferry.bookings(), constants + "OUTPUT = json.dumps([{'id': one['id']} for one in json.loads(INPUT)])", "catalog"
+    )
+    assert Reducer().reduce(ferry.bookings(1), command="catalog list").writer == "library"
+    other = Reducer().reduce(ferry.bookings(1), command="billing invoices")
+    assert other.writer != "library" and "passed over" not in (other.reason or "")
+
+
+def test_another_tools_output_never_counts_against_it():
+    learn(ferry.plan(), FRAGILE, "ferry plan")
+    for seed in range(4):
+        assert "IndexError" in Reducer().reduce(unfinished(seed), command="curl -si example.test").reason
+    assert states() == ["learned"]
+
+
+def test_a_filter_that_keeps_failing_retires_and_the_result_says_so():
+    name = learn(ferry.plan(), FRAGILE, "ferry plan")
+    for seed in range(3):
+        reason = Reducer().reduce(unfinished(seed), command="ferry plan").reason
+        assert f"passed over filter {name}" in reason and "IndexError" in reason
+    assert states() == ["retired"]
+    assert "retired" in Reducer().reduce(ferry.plan(4), command="ferry plan").reason
+
+
+@pytest.mark.parametrize(
+    ("output", "words"),
+    [
+        (ferry.plan(1).replace("Weighed route", "Weighedroute"), "format may have changed"),
+        (requests(300), "none of its signs"),
+    ],
+    ids=["changed", "other"],
+)
+def test_the_result_says_why_the_tools_filter_was_passed_over(output, words):
+    name = learn(ferry.plan(), ferry.REPLY)
+    reason = Reducer().reduce(output, command="ferry plan").reason
+    assert name in reason and words in reason
 
 
 @pytest.mark.parametrize(
@@ -63,115 +142,75 @@ def test_shape_follows_the_tool_and_not_the_run(one, other, same):
     assert bool(shape.fit(first, shape.dumps(second), "")) == same
 
 
-def test_a_filter_that_keeps_failing_retires(serve):
-    server = serve(fenced("OUTPUT = range(grep('^=+ FAILURES')[0], len(LINES))"), GOOD)
-    Reducer(model=MODEL).reduce(failed_run())
-    for count in 300, 301, 302:
-        result = Reducer().reduce(crashed_run(count))
-        assert result.writer == "builtin" and CRASH in result.text and "IndexError" in result.reason
-    assert [entry.state for entry in stored()] == ["retired"]
-    assert Reducer(model=MODEL).reduce(failed_run(303)).writer == "model"
-    assert len(server.requests) == 2 and [entry.state for entry in stored()] == ["learned"]
-
-
-def test_a_filter_for_a_goal_omits_only_the_failures_that_its_author_saw(serve):
-    serve(fenced("OUTPUT = [i for i in grep('took') if int(re_findall(r'(\\d+)ms', LINES[i])[0]) > 2000]"))
-    known, new = "ERROR cache refresh failed after 3 tries\n", "CRITICAL disk is full, writes are failing\n"
-    Reducer(model=MODEL).reduce(requests(200) + known + requests(200), goal="slower than 2 s")
-    text = Reducer().reduce(requests(300) + known + requests(99) + new + requests(50), goal="slower than 2 s").text
+def test_a_filter_for_a_goal_serves_that_goal_and_omits_only_the_failures_that_its_author_saw():
+    known = "ERROR cache refresh failed after 3 tries\n"
+    new = "CRITICAL disk is full, writes are failing\n"
+    learn(requests(200) + known + requests(200), SLOW, goal="slow")
+    output = requests(300) + known + requests(99) + new + requests(50)
+    text = Reducer().reduce(output, goal="slow").text
     assert text.count("took=2500ms") == 5 and "took=20ms" not in text
     assert new in text and known not in text
-
-
-SLOW = "OUTPUT = grep('took=2500') or tail(1)"
+    assert Reducer().reduce(output, goal="fast").writer == "builtin"
 
 
 @pytest.mark.parametrize("nothing", ["tail(1)", "[0]", "[0] + tail(1)"])
-def test_a_filter_that_never_finds_anything_says_so_and_is_replaced(serve, nothing):
-    server = serve(fenced(f"OUTPUT = grep('duration=') or {nothing}"), fenced(SLOW))
-    for count in 399, 400, 401, 402:
-        result = Reducer(model=MODEL).reduce(requests(count), goal="what became of /items/207")
+def test_a_filter_that_has_never_found_anything_is_not_believed(nothing):
+    learn(requests(398), f"OUTPUT = grep('duration=') or {nothing}", goal="what became of /items/207")
+    for count in 399, 400, 401:
+        result = Reducer().reduce(requests(count), goal="what became of /items/207")
         assert "may be wrong" in result.reason and "/items/207 " in result.text
-    assert len(server.requests) == 1 and [entry.state for entry in stored()] == ["retired"]
-    result = Reducer(model=MODEL).reduce(requests(403), goal="what became of /items/207")
-    assert (result.writer, result.reason) == ("model", None)
+    assert states() == ["retired"]
 
 
-def test_where_nothing_ever_qualifies_calls_grow_rarer(serve):
-    server, calls = serve(fenced(SLOW)), []
-    for count in range(300, 318):
-        Reducer(model=MODEL).reduce(requests(count, slow=30), goal="slow")
-        calls.append(len(server.requests))
-    assert [calls.index(number) for number in set(calls)] == [0, 4, 11]
-
-
-def test_a_filter_that_has_found_something_is_believed_when_it_finds_nothing(serve):
-    serve(fenced(SLOW))
-    Reducer(model=MODEL).reduce(requests(300, slow=30), goal="slow")
-    assert [entry.state for entry in stored()] == ["doubted"]
+def test_a_filter_that_has_found_something_is_believed_when_it_finds_nothing():
+    learn(requests(300, slow=30), SLOW, goal="slow")
+    assert states() == ["doubted"]
     assert Reducer().reduce(requests(300), goal="slow").reason is None
-    for count in range(301, 309):
+    for count in range(301, 305):
         result = Reducer().reduce(requests(count, slow=30), goal="slow")
         assert result.reason == "the filter found nothing for the goal" and result.text.count("took") == 1
-    assert [entry.state for entry in stored()] == ["learned"]
+    assert states() == ["learned"]
 
 
 @pytest.mark.parametrize(("items", "blank"), [("[:1]", True), ("[-1:]", True), ("[:0]", True), ("[7:8]", False)])
-def test_the_first_or_last_item_of_json_is_no_find(serve, items, blank):
-    serve(fenced(f"OUTPUT = json.dumps(json.loads(INPUT){items})"))
+def test_the_first_or_last_item_of_json_is_no_find(items, blank):
     jobs = json.dumps([{"id": number, "state": "done"} for number in range(300)], indent=2)
-    result = Reducer(model=MODEL).reduce(jobs, goal="late jobs")
-    assert result.writer == ("builtin" if blank else "model") and json.loads(result.text)
-    assert ("found nothing" in (result.reason or "")) == blank
+    learn(jobs, f"OUTPUT = json.dumps(json.loads(INPUT){items})", goal="late jobs")
+    assert states() == ["doubted" if blank else "learned"]
 
 
-def test_a_piece_of_the_only_line_is_a_find(serve):
-    serve(fenced("OUTPUT = re_findall(r'/items/7 took=2500ms', INPUT)[0]"))
-    result = Reducer(model=MODEL).reduce(requests(400).replace("\n", " "), goal="slow")
-    assert (result.writer, result.reason) == ("model", None)
-
-
-def test_a_json_filter_may_not_hide_a_new_failure(serve):
-    serve(fenced("OUTPUT = json.dumps(json.loads(INPUT)[3:5])"))
+def test_a_json_filter_may_not_hide_a_new_failure():
     jobs = [{"id": number, "state": "done"} for number in range(300)]
-    Reducer(model=MODEL).reduce(json.dumps(jobs), goal="two jobs")
-    assert Reducer().reduce(json.dumps(jobs[5:]), goal="two jobs").writer == "library"
+    learn(json.dumps(jobs), "OUTPUT = json.dumps(json.loads(INPUT)[3:5])", goal="two jobs")
     jobs[150]["state"] = "failed"
     result = Reducer().reduce(json.dumps(jobs), goal="two jobs")
     assert result.writer == "library" and '"failed"' in result.text
 
 
-def test_a_filter_for_source_code_is_not_stored(serve):
-    serve(fenced("OUTPUT = grep('def ')"))
-    assert Reducer(model=MODEL).reduce(fixture("source/python"), goal="the functions").writer == "model"
-    assert not stored()
+@pytest.mark.parametrize("prefix", ["program:", "shapes:"])
+def test_a_damaged_entry_is_ignored_and_can_be_learned_again(prefix):
+    learn(ferry.plan(), ferry.REPLY)
+    store = open_store()
+    store.put(*store.keys(prefix), b"\xff damaged")
+    assert Reducer().reduce(ferry.plan(1)).writer != "library"
+    learn(ferry.plan(), ferry.REPLY)
+    assert Reducer().reduce(ferry.plan(2)).writer == "library"
 
 
-def test_damaged_entries_are_rebuilt(serve):
-    serve(GOOD)
-    reducer = Reducer(model=MODEL)
-    for count, prefix in (300, "program:"), (301, "shapes:"), (302, "shapes:"):
-        assert reducer.reduce(failed_run(count)).writer == "model"
-        for key in reducer.store.keys(prefix):
-            reducer.store.put(key, b"\xff damaged")
-
-
-def test_list_show_pin_remove_and_a_team_folder(serve, tmp_path):
-    serve(GOOD)
-    Reducer(model=MODEL).reduce(failed_run())
-    name, state, *_ = cli("programs", "list").stdout.decode().split("\n")[1].split()
-    assert state == "learned"
+def test_list_show_pin_remove_and_a_team_folder(tmp_path):
+    name = learn(ferry.plan(), FRAGILE, "ferry plan")
+    assert cli("programs", "list").stdout.decode().split("\n")[1].split()[:2] == [name, "learned"]
     assert cli("programs", "pin", name[:4]).returncode == 0
-    for count in range(300, 305):
-        Reducer().reduce(crashed_run(count))
-    assert [entry.state for entry in stored()] == ["pinned"]
+    for seed in range(4):
+        Reducer().reduce(unfinished(seed), command="ferry plan")
+    assert states() == ["pinned"]
     team = tmp_path / "team"
     team.mkdir()
-    (team / "pytest.py").write_bytes(cli("programs", "show", name).stdout)
+    (team / "ferry.py").write_bytes(cli("programs", "show", name).stdout)
     assert cli("programs", "remove", name).returncode == 0
     assert cli("programs", "show", name).returncode == 1
-    assert Reducer().reduce(failed_run(310)).writer == "builtin"
-    assert Reducer(programs=team).reduce(failed_run(310)).writer == "library"
+    assert Reducer().reduce(ferry.plan(5)).writer != "library"
+    assert Reducer(programs=team).reduce(ferry.plan(5)).writer == "library"
 
 
 def test_a_team_filter_may_name_a_command_and_is_still_proved(tmp_path):
@@ -183,12 +222,11 @@ def test_a_team_filter_may_name_a_command_and_is_still_proved(tmp_path):
     assert "rejected" in reducer.reduce(failed_run(), command="tox").reason
 
 
-def test_a_broken_team_filter_is_reported_when_another_stands_in(serve, tmp_path):
-    serve(GOOD)
+def test_a_broken_team_filter_is_reported_when_another_stands_in(tmp_path):
+    learn(failed_run(), FAILURES, "pytest")
     (tmp_path / "typo.py").write_text("# command: pytest*\nOUTPUT = tial(8)\n")
-    for count, writer in (300, "model"), (301, "library"):
-        result = Reducer(model=MODEL, programs=tmp_path).reduce(failed_run(count), command="pytest")
-        assert result.writer == writer and "typo.py" in result.reason
+    result = Reducer(programs=tmp_path).reduce(failed_run(301), command="pytest")
+    assert result.writer == "library" and "typo.py" in result.reason
 
 
 def test_a_team_folder_is_known_by_its_content(tmp_path):
@@ -200,14 +238,13 @@ def test_a_team_folder_is_known_by_its_content(tmp_path):
     assert edition("mine", 8) == edition("yours", 8) != edition("mine", 9)
 
 
-def test_a_run_that_ends_late_does_not_undo_a_removal(serve):
-    serve(GOOD)
-    Reducer(model=MODEL).reduce(failed_run())
-    [entry], store = stored(), Reducer().store
+def test_a_run_that_ends_late_does_not_undo_a_removal():
+    store = open_store()
+    entry = library.find(store, learn(ferry.plan(), ferry.REPLY))
     library.remove(store, entry.name)
     for _ in range(3):
-        library.note_run(store, entry, missed=True)
-    assert not stored()
+        library.note_run(store, entry, has_missed=True)
+    assert not states()
 
 
 def test_a_bad_team_folder_is_an_error(tmp_path):
@@ -218,35 +255,19 @@ def test_a_bad_team_folder_is_an_error(tmp_path):
         Reducer(programs=tmp_path)
 
 
-def old_file(source):
-    """As an earlier `extractor programs show` printed it, with no record of what it dropped."""
+def test_a_file_with_no_record_still_runs_and_hides_no_failure(tmp_path):
     form = shape.dumps(shape.shape_of(Output(failed_run().encode())))
-    return f"# model: openai:small\n# shape: {form}\n# omits: 0badcafe\n\n{source}"
+    (tmp_path / "pytest.py").write_text(
+        f"# model: openai:small\n# shape: {form}\n# omits: 0badcafe\n\nOUTPUT = tail(3)"
+    )
+    result = Reducer(programs=tmp_path).reduce(passing_lines(50, 500) + CRASH + failed_run(400))
+    assert result.writer == "library" and CRASH in result.text and result.text.count("PASSED") < 10
 
 
-def test_a_filter_with_no_record_still_runs_and_hides_no_failure(tmp_path):
-    (tmp_path / "pytest.py").write_text(old_file("OUTPUT = tail(3)"))
-    result = Reducer(programs=tmp_path).reduce(CRASH + failed_run(400))
-    assert result.writer == "library" and CRASH in result.text and "PASSED" not in result.text
-
-
-def test_a_stored_filter_that_the_sandbox_now_refuses_falls_back_and_retires(serve):
-    serve(GOOD)
-    Reducer(model=MODEL).reduce(failed_run())
-    source = "def last():\n    yield from tail(9)\nOUTPUT = []\nfor index in last():\n    OUTPUT.append(index)\n"
-    library.save(Reducer().store, stored()[0]._replace(source=source, seen=""))
-    for count in 300, 301, 302:
-        result = Reducer().reduce(failed_run(count))
-        assert result.writer == "builtin" and "assert 42 == 43" in result.text and "list(last(...))" in result.reason
-    assert [entry.state for entry in stored()] == ["retired"]
-
-
-def test_a_filter_that_an_earlier_version_stored_still_runs(serve):
-    serve(GOOD)
-    Reducer(model=MODEL).reduce(failed_run())
-    [entry], store = stored(), Reducer().store
-    fields = {name: value for name, value in entry._asdict().items() if name not in ("seen", "tool")}
+def test_a_filter_that_an_early_version_stored_still_runs():
+    store = open_store()
+    entry = library.find(store, learn(failed_run(), FAILURES))
+    fields = {name: value for name, value in entry._asdict().items() if name not in ("seen", "tool", "programs")}
     store.put(f"program:{entry.name}", json.dumps(fields | {"omits": ""}).encode())
-    store.delete(*store.keys("signs:"))
-    result = Reducer().reduce(CRASH + failed_run(400))
+    result = Reducer().reduce(CRASH + failed_run(400), command="pytest")
     assert result.writer == "library" and CRASH in result.text and "assert 42 == 43" in result.text

@@ -8,6 +8,8 @@ import pytest
 
 from benchmarks.filters import ship
 from extractor import Reducer
+from extractor.agents.calls import parse_command
+from extractor.core.options import Options
 from extractor.core.proposal import Proposal
 from extractor.filters import reuse, shipped
 from tests.support import cli, fixture
@@ -78,10 +80,15 @@ def test_the_library_the_cli_and_the_gateway_agree(served):
     assert body["messages"][-1]["content"][0]["content"] == result.text
 
 
-def test_none_serves_a_file_read_or_a_goal(served):
+def test_none_serves_a_file_read(served):
     _, case = served
-    for options in {"command": "cat run.txt", "budget": 600}, {"command": "cat run.txt; make"}, {"goal": "why"}:
+    for options in {"command": "cat run.txt", "budget": 600}, {"command": "cat run.txt; make"}:
         assert Reducer().reduce(case["text"], **options).writer != "library"
+
+
+def test_a_goal_does_not_turn_it_off(served):
+    name, case = served
+    assert Reducer().reduce(case["text"], goal="why").program == shipped.load(name).source
 
 
 def test_it_is_listed_shown_and_disabled(served):
@@ -121,10 +128,24 @@ def test_a_disabled_filter_does_not_serve_the_parts_of_a_long_run_either(served)
     assert Reducer().preview(data, options).writer != "library"
 
 
-def test_it_is_not_run_where_the_rest_needs_a_selection_anyway(served):
-    name, case = served
-    other = "".join(f"stage {word} of shard {shard} took its turn\n" for shard in range(400) for word in ("one", "two"))
-    job = ship.job_of(case | {"text": other + case["text"]})
-    broken = shipped.load(name)._replace(source="raise ValueError")
-    assert reuse.write(job, broken) is reuse.NO_GAIN
-    assert reuse.write(ship.job_of(case), broken) is not reuse.NO_GAIN
+MAVEN = b"[INFO] Scanning for projects...\n"
+SUCCESS = b"[INFO] BUILD SUCCESS\n"
+LINE = b"[INFO] the build goes on and on\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "command", "is_run"),
+    [
+        (MAVEN + LINE * 200, "mvn verify", True),
+        (MAVEN + LINE * 200 + SUCCESS, "./build.sh", True),
+        (MAVEN + LINE * 200, "./build.sh", False),  # one sign may be a quotation
+        (LINE * 200, "mvn verify", False),
+        (MAVEN + LINE * 20 + SUCCESS, "mvn verify", False),  # too small to gain
+        (MAVEN + LINE * 2000 + SUCCESS, "mvn verify", True),
+        (MAVEN + LINE * 2000 + SUCCESS, "", False),  # most likely a CI job's log
+        (MAVEN + LINE * 20_000 + SUCCESS, "mvn verify", False),
+    ],
+    ids=lambda value: len(value) if isinstance(value, bytes) else value,
+)
+def test_it_runs_only_where_it_can_pay(text, command, is_run):
+    assert shipped.chosen(shipped.index(), text, Options(call=parse_command(command))) == (["maven"] if is_run else [])

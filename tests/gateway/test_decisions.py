@@ -13,7 +13,6 @@ from extractor.gateway.gateway import Gateway
 from extractor.gateway.memory import Memory
 from extractor.store import ledger
 from tests.gateway.talk import FORMATS, bash, handle_in, outputs, read, request, source
-from tests.model_server import ModelServer
 from tests.support import cli, failed_run, fixture
 
 RUNS = [bash(f"pytest -k case{n}", failed_run(300 + n)) for n in range(4)]
@@ -108,17 +107,6 @@ def test_while_the_store_is_down_memory_replays_and_new_outputs_pass(store_folde
     after = send(gateway, RUNS[:3])
     assert after[:2] == [first, RUNS[1].output] and after[2] != RUNS[2].output
     assert send(fresh(), RUNS[:3]) == after
-
-
-def test_with_a_model_the_first_form_is_the_builtin_one_and_is_replayed(monkeypatch, tmp_path):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    with ModelServer("OUTPUT = INPUT.splitlines()[-1]") as server:
-        server.point(monkeypatch)
-        reducer = Reducer(model="openai:small")
-        [text] = send(Gateway(reducer), RUNS[:1])
-        reducer.filters("").wait()
-        assert [text] == outputs(Reducer(store=tmp_path / "other", model="").reduce_request(request(RUNS[:1])))
-        assert send(Gateway(reducer), RUNS[:2])[0] == text
 
 
 @pytest.mark.parametrize("format", ["anthropic", "chat"])

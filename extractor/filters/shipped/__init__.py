@@ -1,13 +1,13 @@
 """The filters that come with extractor. Each NAME.txt is a model's code, unedited; index.json has what chooses it.
 
-Every large output is looked up here, so this loads nothing heavy and reads a filter only when it fits.
+Every large output is looked up here, and a filter's run may cost the start of a sandbox. So the choice reads only the
+call and the two ends of the output, and a filter is loaded only when it is chosen.
 """
 
 import json
 import os
 from contextlib import suppress
 from functools import cache, lru_cache
-from itertools import chain
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
@@ -19,7 +19,10 @@ from extractor.store import Store
 Index = dict[str, dict[str, list[str]]]  # the `programs` and `signs` of each filter
 
 FOLDER = os.path.dirname(__file__)
+_SMALLEST = 2000  # guess, in bytes: of a smaller output no filter saves enough to pay for its run
 _LARGEST = 1 << 18  # guess, in bytes: a larger output needs a selection whatever a filter drops
+_LARGEST_UNNAMED = 1 << 15  # guess, in bytes: a larger output with no known tool is most likely a log of many tools
+_CLEAR_SIGNS = 2  # guess: so many signs identify a tool that the call does not name
 _DISABLED = "disabled-filter:"
 
 
@@ -34,32 +37,35 @@ def load(name: str) -> entry.Entry:
     return entry.read(os.path.join(FOLDER, f"{name}.txt"))._replace(name=name, state="shipped")
 
 
-def chosen(known: Index, text: bytes, options: Options, looks_like_file: bool) -> list[str]:
-    """The filters that an output has signs of, the likeliest first. None serves a file's text, or a goal.
-
-    The command is a hint. It has to name the tool only where the output could be a file, as that may quote a sign.
-    """
+def chosen(known: Index, text: bytes, options: Options) -> list[str]:
+    """The filters to run, the likeliest first. Each needs its program and a sign, or else several signs."""
     call = options.call
-    if len(text) > _LARGEST or call.purpose != "run" or call.reads or options.goal or options.rewrite:
+    if not _SMALLEST <= len(text) <= _LARGEST or call.purpose != "run" or call.reads or options.rewrite:
         return []
-    searcher = _searcher(tuple(chain.from_iterable(about["signs"] for about in known.values())))
-    found, scores = set(searcher.find_matches_as_strings(entry.ends_of(text), overlapping=True)), {}
-    for name, about in known.items():
-        if not found.isdisjoint(about["signs"]) and (signs := entry.signs_in(found, about["signs"])):
-            is_named = not set(about["programs"]).isdisjoint(call.programs)
-            if is_named or not looks_like_file:
-                scores[name] = is_named, signs
+    programs = set(call.programs)
+    named = {name for name, about in known.items() if not programs.isdisjoint(about["programs"])}
+    candidates = known if len(text) <= _LARGEST_UNNAMED else named
+    if not candidates:
+        return []
+    searcher = _searcher(tuple(sign for about in known.values() for sign in about["signs"]))
+    found = set(searcher.find_matches_as_strings(entry.ends_of(text), overlapping=True))
+    scores = {}
+    for name in candidates if found else ():
+        signs = entry.signs_in(found, known[name]["signs"])
+        if signs >= _CLEAR_SIGNS or (signs and name in named):
+            scores[name] = name in named, signs, name
     return sorted(scores, key=scores.__getitem__, reverse=True)
 
 
 @lru_cache(1)
 def _searcher(signs: tuple[str, ...]) -> AhoCorasick:
-    """One scan finds the signs of all filters. This sort of automaton is quick to build."""
+    """Finds the signs of all filters in one scan. This sort of automaton is quick to build."""
     return AhoCorasick(set(signs) - {""}, implementation=Implementation.ContiguousNFA)
 
 
-def fitting(text: bytes, options: Options, store: Store, looks_like_file: bool = False) -> list[entry.Entry]:
-    return [load(name) for name in chosen(index(), text, options, looks_like_file) if not is_disabled(store, name)]
+def fitting(text: bytes, options: Options, store: Store) -> list[entry.Entry]:
+    """The chosen filters that the user has not disabled."""
+    return [load(name) for name in chosen(index(), text, options) if not is_disabled(store, name)]
 
 
 def prepare(data: bytes, options: Options, store: Store) -> None:
@@ -77,4 +83,4 @@ def is_disabled(store: Store, name: str) -> bool:
 
 
 def set_disabled(store: Store, name: str, disabled: bool) -> None:
-    store.put(_DISABLED + name, b"yes" * disabled, lasting=True)
+    store.put(_DISABLED + name, b"yes" if disabled else b"", lasting=True)
