@@ -107,14 +107,17 @@ class Reducer:
         result: Result[Any] = self._result(_encoded(output), options, as_text)
         return result._replace(text=_decoded(result.text)) if as_text else result
 
-    def preview(self, data: bytes, options: Options) -> Result[bytes]:
-        """A result with no handle. Nothing is stored or counted, and no model is asked."""
+    def preview(
+        self, data: bytes, options: Options, handle: str | None = None, asks_model: bool = False
+    ) -> Result[bytes]:
+        """A result that is neither stored nor counted. A caller that gives a handle has stored the original itself."""
         if os.environ.get("EXTRACTOR_OFF") == "1" or why_small_enough(data, options):
             return unchanged(data, "", estimate(data))
         from extractor import pipeline
         from extractor.filters.writer import FilterWriter
 
-        return pipeline.reduce(data, options, None, FilterWriter(self.filters(self.namespace)))
+        writer = FilterWriter(self.filters(self.namespace), self._model if asks_model else None)
+        return pipeline.reduce(data, options, handle, writer)
 
     def _result(self, data: bytes, options: Options, as_text: bool) -> Result[bytes]:
         if os.environ.get("EXTRACTOR_OFF") == "1":

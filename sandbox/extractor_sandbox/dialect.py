@@ -8,6 +8,7 @@ import math
 import re
 import warnings
 from functools import lru_cache
+from typing import NamedTuple
 
 from extractor_sandbox.job import Failed
 
@@ -22,24 +23,41 @@ _EFFECTS = {"next", "add", "append", "extend", "insert", "pop", "popleft", "remo
 _METHODS = _SEARCHES | {name for kind in (str, list, dict, set) for name in dir(kind) if not name.startswith("_")}
 
 
+class Restated(NamedTuple):
+    source: str
+    names: frozenset[str]  # of the variables and functions that the program uses
+    uses_data: bool  # it reads the INPUT as JSON, through DATA
+
+
 @lru_cache(maxsize=64)
-def restate(program: str) -> str:
+def restate(program: str) -> Restated:
     try:
         with warnings.catch_warnings(action="ignore"):  # "\d" outside a raw string
             tree = ast.parse(program)
-        uses_lines = any(isinstance(node, ast.Name) and node.id == "LINES" for node in ast.walk(tree))
-        restated = ast.unparse(ast.fix_missing_locations(_Restater(tree).visit(tree)))
+        names = frozenset(node.id for node in ast.walk(tree) if isinstance(node, ast.Name))
+        source = ast.unparse(ast.fix_missing_locations(_Restater(tree).visit(tree)))
     except SyntaxError as error:
         place = f"line {error.lineno}, `{(error.text or '').strip()[:200]}`"
         raise Failed("syntax", f"it is not valid Python: {error.msg} in {place}") from None
     except (ValueError, RecursionError, MemoryError) as error:
         raise Failed("syntax", f"it can't be parsed: {error}") from None
-    return "LINES = list(_lines())\n" * uses_lines + restated
+    if "LINES" in names:
+        source = f"LINES = list(_lines())\n{source}"
+    uses_data = "DATA" in names and not _sets_data_itself(program)
+    if uses_data:
+        source = f"DATA = json.loads(INPUT)\n{source}"
+    return Restated(source, names, uses_data)
+
+
+def _sets_data_itself(program: str) -> bool:
+    """Whether its first line with DATA is an assignment that does not read it, as in a filter older than DATA."""
+    first = next((line for line in program.split("\n") if re.search(r"\bDATA\b", line.partition("#")[0])), "")
+    return bool(re.match(r"\s*DATA\s*=(?!.*\bDATA\b)", first))
 
 
 def may_see_line_ends(restated: str) -> bool:
     """Whether a text that the program searches could end in LF, before which Monty's `$` does not match."""
-    return bool(re.search(r"INPUT(?!\.splitlines\(\))|\\n(?!'\.join)|\b(?:json|pick|chr|GOAL)\b", restated))
+    return bool(re.search(r"INPUT(?!\.splitlines\(\))|\\n(?!'\.join)|\b(?:json|pick|rows|chr|GOAL)\b", restated))
 
 
 def _expression(source: str) -> ast.expr:

@@ -13,9 +13,9 @@ from extractor_sandbox.dialect import may_see_line_ends, restate
 from extractor_sandbox.job import Failed, Job, Kept
 from extractor_sandbox.patterns import Patterns
 
-_INSIDE = "\n".join(
-    (Path(__file__).parent / "inside" / name).read_text("utf-8") for name in ("shims.py", "regexes.py", "helpers.py")
-)
+_INSIDE = Path(__file__).parent / "inside"
+_ALWAYS = "\n".join((_INSIDE / name).read_text("utf-8") for name in ("shims.py", "regexes.py", "helpers.py"))
+_FOR_RECORDS = (_INSIDE / "records.py").read_text("utf-8")
 _FROZEN: OSPolicy = {"datetime": datetime(2000, 1, 1), "sleep": "zero", "random_start": {"seed": 0}}
 _HOST_CALLS = 10_000_000  # limit: the deadline stops a program long before this does
 _LONGEST_MESSAGE = 300  # limit, in characters
@@ -43,7 +43,7 @@ def _reply(value: tuple[str | None, Kept | str] | None) -> None:
 
 
 def _run(monty: Monty, job: Job, host_only: bool = False) -> Kept:
-    program = restate(job.program)
+    program, names, uses_data = restate(job.program)
     text, escaped = _decode(job.text)
     goal = job.goal.encode(errors="replace").decode()
     rare = rare_in(job.text) + rare_in((program + goal).encode(errors="replace"))
@@ -54,9 +54,11 @@ def _run(monty: Monty, job: Job, host_only: bool = False) -> Kept:
         os_policy=_FROZEN,
     ) as session:
         try:
-            session.feed_run(_INSIDE, inputs={"INPUT": text, "GOAL": goal, **settings})
+            session.feed_run(_ALWAYS, inputs={"INPUT": text, "GOAL": goal, **settings})
+            if names & {"only", "omit", "rows"}:
+                session.feed_run(_FOR_RECORDS)
             _feed(session, program, patterns)
-            kept = session.feed_run("_result()")
+            kept = session.feed_run(f"_result({uses_data})")
         except MontyError as error:
             # Monty builds a pattern when it is first used, and finds some ordinary ones too large.
             if host_only or "Error compiling regex" not in str(error):
@@ -97,7 +99,7 @@ def _line_indexes(kept: object, text: bytes) -> list[int]:
     if kept is None:
         raise Failed("output", "it did not set OUTPUT")
     if not isinstance(kept, list) or any(type(index) is not int for index in kept):
-        raise Failed("output", "OUTPUT must be a string or a list of line indexes")
+        raise Failed("output", "OUTPUT must be a string, a list of line indexes, or data for JSON")
     # An index past either end is most often context around the first or last line.
     count = text.count(b"\n") + (not text.endswith(b"\n"))
     return sorted({index for index in kept if 0 <= index < count})

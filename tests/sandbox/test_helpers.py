@@ -1,10 +1,11 @@
+import json
 import re
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from extractor_sandbox import run
+from extractor_sandbox import Failed, run
 from extractor_verify import cut_fault
 
 LOG = b"""start
@@ -66,3 +67,58 @@ def test_clip_never_splits_a_word(pieces, width):
     clipped = run(f"OUTPUT = clip(INPUT, {width})", line)
     assert line.startswith(clipped)
     assert cut_fault(line, len(clipped), len(line)) is None
+
+
+ORDERS = [
+    {"id": 1, "billing": {"email": "é@x.test", "zip": "1"}, "items": [{"name": "a", "sku": 7}], "a.b": 0},
+    {"billing": None, "id": 2, "items": []},
+]
+
+
+@pytest.mark.parametrize(
+    ("expression", "kept"),
+    [
+        ("DATA", ORDERS),
+        ("DATA[0]['billing']", ORDERS[0]["billing"]),
+        ("[order['id'] for order in DATA]", [1, 2]),
+        (
+            "only(DATA, 'items.name', 'id', 'billing.email', 'missing')",
+            [{"id": 1, "billing": {"email": "é@x.test"}, "items": [{"name": "a"}]}, ORDERS[1]],
+        ),
+        ("only(DATA[0], 'billing', 'billing.zip', ('a.b',))", {"billing": ORDERS[0]["billing"], "a.b": 0}),
+        ("only(DATA, ['id'])", [{"id": 1}, {"id": 2}]),
+        ("only({'k': DATA[0]}, '*.id')", {"k": {"id": 1}}),
+        ("omit(DATA[0], 'billing', '*.sku', ('a.b',))", {"id": 1, "items": [{"name": "a"}]}),
+    ],
+)
+def test_data_is_thinned_in_its_own_order_and_dumped(expression, kept):
+    assert run(f"OUTPUT = {expression}", json.dumps(ORDERS).encode()).decode() == json.dumps(kept, ensure_ascii=False)
+
+
+def test_a_program_may_have_its_own_data():
+    assert run("DATA = ['retry']\nOUTPUT = grep(DATA[0])", LOG) == [1, 2]
+    assert run("DATA = DATA[:1]\nOUTPUT = DATA", b"[4, 5]") == b"[4]"
+
+
+@pytest.mark.parametrize(
+    ("table", "kept"),
+    [
+        ('id,note,n\n1,"a, ""b""\n\nc",5\n2,x,1\n3,,9\n', 'note,n\n"a, ""b""\n\nc",5\n,9'),
+        ('id\tnote\tn\r\n1\t5" disk, new\t5\r\n2\tx\t1\r\n', 'note\tn\r\n5" disk, new\t5\r'),
+        ("id;note;n\n1;a,b;5\n2;x;1", "note;n\na,b;5"),
+        ("| id | note | n |\n|---|:--|--:|\n| 1 | a \\| b | 5 |\n| 2 | x | 1 |", "| note | n |\n| a \\| b | 5 |"),
+        (" id | note | n\n----+------+---\n  1 | a    | 5\n  2 | x    | 1\n(2 rows)\n", " note | n\n a    | 5"),
+    ],
+    ids=["csv", "tsv", "semicolons", "markdown", "psql"],
+)
+def test_rows_keeps_the_spelling_of_the_chosen_rows_and_columns(table, kept):
+    program = "OUTPUT = rows(INPUT, lambda row: int(row['n']) > 2, ['n', 'note'])"
+    assert run(program, table.encode()).decode() == kept
+
+
+def test_rows_gives_cells_without_quotes_and_names_a_missing_column():
+    assert (
+        run("""OUTPUT = rows(INPUT, lambda row: row['b'] == 'x,"y')""", b'a,"b"\n1,"x,""y"\n2,z') == b'a,"b"\n1,"x,""y"'
+    )
+    with pytest.raises(Failed, match="no column 'c'"):
+        run("OUTPUT = rows(INPUT, columns=['c'])", b"a,b\n1,2")

@@ -47,7 +47,7 @@ def test_output_may_be_line_indexes_or_lines():
         ("re_match('((a{999}){999}){999}', 'a' * 6000)", "error", "repeats too much"),
         ("import os\nOUTPUT = os.environ['PATH']", "forbidden", "outside the sandbox"),
         ("x = 1", "output", "did not set OUTPUT"),
-        ("OUTPUT = {'a': 1}", "output", "must be a string"),
+        ("OUTPUT = 1.5", "output", "must be a string"),
         ("OUTPUT = 'a' * 10**10", "memory", "memory limit"),
         ("x = []\nwhile True:\n  x.append('a' * 10**6)", "memory", "memory limit"),
         ("re_sub('', 'b' * 10**6, 'a' * 10**6)", "memory", "memory limit"),

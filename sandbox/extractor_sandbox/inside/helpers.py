@@ -6,6 +6,7 @@ A program may reuse any public name, so helpers call each other by private ones.
 """
 
 import bisect as _bisect
+import json as _json
 
 OUTPUT = None
 _BATCH = 64  # guess: lines that are searched at once
@@ -134,10 +135,18 @@ def pick(where, width=None):
 grep, clip = _grep, _clip
 
 
-def _result():
-    if isinstance(OUTPUT, (list, tuple, set, frozenset, range)):
-        items = list(OUTPUT)
-        if items and isinstance(OUTPUT, (list, tuple)) and all(isinstance(item, str) for item in items):
-            return "\n".join([item.removesuffix("\n") for item in items])
-        return items if all(isinstance(item, int) for item in items) else False
-    return OUTPUT if OUTPUT is None or isinstance(OUTPUT, str) else False
+def _result(uses_data):
+    """OUTPUT as a text or a list of indexes; None if it is not set, and False if it is neither."""
+    if OUTPUT is None or isinstance(OUTPUT, str):
+        return OUTPUT
+    if isinstance(OUTPUT, dict):
+        return _json.dumps(OUTPUT, ensure_ascii=False)
+    if not isinstance(OUTPUT, (list, tuple, set, frozenset, range)):
+        return False
+    items = list(OUTPUT)
+    is_ordered = isinstance(OUTPUT, (list, tuple))
+    if is_ordered and (uses_data or any(isinstance(item, (dict, list)) for item in items)):
+        return _json.dumps(items, ensure_ascii=False)
+    if is_ordered and items and all(isinstance(item, str) for item in items):
+        return "\n".join([item.removesuffix("\n") for item in items])
+    return items if all(isinstance(item, int) for item in items) else False
