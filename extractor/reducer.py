@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from functools import cached_property, wraps
@@ -22,6 +23,7 @@ from extractor.version import __version__
 
 if TYPE_CHECKING:
     from extractor.excerpt import Lines
+    from extractor.filters.entry import Entry
     from extractor.filters.model import Model
     from extractor.filters.writer import Filters
     from extractor.gateway.gateway import Gateway
@@ -67,9 +69,11 @@ class Reducer:
         self._model = self._named_model(model, client)
         self.model = self._model.name if self._model else None
         self.programs = os.fspath(os.environ.get("EXTRACTOR_PROGRAMS", "") if programs is None else programs)
-        self._filters: dict[str, Filters] = {}
-        if self.programs:
-            self.filters(namespace)  # a bad folder is an error now, not a fallback later
+        self._team: list[Entry] = []
+        if self.programs:  # a bad folder is an error now, and not a fallback later
+            from extractor.filters.entry import read_folder
+
+            self._team = read_folder(self.programs)
 
     def _named_model(self, name: str | None, client: Any) -> Model | None:
         if name is None and client is None:
@@ -140,9 +144,11 @@ class Reducer:
             result, is_final = self._new_result(data, options, handle)
             if not is_final:
                 key += f":{os.urandom(4).hex()}"  # kept for the report, and never looked up
-            original = originals.entries(self.store, data, self.namespace, handle, as_text) if result.handle else []
-            event, packed = ledger.entry(ledger.event_of(result, options.call, key)), pack(result)
-            stored = self.store.add(key, packed, beside=[*original, event])
+            beside = [ledger.entry(ledger.event_of(result, options.call, key))]
+            if result.handle:
+                beside += originals.entries(self.store, data, self.namespace, handle, as_text)
+            packed = pack(result)
+            stored = self.store.add(key, packed, beside=beside)
             if stored is packed:
                 return result
         result = unpack(stored, data)
@@ -152,22 +158,22 @@ class Reducer:
         return result
 
     def _key(self, handle: str, options: Options) -> str:
-        """Names the output and all else that its result depends on."""
-        filters = self.programs and self.filters(self.namespace).edition, repr(self.store.get(CHANGED))
-        settings = json.dumps([__version__, options, self.model, self.namespace, filters])
+        """The store's key for a result. It covers the output and all else that the result depends on."""
+        team = self.filters(self.namespace).edition if self._team else ""
+        changed = repr(self.store.get(CHANGED))
+        settings = json.dumps([__version__, options, self.model, self.namespace, [team, changed]])
         return f"result:{handle}:{originals.handle_of(settings.encode())}"
 
     def _new_result(self, data: bytes, options: Options, handle: str) -> tuple[Result[bytes], bool]:
         """The result, and whether it is final. It is not if an outage had a part in it."""
-        if not self._filters:  # the slow imports are still to come
+        if "extractor.pipeline" not in sys.modules:  # the slow imports are still to come
             from extractor.filters import shipped
 
             shipped.prepare(data, options, self.store)
         from extractor import pipeline
         from extractor.filters.writer import FilterWriter
 
-        filters = self.filters(self.namespace)
-        writer = FilterWriter(filters, filters.model, occasion=options.context.said)
+        writer = FilterWriter(self.filters(self.namespace), self._model, occasion=options.context.said)
         shown_handle = None if isinstance(self.store, NoStore) else handle
         result = pipeline.reduce(data, options, shown_handle, writer, writer.count)
         return result, writer.is_final
@@ -247,11 +253,9 @@ class Reducer:
 
     def filters(self, namespace: str) -> Filters:
         """The filters that serve a namespace, with the model that writes more."""
-        if namespace not in self._filters:
-            from extractor.filters.writer import Filters
+        from extractor.filters.writer import Filters
 
-            self._filters.setdefault(namespace, Filters(self.store, namespace, self.programs, self._model))
-        return self._filters[namespace]
+        return Filters(self.store, namespace, self.namespace, self._team, self._model)
 
 
 def _default_spend_cap() -> float:

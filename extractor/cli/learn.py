@@ -20,7 +20,7 @@ from extractor.filters import author, guard, library, matching, prompt, reuse
 from extractor.filters.entry import Entry
 from extractor.reducer import Reducer
 from extractor.reports.costliest import costliest_tools
-from extractor.store import Store, open_store, originals
+from extractor.store import Store, ledger, open_store, originals
 
 _SHOWN = 3  # guess: lines that are shown of each kept or dropped stretch
 _WIDTH = 160  # guess: bytes that are shown of each line
@@ -67,23 +67,34 @@ def run(arguments: Namespace) -> int:
         raise UsageError(f"--to names a file that ends in .py, not {arguments.to}")
     reducer = Reducer(model="" if arguments.reply else arguments.model)
     jobs = _jobs(arguments, reducer.store)
+    learned = library.Library(reducer.store, "", library.goal_of(jobs[0].options))
+    name = os.path.basename(arguments.to) if arguments.to else learned.name_for(jobs[0])
+    old = library.find(reducer.store, name)
+    if old and old.state in ("pinned", "disabled") and not arguments.dry_run:
+        raise ExtractorError(f"this format's filter is {old.state}; first run: extractor programs remove {name}")
     model = reducer.filters("").model
     if arguments.reply:
         draft = author.tried(jobs, options.read(arguments.reply).decode(errors="replace"), "")
     elif model:
-        draft = author.for_format(model, jobs)
+        about = ledger.Event("model", tool=jobs[0].options.call.name, filter_name=name)
+        draft = author.for_format(model, jobs, about._replace(filter_kind="team" if arguments.to else "learned"))
     else:
         sys.stdout.buffer.write(prompt.build(jobs).encode(errors="replace"))
         say("give this prompt to a model, then run the same command with --reply FILE")
         return 0
     if isinstance(draft, Declined):
         raise ExtractorError(f"no filter was saved: {draft.reason}")
-    for name, job, proposal in zip(arguments.outputs, jobs, draft.proposals, strict=True):
-        _review(name, job, draft.entry, proposal)
+    for output, job, proposal in zip(arguments.outputs, jobs, draft.proposals, strict=True):
+        _review(output, job, draft.entry, proposal)
     if not (draft.entry.programs or draft.entry.declared("SIGNS") or arguments.goal):
         say("warning: the filter names no tool, so it will run on any output of this shape; give --command")
+    if arguments.to:
+        _write(arguments.to, draft.entry)
+    elif not arguments.dry_run:
+        learned.add(name, draft.entry)
+        library.note_change(reducer.store)
     if not arguments.dry_run:
-        say(f"saved as {_save(reducer.store, jobs[0], draft.entry, arguments.to)}")
+        say(f"saved as {arguments.to or name}")
     return 0
 
 
@@ -149,7 +160,8 @@ def _kept_and_dropped(job: Job, proposal: Proposal) -> Iterator[str]:
     """The start of each stretch of lines, with `-` before those that are dropped or trimmed; for JSON, their keys."""
     if whole := document(job.output):
         keys = Counter(key for _, key in guard.dropped_members(whole, proposal.spans))
-        yield from (f"- {count} x {key[:_WIDTH].decode(errors='replace')}" for key, count in keys.most_common())
+        for key, count in keys.most_common():
+            yield f"- {count} x {key[:_WIDTH].decode(errors='replace')}"
         return
     dropped = set(guard.dropped_lines(job.output, proposal.spans))
     for is_dropped, group in groupby(range(len(job.output)), dropped.__contains__):
@@ -161,20 +173,10 @@ def _kept_and_dropped(job: Job, proposal: Proposal) -> Iterator[str]:
             yield f"{mark} ({len(lines) - _SHOWN:,} more)"
 
 
-def _save(store: Store, job: Job, entry: Entry, path: str | None) -> str:
-    """Returns the filter's path or ID. In the store it replaces an earlier filter for the same tool and format."""
-    if path:
+def _write(path: str, entry: Entry) -> None:
+    try:
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
         with open(path, "w", encoding="utf-8") as file:
             file.write(entry.as_file())
-        return path
-    learned = library.Library(store, "", entry.goal)
-    if old := learned.serving(job):
-        if old.state in ("pinned", "disabled"):
-            raise ExtractorError(
-                f"this format's filter is {old.state}; first run: extractor programs remove {old.name}"
-            )
-        entry = entry._replace(name=old.name)
-    name = learned.add(entry)
-    library.note_change(store)
-    return name
+    except OSError as error:
+        raise ExtractorError(f"can't write {path}: {error.strerror}") from None

@@ -36,10 +36,12 @@ def for_output(model: Model, job: Job, deadline: float) -> Proposal | Declined:
     )
 
 
-def for_format(model: Model, jobs: Sequence[Job]) -> Draft | Declined:
-    """A filter for outputs like these, or why there is none. The prompt shrinks until the model can read it."""
+def for_format(model: Model, jobs: Sequence[Job], about: ledger.Event) -> Draft | Declined:
+    """A filter for outputs like these, or why there is none. The prompt shrinks until the model can read it.
+
+    The ledger gets the cost of each call as the event `about`.
+    """
     deadline = time.monotonic() + model.seconds
-    about = ledger.Event("model", tool=jobs[0].options.call.name, filter_kind="learned")
     requests = [prompt.build(jobs, room) for room in (prompt.ROOM, *_SMALLER_ROOMS)]
     for request in dict.fromkeys(requests):
         draft = _repaired(

@@ -21,41 +21,55 @@ from extractor_verify import Span, merged
 from extractor_verify.document import Document
 
 _TOKEN = rb"([A-Za-z]+(?![\w@~/\\-]|\.\w))|([\w./\\@~-]*\w)|([\xc0-\xff][\x80-\xbf]*|\S|\t)\3*"  # word, name, sign
-_WIDTH, _DEEPEST = 120, 16  # guess: bytes and tokens of a line that make its opening
-_WAYS, _WORDS = 3, 8  # fitted: so many ways to go on, or so many first words, stand for any
-_LAYOUT, _STEM = 6, 4  # guess: tokens that make a row's layout, and letters that tell words of failure apart
+_WIDTH = 120  # guess: bytes of a line that make its opening
+_DEEPEST = 16  # guess: and tokens
+_WAYS = 3  # fitted: so many ways to go on stand for any
+_WORDS = 8  # fitted: so many first words of rows with one layout stand for any
+_LAYOUT = 6  # guess: tokens that make a row's layout
+_STEM = 4  # guess: letters that tell words of failure apart
 
 
 def record(samples: Iterable[tuple[Output, list[Span]]]) -> str:
-    """The record of a filter that kept these spans of these outputs."""
-    marks, ways, words = {b"recorded"}, defaultdict(set), defaultdict(set)
+    """The record of a filter that kept these spans of these outputs: the hashes of the marks of what it dropped."""
+    marks = {b"recorded"}  # so that the record of a filter which dropped nothing is not empty
+    ways = defaultdict(set)
+    words = defaultdict(set)
     for output, spans in samples:
         if whole := document(output):
-            marks.update(*(_of_member(output, *member) for member in dropped_members(whole, spans)))
+            for span, key in dropped_members(whole, spans):
+                marks |= _of_member(output, span, key)
             continue
         for index in dropped_lines(output, spans):
-            opening = _opening(line := output.line(index))
+            line = output.line(index)
+            opening = _opening(line)
             marks |= {opening.whole, *_of_line(line)}
             for stem, following in opening.stems.items():
                 ways[stem].add(following)
             words[opening.layout].add(opening.whole)
             if line[:1].isspace():
                 ways[_under(output, index)].add(opening.whole)
-    marks |= {stem for stem in ways if len(ways[stem]) >= _WAYS} | {one for one in words if len(words[one]) >= _WORDS}
+    marks.update(stem for stem in ways if len(ways[stem]) >= _WAYS)
+    marks.update(layout for layout in words if len(words[layout]) >= _WORDS)
     return "".join(sorted({_hash(mark) for mark in marks if mark}))
 
 
 def unseen(output: Output, spans: list[Span], seen: str) -> list[Span]:
-    """The spans that a filter with this record dropped, and may not."""
-    hashes = {seen[at : at + 8] for at in range(0, len(seen), 8)}
-    is_known = lru_cache(maxsize=4096)(lambda mark: _hash(mark) in hashes)
+    """The spans that the filter dropped although its record has nothing like them."""
+    hashes = set(re.findall(".{8}", seen))
+
+    def is_known(mark: bytes) -> bool:
+        return _hash(mark) in hashes
+
     if whole := document(output):
         members = dropped_members(whole, spans)
         return [span for span, key in members if not all(map(is_known, _of_member(output, span, key)))]
-    new, allowed = [], set()
+    new = []
+    allowed = set()
     for index in dropped_lines(output, spans):
-        opening = _opening(line := output.line(index))
-        is_alike = not line.strip() or any(map(is_known, [opening.whole, opening.layout, *opening.stems]))
+        line = output.line(index)
+        opening = _opening(line)
+        marks = opening.whole, opening.layout, *opening.stems
+        is_alike = not line.strip() or any(map(is_known, marks))
         if not is_alike and line[:1].isspace():  # such as source under a frame, which looks like nothing in particular
             is_alike = _headings(output)[index] in allowed or is_known(_under(output, index))
         if is_alike and all(map(is_known, _of_line(line))):
@@ -67,9 +81,10 @@ def unseen(output: Output, spans: list[Span], seen: str) -> list[Span]:
 
 def dropped_lines(output: Output, spans: list[Span]) -> list[int]:
     """The lines that are not kept whole."""
-    edges = [0, *(edge for span in spans for edge in span), len(output.text)]
-    gaps = ((start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if output.text[start:end].strip())
-    return lines_of(output, gaps)
+    starts = [0, *(end for _, end in spans)]
+    ends = [*(start for start, _ in spans), len(output.text)]
+    gaps = zip(starts, ends, strict=True)
+    return lines_of(output, ((start, end) for start, end in gaps if output.text[start:end].strip()))
 
 
 def lines_of(output: Output, spans: Iterable[Span]) -> list[int]:
@@ -80,12 +95,13 @@ def lines_of(output: Output, spans: Iterable[Span]) -> list[int]:
 
 def dropped_members(whole: Document, spans: list[Span]) -> Iterator[tuple[Span, bytes]]:
     """Each outermost value that is dropped or trimmed, with its key. An item has its array's key, then `[]`."""
-    data, waiting = whole.data, [(whole.root[0], b"")]
+    data = whole.data
+    waiting = [(whole.root[0], b"")] if data[whole.root[0]] in b"[{" else []
     while waiting:
         opening, parent = waiting.pop()
-        for start, value, end in whole.members(opening) if data[opening] in b"[{" else ():
+        for start, value, end in whole.members(opening):
             key = data[start:value].rstrip(b" \t\r\n:") or parent + b"[]"
-            first = bisect_right(spans, value, key=lambda span: span[1])
+            first = bisect_right(spans, value, key=lambda span: span[1])  # the first span that reaches into the value
             low, high = spans[first] if first < len(spans) else (end, end)
             if low < end and high < end and data[value] in b"[{":
                 waiting.append((value, key))
@@ -95,8 +111,8 @@ def dropped_members(whole: Document, spans: list[Span]) -> Iterator[tuple[Span, 
 
 class _Opening(NamedTuple):
     whole: bytes
-    stems: dict[bytes, bytes]  # each start of it that has a sign, with the token that follows
-    layout: bytes  # for a row that starts with a word: its first signs and blanks; or else empty
+    stems: dict[bytes, bytes]  # each start of it that has punctuation, with the token that follows
+    layout: bytes  # for a row that starts with a word, its first punctuation with the rest blanked; or else empty
 
 
 def _opening(line: bytes) -> _Opening:
@@ -106,29 +122,37 @@ def _opening(line: bytes) -> _Opening:
 @lru_cache(maxsize=4096)
 def _parsed(line: bytes) -> _Opening:
     found = re.findall(_TOKEN, line.lstrip())[:_DEEPEST]
-    whole, stems, has_sign = b" " if line[:1].isspace() else b"^", {}, False
+    whole = b" " if line[:1].isspace() else b"^"
+    stems = {}
+    has_sign = False
     for word, name, sign in [*found, (b"$", b"", b"")]:
-        token = word or sign or (b"0" if name[:1] == b"0" else b"a0")
+        blanked = b"0" if name.startswith(b"0") else b"a0"
+        token = word or sign or blanked
         if has_sign:
-            stems[whole + b"*"] = b"level" if word.isupper() else token  # however many levels, another is new
-        whole, has_sign = whole + token + b" ", has_sign or bool(sign)
+            stems[whole + b"*"] = b"level" if word.isupper() else token  # however many log levels, another is new
+        whole += token + b" "
+        has_sign |= bool(sign)
         if word:
             break
     forms = [sign or b"a" for _, _, sign in found[:_LAYOUT]]
-    is_row = found and found[0][0] and len(forms) - forms.count(b"a") >= 2
+    starts_with_word = found and found[0][0]
+    is_row = starts_with_word and len(forms) - forms.count(b"a") >= 2
     return _Opening(whole, stems, b"row" + b"".join(forms) if is_row else b"")
 
 
 @per_output
 def _headings(output: Output) -> list[int]:
     """For each line, the nearest one above that is indented less; -1 if there is none."""
-    headings, above = [], [(-1, -1)]
+    headings = []
+    above = [(-1, -1)]  # the depth and index of each line that later ones may stand under
     for index, line in enumerate(output.lines()):
-        depth = len(line) - len(line.lstrip())
-        while line.strip() and above[-1][0] >= depth:
+        text = line.lstrip()
+        depth = len(line) - len(text)
+        while text and above[-1][0] >= depth:
             above.pop()
         headings.append(above[-1][1])
-        above += [(depth, index)] * bool(line.strip())
+        if text:
+            above.append((depth, index))
     return headings
 
 
@@ -138,7 +162,8 @@ def _under(output: Output, index: int) -> bytes:
 
 
 def _of_member(output: Output, span: Span, key: bytes) -> set[bytes]:
-    return {b"." + key, *_contents(output.text[slice(*span)], with_keys=key.endswith(b"[]"))}
+    value = output.text[slice(*span)]
+    return {b"." + key, *_contents(value, with_keys=key.endswith(b"[]"))}
 
 
 def _of_line(line: bytes) -> set[bytes]:
@@ -146,10 +171,12 @@ def _of_line(line: bytes) -> set[bytes]:
 
 
 def _contents(text: bytes, with_keys: bool) -> set[bytes]:
-    """What must all have been seen for a text to go: its words of failure and, for a record of JSON, its keys."""
+    """A text's words of failure and, for a record of JSON, its keys. It may go only if all of them were seen."""
     keys = re.findall(rb'"[A-Za-z_]+"(?=\s*:)', text) if with_keys else []
-    return {*keys, *(b"!" + text[at : at + _STEM].lower() for at in failure_words(text))}
+    failures = [b"!" + text[at : at + _STEM].lower() for at in failure_words(text)]
+    return {*keys, *failures}
 
 
+@lru_cache(maxsize=4096)
 def _hash(mark: bytes) -> str:
     return f"{crc32(mark):08x}"

@@ -10,7 +10,7 @@ from hashlib import sha256
 
 from extractor.core.job import Job
 from extractor.core.options import Options
-from extractor.filters import CHANGED, matching
+from extractor.filters import CHANGED, matching, shape
 from extractor.filters.entry import Entry
 from extractor.store import Store
 
@@ -32,23 +32,26 @@ class Library:
 
     def entries(self) -> list[Entry]:
         """Pinned filters first, and otherwise the newest first."""
-        rows = (self._store.get(self._key) or b"").decode(errors="replace").split()
-        found = filter(None, (find(self._store, row[:_ID_LENGTH]) for row in reversed(rows)))
+        listing = self._store.get(self._key) or b""
+        names = [row[:_ID_LENGTH] for row in listing.decode(errors="replace").split()]
+        found = filter(None, (find(self._store, name) for name in reversed(names)))
         return sorted(found, key=lambda entry: entry.state != "pinned")
 
-    def serving(self, job: Job) -> Entry | None:
-        """The filter that was learned for this output's tool and format, if there is one."""
-        return next((entry for entry in self.entries() if matching.fit(entry, job) == "own"), None)
+    def name_for(self, job: Job) -> str:
+        """The ID for a filter learned from this output: that of its tool's present filter, or else a new one."""
+        for entry in self.entries():
+            if matching.fit(entry, job) == "own":
+                return entry.name
+        about = f"{self._key} {job.options.call.name} {shape.dumps(shape.shape_of(job.output))}"
+        return _hash(about)[:_ID_LENGTH]
 
-    def add(self, entry: Entry) -> str:
-        """Store the filter, under a new ID if it has none, and return its ID."""
-        name = entry.name or _hash(self._key + entry.programs + entry.shape + entry.source)[:_ID_LENGTH]
+    def add(self, name: str, entry: Entry) -> None:
+        """Store the filter under an ID from `name_for`, in place of any that has it."""
         entry = entry._replace(name=name, namespace=self._namespace)
         save(self._store, entry)
         others = [other for other in reversed(self.entries()) if other.name != name]
         rows = [listed.name + listed.shape for listed in (*others, entry)]
         self._store.put(self._key, "\n".join(rows).encode(), lasting=True)
-        return name
 
 
 def find(store: Store, name: str) -> Entry | None:

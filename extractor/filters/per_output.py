@@ -26,6 +26,7 @@ from extractor.store.originals import handle_of
 WORTH_ASKING = 2000  # fitted: tokens of a result without the model. A call costs as much as about 850 of them
 
 _LONGEST_TASK = 3600  # guess: seconds after which the same words are taken for another task
+_LARGEST_PAGE = 2 << 20  # guess, in bytes: on a larger output the guard takes longer than a call to the model
 _PAGING = r"""(?ix)
     \b (?: page (?:_?(?:num|number|no|index))? | offset | skip | start (?:_?(?:at|index|row))? )
         ["']? [\s:=]+ ["']? \d+ \b
@@ -86,17 +87,24 @@ def write(job: Job, asker: Asker, store: Store, namespace: str) -> Proposal | De
     if latest.handle == handle and latest.occasion != asker.occasion:
         _remember(store, key, latest._replace(source="", occasion="dropped"))
         return _RERUN
-    answer = _reused(job, latest) if latest.source else None
+    answer = _reused(job, latest) if latest.source and len(job.output.text) <= _LARGEST_PAGE else None
     if answer is None:
         fresh = author.for_output(asker.model, job, asker.deadline)
         if isinstance(fresh, Declined):
             _record_failure(store, job, fresh)
             return fresh
         answer = fresh
-        latest = _Latest(answer.program or "", guard.record([(job.output, answer.spans)]))
+        latest = _to_reuse(job, answer)
     if job.options.goal or job.options.call.command:  # without either, nothing says that two outputs belong together
         _remember(store, key, latest._replace(handle=handle, occasion=asker.occasion, time=time.time()))
     return answer._replace(writer="model", is_for_reader=True, filter_kind="per-output")
+
+
+def _to_reuse(job: Job, proposal: Proposal) -> _Latest:
+    """A new filter with the guard's record of what it dropped."""
+    if len(job.output.text) > _LARGEST_PAGE:
+        return _Latest()
+    return _Latest(proposal.program or "", guard.record([(job.output, proposal.spans)]))
 
 
 def _series_key(options: Options, namespace: str) -> str:
@@ -141,22 +149,26 @@ def _shifted(value: Any) -> Any:
     """The value with the second of its records or lines doubled, so that each later one moves by one place."""
     if isinstance(value, dict):
         return {key: _shifted(member) for key, member in value.items()}
+    if isinstance(value, list) and len(value) > _LONG_LIST:
+        return value[:2] + value[1:]
     if isinstance(value, list):
-        return value[:2] + value[1:] if len(value) > _LONG_LIST else [_shifted(item) for item in value]
+        return [_shifted(item) for item in value]
     if not isinstance(value, str):
         return value
     if value.startswith(("{", "[")):
         with suppress(ValueError, RecursionError):
             return json.dumps(_shifted(json.loads(value)))
     lines = value.split("\n")
-    return "\n".join(lines[:2] + lines[1:]) if len(lines) > _LONG_LIST else value
+    return "\n".join(_shifted(lines)) if len(lines) > _LONG_LIST else value
 
 
 def _words_kept(job: Job, source: str, text: str) -> set[bytes]:
     trial = pipeline.judge(text.encode(errors="replace"), job.options)
     answer = program.write(trial, source)
-    spans = answer.spans if isinstance(answer, Proposal) else []
-    return {word for start, end in spans for word in re.findall(rb"\w+", trial.output.text[start:end])}
+    if isinstance(answer, Declined):
+        return set()
+    kept = b" ".join(trial.output.text[start:end] for start, end in answer.spans)
+    return set(re.findall(rb"\w+", kept))
 
 
 def _latest(store: Store, key: str) -> _Latest:
@@ -169,7 +181,8 @@ def _latest(store: Store, key: str) -> _Latest:
 
 def _remember(store: Store, key: str, latest: _Latest) -> None:
     with suppress(StoreError):  # the filter is paid for, and still serves this output
-        store.put(key, json.dumps(latest).encode(), beside=[StoreEntry(SERVED + latest.handle, key.encode())])
+        served = StoreEntry(SERVED + latest.handle, key.encode())
+        store.put(key, json.dumps(latest).encode(), beside=[served])
 
 
 def _record_failure(store: Store, job: Job, failure: Declined) -> None:

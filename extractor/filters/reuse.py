@@ -4,7 +4,7 @@ from extractor import pipeline
 from extractor.core.job import Job
 from extractor.core.outcome import says_failure
 from extractor.core.output import Output
-from extractor.core.proposal import Declined, Proposal, Span
+from extractor.core.proposal import Declined, Proposal, Span, both_reasons
 from extractor.core.structure import document
 from extractor.filters import blank, guard, program
 from extractor.filters.entry import Entry
@@ -12,6 +12,7 @@ from extractor_verify import merged
 
 _MOST_NEW = 12_000  # guess: bytes that may be put back into the answer to a goal, before they bury it
 _LEAST_DROPPED = 0.02  # guess: a filter that may drop a smaller share of an output no longer fits its format
+_WORTH_TELLING = 0.25  # guess: the share of an output that, if it is put back, shows that the format has changed
 _MOST_KEPT = 0.9  # guess: a filter that keeps a larger share of an output does not do its job
 
 TOO_NEW = Declined("too much of this output is new to the filter")
@@ -50,6 +51,9 @@ def guarded(job: Job, entry: Entry, proposal: Proposal) -> Proposal | Declined:
         return TOO_NEW
     if not proposal.is_for_reader and _share_kept(output, spans) > 1 - _LEAST_DROPPED:
         return DROPS_NOTHING
+    if _size(new) > _WORTH_TELLING * len(output.text) and entry.name and entry.kind != "shipped":
+        remark = f"much of this output is new to filter {entry.name} and was put back, so the format may have changed"
+        proposal = proposal._replace(reason=both_reasons(proposal.reason, remark))
     whole = document(output)
     return proposal._replace(spans=whole.closure(spans) if whole and new else spans)
 

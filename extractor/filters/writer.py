@@ -10,16 +10,17 @@ Every large output comes here, so the sandbox, the guard and the prompt are impo
 
 import math
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import sha256
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from extractor import pipeline
 from extractor.core.job import Job
 from extractor.core.proposal import Declined, Proposal, both_reasons
 from extractor.errors import StoreError
 from extractor.filters import library, matching, shipped
-from extractor.filters.entry import Entry, read_folder
+from extractor.filters.entry import Entry
 from extractor.store import Store
 
 if TYPE_CHECKING:
@@ -28,26 +29,29 @@ if TYPE_CHECKING:
 _MOST_TRIED = 3  # limit: stored filters that are run on one output
 
 
-class Filters:
+class Filters(NamedTuple):
     """The stored filters that serve one namespace, and the model that writes more."""
 
-    def __init__(self, store: Store, namespace: str, folder: str, model: "Model | None") -> None:
-        self.model = model
-        self.store = store
-        self.namespace = namespace
-        self.team = read_folder(folder) if folder else []
-        # What a result's key needs of the team's folder: its content, wherever it is checked out.
-        self.edition = sha256(b"".join(entry.pack() for entry in self.team)).hexdigest()
+    store: Store
+    namespace: str
+    operator: str  # the namespace of whoever runs the gateway, whose learned filters serve its callers too
+    team: Sequence[Entry]
+    model: "Model | None"
+
+    @property
+    def edition(self) -> str:
+        """A digest of the team's filters, which is the same wherever their folder is checked out."""
+        return sha256(b"".join(entry.pack() for entry in self.team)).hexdigest()
 
     def candidates(self, job: Job) -> list[Entry]:
         """The filters that may fit the output, in the order in which they are tried."""
-        goal = library.goal_of(job.options)
         rewrite = bool(job.options.rewrite)
         found = []
-        for wanted in dict.fromkeys([goal, ""]):
-            found += [entry for entry in self.team if entry.goal == wanted]
-            with suppress(StoreError):
-                found += library.Library(self.store, self.namespace, wanted, rewrite).entries()
+        for goal in dict.fromkeys([library.goal_of(job.options), ""]):
+            found += [entry for entry in self.team if entry.goal == goal]
+            for namespace in dict.fromkeys([self.namespace, self.operator]):
+                with suppress(StoreError):
+                    found += library.Library(self.store, namespace, goal, rewrite).entries()
         found += shipped.fitting(job.output.text, job.options, self.store)
         return [entry for entry in found if entry.rewrite == rewrite and entry.state != "disabled"]
 

@@ -1,4 +1,4 @@
-"""Gives each text of a request its form: replayed if it was decided before, and decided now if not."""
+"""Decides what is sent for each text of a request. A text that was sent before gets the same bytes again."""
 
 from __future__ import annotations
 
@@ -53,12 +53,14 @@ class Decider:
         """The texts with their decisions, stored batches of pruning included. `remember` it once it is final."""
         last = None if self._retry or not texts else self._gateway.histories.get(self._name(texts))
         history = last.copy() if last and last.leads_to(texts) else History(self._gateway.views)
-        known, pruned_at = len(history.entries), history.pruned_at
+        known = len(history.entries)
+        pruned_at = history.pruned_at
         for text in texts[len(history.texts) :]:
             self._replay_pruning(history, final=True)
             history.append(text, self._decision(history, text, history.prepare(text)))
         self._replay_pruning(history, final=False)
-        for entry in history.entries[known if history.pruned_at == pruned_at else 0 :]:
+        changed = history.entries[known:] if history.pruned_at == pruned_at else history.entries
+        for entry in changed:
             self._keep(entry)
         return history
 
@@ -67,7 +69,7 @@ class Decider:
             self._gateway.histories.put(self._name(history.texts), history, history.size)
 
     def settle_batch(self, history: History, batch: list[tuple[Entry, Draft]]) -> None:
-        """Prune the history by this batch or, if somebody was first, by theirs."""
+        """Store this batch of pruning and apply it. If another process has stored one first, that one is applied."""
         if batch:
             history.prune(self.recorder.settle(f"pruned:{history.fingerprint()}", batch, history.stretch))
             for entry in history.cut.values():
@@ -81,7 +83,8 @@ class Decider:
 
     def route(self, history: History, text: Text) -> str | None:
         """How this agent gets cut text back: "" if it can't, None if nothing is stored."""
-        store, shell_route = self.decisions.store, self.policy.shell_route
+        store = self.decisions.store
+        shell_route = self.policy.shell_route
         if isinstance(store, NoStore):
             return None
         is_local = isinstance(store, DiskStore) if shell_route is None else shell_route
@@ -98,13 +101,13 @@ class Decider:
         """The stored decision that holds in this history, or else a new one."""
         if len(text.text) < _TINY:
             return Decision.whole(key, blocks.tokens(text.text))
-        record, clears = f"decision:{key}", self.conversation.clears
+        record = f"decision:{key}"
+        clears = self.conversation.clears
         while True:
             found = self.decisions.get(record)
             if not found and text.role == "message" and self.policy.repeats != "all":
                 return Decision.whole(key, 0)
-            # Once the conversation has gone on, the provider has accepted a guess.
-            overrule = bool(found) and self._retry and found[0].guessed_at == len(self.conversation.results) > 0
+            overrule = bool(found) and self._is_refused(found[0])
             decision = found[0] if found and not overrule else self._settle(history, record, text, key, overrule)
             supported = history.supports(text, decision)
             if supported and not (clears and decision.pointers):
@@ -113,6 +116,11 @@ class Decider:
             record = f"decision:{digest(f'{record}{history.fingerprint()}{clears}')}"
             if supported and self.conversation.is_sealed(text) and not self.decisions.get(record):
                 return decision
+
+    def _is_refused(self, decision: Decision) -> bool:
+        """Whether this is the retry of the very request in which the text was left whole on a guess."""
+        # Once the conversation has gone on, the provider has accepted the guess.
+        return self._retry and 0 < decision.guessed_at == len(self.conversation.results)
 
     def _settle(self, history: History, record: str, text: Text, key: str, overrule: bool) -> Decision:
         """A new decision, recorded. The text is left whole if its original can't be stored."""
@@ -128,7 +136,8 @@ class Decider:
 
     def _draft(self, history: History, text: Text, key: str) -> Draft:
         """The form proposed for a text that has no decision yet."""
-        policy, conversation = self.policy, self.conversation
+        policy = self.policy
+        conversation = self.conversation
         if self.decisions.failure:
             return drafts.left_whole(text, key, self.decisions.failure)
         if policy.min_request and self._received(history, text.message + 1) < policy.min_request:
@@ -141,7 +150,8 @@ class Decider:
                 return drafts.left_whole(text, key, EXPANSION)
             targets = [] if conversation.clears else history.targets(text)
             whole = self._whole_copy(text)
-            draft = drafts.of_new(whole, key, policy, self.route(history, text), targets, self._writer(history, text))
+            writer = self._writer(history, text)
+            draft = drafts.of_new(whole, key, policy, self.route(history, text), targets, writer)
             return draft if whole is text else drafts.in_place_of(text, draft)
         except Exception as error:  # noqa: BLE001 - the request must go through, and the ledger gets the reason
             return drafts.left_whole(text, key, f"reducing failed with {type(error).__name__}")
@@ -155,15 +165,17 @@ class Decider:
 
     def size(self, history: History) -> int:
         """The tokens of the whole request, as it would be sent."""
-        return self._received(history, None) - sum(decision.saved for _, decision in history.cut.values())
+        saved = sum(decision.saved for _, decision in history.cut.values())
+        return self._received(history, None) - saved
 
     def _received(self, history: History, stop: int | None) -> int:
         """The tokens of the request up to that message, before any cut."""
         self.measure(history)
-        return sum(block.tokens for block in blocks.head(self.body)) + sum(history.received[:stop])
+        head = sum(block.tokens for block in blocks.head(self.body))
+        return head + sum(history.received[:stop])
 
     def _writer(self, history: History, text: Text) -> FilterWriter:
-        """Only a new result may get the model. An older one has been sent before, so its form must not be a new one."""
+        """The text's writer. The model is asked only about a new result: the agent has already read the older ones."""
         is_new = text.role == "result" and self.conversation.is_new(text) and not self._retry
         if not (is_new and self.model and self.policy.seconds_to_wait()):
             return FilterWriter(self._filters)

@@ -1,4 +1,4 @@
-"""The form in which an output is sent, settled once: in this process's memory and, first writer winning, in the store.
+"""Remembers what was sent for each output, in this process and in the store, where the first to write wins.
 
 A decision holds the very text that was sent, so that replaying it needs no writer, renderer or original.
 """
@@ -53,7 +53,8 @@ class Decision(NamedTuple):
 
 def key_of(text: Text) -> str:
     """A digest of the text and its call. A decision outlives goals, settings and versions, so none is part of it."""
-    return digest(f"{text.call_id}\0{text.call.name}\0{calls.spelled(text.call.arguments)}\0{text.text}")
+    arguments = calls.spelled(text.call.arguments)
+    return digest(f"{text.call_id}\0{text.call.name}\0{arguments}\0{text.text}")
 
 
 def digest(text: str) -> str:
@@ -66,7 +67,8 @@ class Record:
     __slots__ = "decisions", "entry", "stored"
 
     def __init__(self, entry: bytes, stored: tuple[bytes, int] | None) -> None:
-        self.entry, self.stored = entry, stored  # `stored` is the epoch in which the store last had it
+        self.entry = entry
+        self.stored = stored  # the epoch in which the store last had it
         self.decisions = [_decision_from(fields) for fields in json.loads(entry)]
 
 
@@ -80,7 +82,8 @@ class Decisions:
     """One request's access to the records. After the store's first failure it is left alone, and memory answers."""
 
     def __init__(self, store: Store, memory: Memory[Record]) -> None:
-        self.store, self._memory = store, memory
+        self.store = store
+        self._memory = memory
         self.failure = ""
 
     @cached_property
@@ -95,20 +98,25 @@ class Decisions:
 
     def get(self, key: str, final: bool = False) -> list[Decision]:
         """The record's decisions, if any. `final` says that none can come any more, so a miss is remembered."""
-        record, epoch = self._memory.get(key), self.epoch
-        if self.failure or (record and (record.stored == epoch or not record.decisions)):
-            return record.decisions if record else []
+        record = self._memory.get(key)
+        remembered = record.decisions if record else []
+        epoch = self.epoch  # which may find that the store has failed
+        is_current = record and (record.stored == epoch or not remembered)
+        if self.failure or is_current:
+            return remembered
         try:
-            entry = self.store.get(key) or (record and self.store.add(key, record.entry, lasting=True))
+            entry = self.store.get(key)
+            if not entry and record:  # it was evicted or cleared
+                entry = self.store.add(key, record.entry, lasting=True)
         except StoreError as error:
             self.failure = str(error)
-            return record.decisions if record else []
+            return remembered
         return self._remember(key, entry or b"[]") if entry or final else []
 
     def settle(
         self, key: str, decisions: list[Decision], beside: Sequence[Entry] = (), overrule: bool = False
     ) -> list[Decision]:
-        """Record these decisions and return them or, if somebody was first, return theirs.
+        """Store these decisions and return them. If another process has stored some first, return those.
 
         Raises StoreError if the store fails and one of them has a handle. Others can live in memory for now.
         """

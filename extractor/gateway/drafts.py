@@ -1,4 +1,4 @@
-"""Sends one text of a request down the pipeline, and turns the result into a decision that is not settled yet."""
+"""Sends one text of a request down the pipeline, and turns the result into a decision that is not stored yet."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -69,14 +69,18 @@ def reduced(
     done = pipeline.reduce(parts.output, options, handle_of(parts.output) if is_stored else None, writer, watched)
     if not done.writer:
         return Draft(Decision.whole(key, done.tokens_before), done)
-    sent, saved = parts.around(done.text), done.tokens_before - done.tokens_after
+    sent = parts.around(done.text)
+    saved = done.tokens_before - done.tokens_after
     form = f"{key}.{digest(sent)[:8]}"
     decision = Decision(key, form, done.tokens_after, sent, saved, done.handle, shown, pointers, writer=done.writer)
     return Draft(decision, done, parts.output)
 
 
 def in_place_of(text: Text, draft: Draft) -> Draft:
-    """The draft of a whole copy, as that of the truncated text which was received. Its saving may be negative."""
+    """The draft with its saving counted from `text`, and not from the longer output that was reduced in its place.
+
+    An agent may truncate an output and keep a whole copy. If that copy is reduced, the saving may be negative.
+    """
     received = left_whole(text, draft.decision.key, draft.result.reason or "")
     if not draft.result.writer:
         return received

@@ -28,7 +28,8 @@ if TYPE_CHECKING:
 
 _DEFAULT = Policy()
 _LEAST_MESSAGE = 500  # limit: characters of a message in which repeats are looked for. Changing it changes histories
-_RECORD_BYTES, _CACHE_BYTES = 128 << 20, 64 << 20  # limit: memory for decisions, and for views and histories each
+_RECORD_BYTES = 128 << 20  # limit: memory for decisions
+_CACHE_BYTES = 64 << 20  # limit: memory for views, and as much for histories
 _MOST_NAMES = 100_000  # limit: handles and conversations about which one fact is remembered
 _SEALED = "nothing before signed thinking will be pruned, as this model refuses a change there"
 _said: set[str] = set()  # by this process
@@ -39,7 +40,8 @@ class Gateway:
 
     def __init__(self, reducer: Reducer, whole_copy: Callable[[str, Call], str | None] | None = None) -> None:
         """`whole_copy` gives a new result as it was before the agent truncated it, or None."""
-        self.reducer, self.whole_copy = reducer, whole_copy
+        self.reducer = reducer
+        self.whole_copy = whole_copy
         self.records: Memory[Record] = Memory(_RECORD_BYTES)
         self.kept: Memory[object] = Memory(_MOST_NAMES)  # by handle, when its original was last stored
         # These two only save time: the lines of earlier texts, and each conversation as it last stood.
@@ -66,9 +68,13 @@ class Gateway:
             return ReducedRequest(body)
         namespace = self.reducer.namespace if namespace is None else namespace
         decider = Decider(self, body, policy, namespace, builtin_only, model)
-        summaries = summary.Summaries(decider) if len(decider.conversation.turns) >= summary.LEAST_TURNS else None
-        if summaries and (shorter := summaries.applied()) is not body:
-            decider.body, decider.conversation = shorter, formats.read(shorter)
+        summaries = None
+        if len(decider.conversation.turns) >= summary.LEAST_TURNS:
+            summaries = summary.Summaries(decider)
+            shorter = summaries.applied()
+            if shorter is not body:
+                decider.body = shorter
+                decider.conversation = formats.read(shorter)
         results = decider.history(decider.conversation.results)
         if summaries and policy.history == "summarize" and self._summarise(decider, summaries, results):
             first, _ = decider.recorder.close(())
@@ -76,23 +82,27 @@ class Gateway:
             return reduced._replace(first_saved=first + reduced.first_saved, pruned=True)
         anchors = _prune(decider, results) if policy.history != "keep" and results.texts else []
         long_texts = [text for text in decider.conversation.words if len(text.text) >= _LEAST_MESSAGE]
-        return _finished(decider, results, decider.history(long_texts if len(long_texts) > 1 else []), anchors)
+        messages = decider.history(long_texts if len(long_texts) > 1 else [])  # a lone message can't repeat another
+        return _finished(decider, results, messages, anchors)
 
     def _summarise(self, decider: Decider, summaries: summary.Summaries, results: History) -> bool:
         """Whether the request was over the limit, and a new summary has been written for it."""
-        limit, model = decider.policy.context_limit or 0, decider.model
+        limit = decider.policy.context_limit or 0
+        model = decider.model
         if not model or decider.decisions.failure or decider.size(results) <= limit:
             return False
         if self._unsummarised.get(summaries.name) == decider.decisions.epoch:
             return False
-        if not (is_added := summaries.add(results, limit, model.text)) and summaries.has_asked:
+        is_added = summaries.add(results, limit, model.text)
+        if not is_added and summaries.has_asked:
             self._unsummarised.put(summaries.name, decider.decisions.epoch, 1)
         return is_added
 
 
 def _prune(decider: Decider, history: History) -> list[int]:
-    """Make a batch if one is due. Returns the messages before which the cache should have an entry."""
-    body, conversation = decider.body, decider.conversation
+    """Prune a batch of old texts if that is due. Returns the messages before which the cache should have an entry."""
+    body = decider.body
+    conversation = decider.conversation
     is_sealed = conversation.is_sealed(history.texts[0])
     by_provider = is_sealed and formats.takes_edits(body) and not conversation.clears
     if is_sealed and not by_provider:
@@ -116,7 +126,9 @@ def _say_once(decider: Decider, reason: str) -> None:
 def _batch(decider: Decider, history: History, caching: Caching, by_provider: bool) -> Batch:
     """What to prune now; empty if nothing is due."""
     decider.measure(history)
-    limit, prices, starts = decider.policy.context_limit, caching.prices, caching.starts(history)
+    limit = decider.policy.context_limit
+    prices = caching.prices
+    starts = caching.starts(history)
     pruner = Pruner(history, decider.conversation, decider.policy, decider.route(history, history.texts[-1]))
     if by_provider:
         return pruner.clearing(prices, starts)
@@ -136,5 +148,7 @@ def _finished(decider: Decider, results: History, messages: History, anchors: li
     if results.cleared and formats.takes_edits(body) and not conversation.clears:
         body = formats.with_clearing(body, conversation.result_count - results.cleared)
     first, replayed = decider.recorder.close([*results.cut.values(), *messages.cut.values()])
-    guessed = len(conversation.results) in results.guesses | messages.guesses and not decider.decisions.failure
-    return ReducedRequest(body, first, replayed, guessed, pruned=results.pruned_at == len(results.texts) > 0)
+    has_guessed = len(conversation.results) in results.guesses | messages.guesses
+    can_retry = has_guessed and not decider.decisions.failure
+    is_newly_pruned = bool(results.texts) and results.pruned_at == len(results.texts)
+    return ReducedRequest(body, first, replayed, can_retry, pruned=is_newly_pruned)

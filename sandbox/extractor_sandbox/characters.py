@@ -19,10 +19,12 @@ _EDGES = {r"\b": r"(?:(?<=\w)(?!\w)|(?<!\w)(?=\w))", r"\B": r"(?:(?<=\w)(?=\w)|(
 
 
 def rare_in(data: bytes) -> str:
-    """Those that stand in the data, as they are or as escapes of JSON."""
-    escapes = b"".join(set(re.findall(rb"\\u[0-9a-fA-F]{4}(?:\\u[0-9a-fA-F]{4})*", data))).decode("unicode_escape")
-    spelled = escapes.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")  # joins surrogate pairs
-    unusual = {*data.translate(None, _USUAL).decode(errors="ignore"), *spelled} - {"_"}
+    """Such characters that stand in the data, as they are or as escapes of JSON."""
+    escapes = set(re.findall(rb"\\u[0-9a-fA-F]{4}(?:\\u[0-9a-fA-F]{4})*", data))
+    halves = b"".join(escapes).decode("unicode_escape")
+    escaped = halves.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")  # joins surrogate pairs
+    plain = data.translate(None, _USUAL).decode(errors="ignore")
+    unusual = {*plain, *escaped} - {"_"}
     return "".join(one for one in unusual if category(one) in _CATEGORIES or re.match(_OTHERS, one))
 
 

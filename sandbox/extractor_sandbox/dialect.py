@@ -51,8 +51,11 @@ def restate(program: str) -> Restated:
 
 def _sets_data_itself(program: str) -> bool:
     """Whether its first line with DATA is an assignment that does not read it, as in a filter older than DATA."""
-    first = next((line for line in program.split("\n") if re.search(r"\bDATA\b", line.partition("#")[0])), "")
-    return bool(re.match(r"\s*DATA\s*=(?!.*\bDATA\b)", first))
+    for line in program.split("\n"):
+        code = line.partition("#")[0]
+        if re.search(r"\bDATA\b", code):
+            return bool(re.match(r"\s*DATA\s*=(?!.*\bDATA\b)", code))
+    return False
 
 
 def may_see_line_ends(restated: str) -> bool:
@@ -69,8 +72,25 @@ def _call(name: str, *arguments: ast.expr) -> ast.Call:
 
 
 def _yields(node: ast.AST) -> bool:
-    own = (child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.FunctionDef | ast.Lambda))
-    return isinstance(node, ast.Yield | ast.YieldFrom) or any(map(_yields, own))
+    """Whether it has a `yield` of its own, and not only in a function that it defines."""
+    if isinstance(node, ast.Yield | ast.YieldFrom):
+        return True
+    children = ast.iter_child_nodes(node)
+    return any(_yields(child) for child in children if not isinstance(child, ast.FunctionDef | ast.Lambda))
+
+
+def _statements(lines: list[str]) -> list[ast.stmt]:
+    return ast.parse("\n".join(lines)).body
+
+
+def _lazy(node: ast.GeneratorExp) -> str:
+    """The source of an iterator that computes each item only when it is asked for."""
+    items = f"[{ast.unparse(node.elt)}]"
+    for clause in reversed(node.generators):
+        tests = "".join(f" if ({ast.unparse(test)})" for test in clause.ifs)
+        step = f"[{items} for {ast.unparse(clause.target)} in [_item]{tests}]"
+        items = f"_flat(_flat(_map(lambda _item: {step}, ({ast.unparse(clause.iter)}))))"
+    return items
 
 
 def _name(node: ast.AST) -> str | None:
@@ -79,75 +99,88 @@ def _name(node: ast.AST) -> str | None:
 
 class _Restater(ast.NodeTransformer):
     def __init__(self, tree: ast.AST) -> None:
-        calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call) and node.args]
-        self.in_generator, self.taker = False, {call.args[0]: _name(call.func) for call in calls}
-        drained = {call.func for call in ast.walk(tree) if isinstance(call, ast.Call) and self._is_drained(call)}
-        self.loose = {_name(node) for node in ast.walk(tree) if node not in drained}
-        self.effects = _EFFECTS | {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
-        self.shimmed = _SHIMMED_METHODS | ({"split"} if "compile" in map(_name, ast.walk(tree)) else set())
+        nodes = list(ast.walk(tree))
+        calls = [node for node in nodes if isinstance(node, ast.Call)]
+        self.in_generator = False
+        # For each first argument, the name of the function that takes it.
+        self.taker = {call.args[0]: _name(call.func) for call in calls if call.args}
+        # The names that are used in any other way than in a call whose result is taken whole.
+        drained = {call.func for call in calls if self._is_drained(call)}
+        self.loose = {_name(node) for node in nodes if node not in drained}
+        # The functions whose calls may change something.
+        self.effects = _EFFECTS | {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+        self.shimmed = set(_SHIMMED_METHODS)
+        if "compile" in map(_name, nodes):  # `split` may then be a pattern's
+            self.shimmed.add("split")
 
     def _needs_shim(self, method: str, call: ast.Call) -> bool:
-        """A search of one line, the hot path, stays Monty's own."""
+        """Whether our version of the method is called. A search of one line, the hot path, stays Monty's own."""
         if method in _SEARCHES and any(ast.unparse(argument) == "INPUT" for argument in call.args):
             return True
-        return method in self.shimmed or len(call.args) + len(call.keywords) > _MOST_ARGUMENTS.get(method, math.inf)
+        arguments = len(call.args) + len(call.keywords)
+        return method in self.shimmed or arguments > _MOST_ARGUMENTS.get(method, math.inf)
 
     def _is_drained(self, node: ast.expr) -> bool:
         return self.taker.get(node) in _DRAINS
 
     def visit_Import(self, node: ast.Import) -> list[ast.stmt]:
-        lines = [
-            f"{alias.asname or alias.name} = _modules[{alias.name!r}]"
-            if alias.name in _SHIMMED_MODULES
-            else f"import {ast.unparse(alias)}"
-            for alias in node.names
-        ]
-        return ast.parse("\n".join(lines)).body
+        lines = []
+        for alias in node.names:
+            if alias.name in _SHIMMED_MODULES:
+                lines.append(f"{alias.asname or alias.name} = _modules[{alias.name!r}]")
+            else:
+                lines.append(f"import {ast.unparse(alias)}")
+        return _statements(lines)
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> list[ast.stmt]:
         if node.module == "__future__":
             return [ast.Pass()]
         lines = []
         for alias in node.names:
+            name = alias.asname or alias.name
             if node.module in _SHIMMED_MODULES:
-                lines.append(f"{alias.asname or alias.name} = _modules[{node.module!r}].{alias.name}")
+                lines.append(f"{name} = _modules[{node.module!r}].{alias.name}")
             elif alias.name == "OrderedDict":
-                lines.append(f"{alias.asname or alias.name} = dict")
+                lines.append(f"{name} = dict")
             else:
                 lines.append(ast.unparse(ast.ImportFrom(node.module, [alias], node.level)))
-        return ast.parse("\n".join(lines)).body
+        return _statements(lines)
 
     def visit_Delete(self, node: ast.Delete) -> list[ast.stmt]:
         lines = []
         for target in map(self.visit, node.targets):
-            if isinstance(target, ast.Subscript) and not isinstance(target.slice, ast.Slice):
-                lines.append(f"({ast.unparse(target.value)}).pop(({ast.unparse(target.slice)}))")
+            if not isinstance(target, ast.Subscript):
+                lines.append(f"{ast.unparse(target)} = None")
+            elif isinstance(target.slice, ast.Slice):
+                lines.append(f"{ast.unparse(target)} = []")
             else:
-                lines.append(f"{ast.unparse(target)} = {[] if isinstance(target, ast.Subscript) else None}")
-        return ast.parse("\n".join(lines)).body
+                lines.append(f"({ast.unparse(target.value)}).pop(({ast.unparse(target.slice)}))")
+        return _statements(lines)
 
     def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.expr:
         """Monty makes a list of it. Where that could show, each clause becomes a lazy step, which is slower."""
-        taker, parts = self.taker.get(node), list(ast.walk(node))
+        taker = self.taker.get(node)
+        parts = list(ast.walk(node))
         if taker in ("any", "all") and any(isinstance(part, ast.NamedExpr) for part in parts):
             raise Failed("syntax", f"`:=` within {taker}() can't be run here: write a loop")
-        is_pure = taker in ("any", "all", "next") and self.effects.isdisjoint(map(_name, parts))
-        is_pure &= len(node.generators) == 1
-        names = {part.id for part in ast.walk(node.generators[0].iter) if isinstance(part, ast.Name)}
+        has_effects = not self.effects.isdisjoint(map(_name, parts))
+        is_pure = taker in ("any", "all", "next") and not has_effects and len(node.generators) == 1
+        source = node.generators[0].iter
+        names = {part.id for part in ast.walk(source) if isinstance(part, ast.Name)}
         self.generic_visit(node)
         if self._is_drained(node):
             return node
-        items = f"[{ast.unparse(node.elt)}]"
-        for clause in reversed(node.generators):
-            tests = "".join(f" if ({ast.unparse(test)})" for test in clause.ifs)
-            step = f"[{items} for {ast.unparse(clause.target)} in [_item]{tests}]"
-            items = f"_flat(_flat(_map(lambda _item: {step}, ({ast.unparse(clause.iter)}))))"
-        safe = " and ".join(f"isinstance({name}, _SETTLED)" for name in sorted(names - _WRAPPERS)) or "True"
-        return _expression(f"_iter({ast.unparse(node)}) if {safe} else {items}" if is_pure else items)
+        if not is_pure:
+            return _expression(_lazy(node))
+        # A list will do, unless making it would use up an iterator.
+        checks = [f"isinstance({name}, _SETTLED)" for name in sorted(names - _WRAPPERS)]
+        is_safe = " and ".join(checks) or "True"
+        return _expression(f"_iter({ast.unparse(node)}) if {is_safe} else {_lazy(node)}")
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.stmt:
         """A generator runs to its end at once, so it is refused unless Python would do the same."""
-        outer, self.in_generator = self.in_generator, _yields(node)
+        outer = self.in_generator
+        self.in_generator = _yields(node)
         if self.in_generator and (node.name in self.loose or node.decorator_list):
             raise Failed("syntax", f"a generator can't be paused here: write each call as list({node.name}(...))")
         if self.in_generator:

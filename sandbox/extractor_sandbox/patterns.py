@@ -1,8 +1,7 @@
-"""The regex jobs that Monty does slowly or differently. They count against none of its limits, so they have these."""
+"""The regex jobs that Monty does slowly or differently. Its limits don't cover them, so we apply our own."""
 
 from __future__ import annotations
 
-import math
 import re
 import time
 from collections.abc import Iterator
@@ -25,7 +24,9 @@ _REPEAT = r"(\)?)\s*\{\s*(\d{1,12})"
 
 class Patterns:
     def __init__(self, job: Job, text: str, has_rare: bool) -> None:
-        self._job, self._input, self._has_rare = job, text, has_rare
+        self._job = job
+        self._input = text
+        self._has_rare = has_rare
         self._deadline = time.monotonic() + job.seconds
         self.failure: Failed | None = None
 
@@ -52,14 +53,18 @@ class Patterns:
         else:
             first = {"search": pattern.search, "match": pattern.match, "fullmatch": pattern.fullmatch}[how]
             found = filter(None, [first(text, start, end, timeout=self._left())])  # type: ignore[assignment]
-        return dict(pattern.groupindex), [((match[0], *match.groups()), match.regs) for match in self._metered(found)]
+        matches = [((match[0], *match.groups()), match.regs) for match in self._metered(found)]
+        return dict(pattern.groupindex), matches
 
     def _findall(self, pattern: regex.Pattern[str], text: str) -> list[object]:
         found = self._metered(pattern.finditer(text, timeout=self._left()))
-        return [match.groups("") if pattern.groups > 1 else match[pattern.groups] or "" for match in found]
+        if pattern.groups > 1:
+            return [match.groups("") for match in found]
+        return [match[pattern.groups] or "" for match in found]
 
     def _split(self, pattern: regex.Pattern[str], text: str, count: int) -> list[str]:
-        pieces, position = [], 0
+        pieces = []
+        position = 0
         for match in self._metered(islice(pattern.finditer(text, timeout=self._left()), count or None)):
             pieces += [text[position : match.start()], *match.groups()]
             position = match.end()
@@ -68,9 +73,11 @@ class Patterns:
     def _sub(self, pattern: regex.Pattern[str], text: str, replacement: str, count: int) -> tuple[str, int]:
         found = islice(pattern.finditer(text, timeout=self._left()), count or None)
         references = replacement.count("\\")
-        pieces, position = [], 0
+        pieces = []
+        position = 0
         for match in self._metered(found, 1 + references, len(replacement)):
-            pieces += [text[position : match.start()], match.expand(replacement) if references else replacement]
+            pieces.append(text[position : match.start()])
+            pieces.append(match.expand(replacement) if references else replacement)
             position = match.end()
         return "".join([*pieces, text[position:]]), len(pieces) // 2
 
@@ -99,11 +106,22 @@ def _compile(pattern: str, flags: int, has_rare: bool) -> regex.Pattern[str]:
 
     if len(pattern) > _LONGEST_PATTERN:
         raise ValueError(f"a pattern is longer than {_LONGEST_PATTERN:,} characters")
-    if "{" in pattern:
-        repeats = [(bool(of_group), max(1, int(count))) for of_group, count in re.findall(_REPEAT, pattern)]
-        nested = math.prod(count for of_group, count in repeats if of_group)
-        if nested * (len(pattern) + sum(count for of_group, count in repeats if not of_group)) > _MOST_REPEATS:
-            raise ValueError(f"the pattern {pattern[:80]!r} repeats too much")
+    if _compiled_size(pattern) > _MOST_REPEATS:
+        raise ValueError(f"the pattern {pattern[:80]!r} repeats too much")
     if has_rare and not flags & re.ASCII and "(?a" not in pattern:
         pattern = spelled_out(pattern)
-    return regex.compile(pattern, flags & _SHARED_FLAGS | (regex.ASCII if flags & re.ASCII else 0))
+    ascii_flag = regex.ASCII if flags & re.ASCII else 0
+    return regex.compile(pattern, flags & _SHARED_FLAGS | ascii_flag)
+
+
+def _compiled_size(pattern: str) -> int:
+    """The most characters that the pattern could have once its counted repeats are written out."""
+    length = len(pattern)
+    copies = 1
+    for is_of_group, digits in re.findall(_REPEAT, pattern):
+        count = max(1, int(digits))
+        if is_of_group:
+            copies *= count
+        else:
+            length += count
+    return copies * length

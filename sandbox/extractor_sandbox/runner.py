@@ -1,4 +1,4 @@
-"""The caller's side: lends each job a worker process, and kills one that overstays.
+"""The caller's side: runs each job in a worker process, and kills one that passes its time limit.
 
 Monty is never loaded here. A process that has used it hangs after a fork, and gateways fork; and parsing a hostile
 program or pattern is work that only a kill can stop.
@@ -29,7 +29,9 @@ def run(program: str, text: bytes, goal: str = "", seconds: float | None = None)
     """
     if len(program) > LONGEST_PROGRAM:
         raise Failed("syntax", f"it is longer than {LONGEST_PROGRAM:,} characters")
-    return _pool.run(Job(program, text, goal, 2 + len(text) / 1e7 if seconds is None else seconds))
+    if seconds is None:
+        seconds = 2 + len(text) / 1e7
+    return _pool.run(Job(program, text, goal, seconds))
 
 
 def start() -> None:
@@ -49,7 +51,8 @@ class _Worker:
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             start_new_session=True,  # so that one signal ends it and Monty's own process
         )
-        self.jobs, self.replies = cast(IO[bytes], self.process.stdin), cast(IO[bytes], self.process.stdout)
+        self.jobs = cast(IO[bytes], self.process.stdin)
+        self.replies = cast(IO[bytes], self.process.stdout)
         self.killed = False
 
     def run(self, job: Job) -> Kept | Failed:

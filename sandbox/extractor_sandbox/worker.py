@@ -47,7 +47,8 @@ def _run(monty: Monty, job: Job, host_only: bool = False) -> Kept:
     text, escaped = _decode(job.text)
     goal = job.goal.encode(errors="replace").decode()
     rare = rare_in(job.text) + rare_in((program + goal).encode(errors="replace"))
-    patterns, must_rerun = Patterns(job, text, bool(rare)), False
+    patterns = Patterns(job, text, bool(rare))
+    must_rerun = False
     settings = {"_HOST_ONLY": host_only, "_RARE": rare, "_SEES_LINE_ENDS": may_see_line_ends(program)}
     with monty.checkout(
         limits={"max_feed_duration_secs": job.seconds, "max_memory": job.memory, "max_suspensions": _HOST_CALLS},
@@ -68,10 +69,11 @@ def _run(monty: Monty, job: Job, host_only: bool = False) -> Kept:
         return _run(monty, job, host_only=True)
     if patterns.failure:  # a limit holds also if the program caught it
         raise patterns.failure
-    if isinstance(kept, str):
-        kept = _STAND_IN.sub(lambda one: chr(ord(one[0]) - _TO_STAND_IN), kept) if escaped else kept
-        return kept.encode(errors="surrogateescape")
-    return _line_indexes(kept, job.text)
+    if not isinstance(kept, str):
+        return _line_indexes(kept, job.text)
+    if escaped:
+        kept = _STAND_IN.sub(lambda one: chr(ord(one[0]) - _TO_STAND_IN), kept)
+    return kept.encode(errors="surrogateescape")
 
 
 def _feed(session: MontySession, program: str, patterns: Patterns) -> None:
@@ -87,6 +89,7 @@ def _feed(session: MontySession, program: str, patterns: Patterns) -> None:
 
 
 def _decode(data: bytes) -> tuple[str, bool]:
+    """The text, and whether it has stand-ins for bytes that are not UTF-8."""
     try:
         return data.decode(), False
     except UnicodeDecodeError:
@@ -117,7 +120,8 @@ def _failure(error: MontyError, job: Job, program: str) -> Failed:
     if isinstance(error, MontyRuntimeError):
         lines = [(frame.source_line or "").strip() for frame in error.traceback()]
         own = [line for line in lines if line and line in program]
-        message += f", in `{own[-1][:_LONGEST_MESSAGE]}`" if own else ""
+        if own:
+            message += f", in `{own[-1][:_LONGEST_MESSAGE]}`"
     if isinstance(cause, PermissionError) or "not supported in this environment" in message:
         return Failed("forbidden", f"it tried to reach outside the sandbox: {message}")
     return Failed("error", f"it raised {message}")

@@ -5,6 +5,7 @@ import shlex
 import pytest
 
 from extractor import Reducer
+from extractor.store import ledger
 from tests.filters import ferry
 from tests.model_server import Reply
 from tests.support import cli, failed_run, passing_lines
@@ -34,7 +35,8 @@ def test_with_a_model_it_asks_once_for_all_outputs(serve, files):
     assert cli("learn", *files, "--model", "anthropic:small").returncode == 0
     [request] = server.requests
     assert request["messages"][0]["content"].encode() == cli("learn", *files).stdout
-    assert b"anthropic:small" in cli("programs").stdout
+    [paid] = ledger.events(Reducer().store)
+    assert paid.filter_name and cli("programs", "list", paid.filter_name).stdout.count(b"anthropic:small") == 1
 
 
 def test_a_sign_chooses_it_for_an_output_of_another_shape(files, tmp_path):

@@ -23,7 +23,10 @@ CRASH = "Fatal Python error: Segmentation fault in worker thread\n"
 
 def learn(output, reply, command="", goal=""):
     job = pipeline.judge(output.encode(), Options(goal, parse_command(command)))
-    return library.Library(open_store(), "", goal).add(author.tried([job], reply, "").entry)
+    learned = library.Library(open_store(), "", goal)
+    name = learned.name_for(job)
+    learned.add(name, author.tried([job], reply, "").entry)
+    return name
 
 
 def requests(count, slow=2500):
@@ -60,6 +63,19 @@ def test_every_entry_point_uses_it(tmp_path):
     ]
     for result in results:
         assert "Weighed" not in result and "Chosen: route" in result
+
+
+def test_the_operators_filter_serves_a_gateways_callers():
+    learn(ferry.plan(), ferry.REPLY)
+    body = talk.request([talk.bash("ferry plan", ferry.plan(1))])
+    [text] = talk.outputs(Reducer().gateway.reduce(body, namespace="caller").body)
+    assert "Weighed" not in text
+
+
+def test_the_result_says_when_the_guard_has_put_back_much():
+    name = learn(ferry.plan(), FRAGILE)
+    result = Reducer().reduce(ferry.plan(1).replace("\nWeighed route 1", "\nRoute 1", 60))
+    assert result.writer == "library" and f"new to filter {name}" in result.reason
 
 
 def test_the_ledger_says_which_filter_gained_what():

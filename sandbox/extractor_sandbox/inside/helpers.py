@@ -10,6 +10,7 @@ import json as _json
 
 OUTPUT = None
 _BATCH = 64  # guess: lines that are searched at once
+_HALF_WORD = 33  # characters: a run of twice as many is too long to be a word, and may be cut
 _cache = {}
 # What could match in one line, yet not in that line with others around it.
 _SEES_PAST_LINE = _re.compile(r"\(\?[=!<>(]|\(\?[a-z]*-|\\[AZz]|[*+?}]\+")
@@ -23,7 +24,8 @@ def _lines():
 
 
 def _grep(pattern, flags=0):
-    lines, native = _lines(), _native(pattern, flags, "")
+    lines = _lines()
+    native = _native(pattern, flags, "")
     if native:
         try:
             rare = set(_matching(_rare) if _rare else ())
@@ -63,7 +65,9 @@ def without(*wheres):
 
 
 def context(where, before=2, after=2):
-    kept, count, end = [], len(_lines()), 0
+    kept = []
+    count = len(_lines())
+    end = 0
     for index in _indexes(where):
         kept.extend(range(max(end, index - before), min(count, index + after + 1)))
         end = max(end, index + after + 1)
@@ -71,26 +75,41 @@ def context(where, before=2, after=2):
 
 
 def between(start, end, limit=None, include_end=True):
-    kept, count, ends = [], len(_lines()), _indexes(end)
+    kept = []
+    count = len(_lines())
+    ends = _indexes(end)
     for first in _indexes(start):
         following = _bisect.bisect_right(ends, first)
-        stop = ends[following] + (1 if include_end else 0) if following < len(ends) else count
-        kept.extend(range(max(first, kept[-1] + 1 if kept else 0), min(stop, first + (limit or count))))
+        stop = count
+        if following < len(ends):
+            stop = ends[following] + 1 if include_end else ends[following]
+        if limit:
+            stop = min(stop, first + limit)
+        unkept = kept[-1] + 1 if kept else 0
+        kept.extend(range(max(first, unkept), stop))
     return kept
 
 
 def block(where, limit=None):
-    kept, lines = [], _lines()
+    kept = []
     for first in _indexes(where):
         if not kept or first > kept[-1]:
-            depth, last = _indent(lines[first]), first
-            for index in range(first + 1, min(len(lines), first + (limit or len(lines)))):
-                if lines[index].strip():
-                    if _indent(lines[index]) <= depth:
-                        break
-                    last = index
-            kept.extend(range(first, last + 1))
+            kept.extend(range(first, _last_under(first, limit) + 1))
     return kept
+
+
+def _last_under(first, limit):
+    """The last line of the block that starts at this one. Blank lines at its end are no part of it."""
+    lines = _lines()
+    depth = _indent(lines[first])
+    stop = min(len(lines), first + limit) if limit else len(lines)
+    last = first
+    for index in range(first + 1, stop):
+        if lines[index].strip():
+            if _indent(lines[index]) <= depth:
+                break
+            last = index
+    return last
 
 
 def _indent(line):
@@ -98,7 +117,9 @@ def _indent(line):
 
 
 def fold(where, keep=1):
-    kept, seen, lines = [], {}, _lines()
+    kept = []
+    seen = {}
+    lines = _lines()
     for index in _indexes(where):
         line = lines[index][:_LONG]
         template = "".join(_VARIABLE.split(line))
@@ -120,8 +141,9 @@ def _clip(line, width=200):
         cut = max([start.rfind(separator, 0, width + 1) for separator in separators])
         if cut > width // 2:
             return start[:cut].rstrip()
-    if width > 33 and len(start) > width + 33 and start[width - 33 : width + 33].isalnum():
-        return start[:width]  # too long to be a word
+    around = start[max(0, width - _HALF_WORD) : width + _HALF_WORD]
+    if width > _HALF_WORD and len(start) > width + _HALF_WORD and around.isalnum():
+        return start[:width]
     later = _re.search(r'[ \t"/;:=&|()\[\]{}<>]', line[width:])
     return line[: width + later.start()] if later else line
 

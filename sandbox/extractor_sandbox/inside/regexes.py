@@ -20,13 +20,18 @@ class _Match:
     """A match made by the host."""
 
     def __init__(self, string, names, found):
-        self.string, self.names, self.texts, self.spans = string, names, found[0], found[1]
+        self.string = string
+        self.names = names
+        self.texts = found[0]
+        self.spans = found[1]
 
     def __getitem__(self, group):
         return self.texts[self.names.get(group, group)]
 
     def group(self, *groups):
-        return tuple([self[group] for group in groups]) if len(groups) > 1 else self[groups[0] if groups else 0]
+        if len(groups) > 1:
+            return tuple([self[group] for group in groups])
+        return self[groups[0] if groups else 0]
 
     def groups(self):
         return self.texts[1:]
@@ -48,7 +53,8 @@ def _compile(pattern, flags=0):
     """Monty's own pattern, which is far quicker, if it suits every text that the program may have."""
     if not isinstance(pattern, str):
         return pattern
-    native = _native(pattern, flags, _RARE + "\n" * _SEES_LINE_ENDS)
+    hardest_text = _RARE + "\n" if _SEES_LINE_ENDS else _RARE
+    native = _native(pattern, flags, hardest_text)
     if native:
         return native
     _search(pattern, "", flags)  # a bad pattern fails here
@@ -74,9 +80,12 @@ def _native(pattern, flags, text):
 
 
 def _native_for_all(pattern, flags, text):
-    """Monty skips an empty match that follows another match, which Python does not."""
+    """As `_native`, for finding all matches: Monty skips an empty match after another, and Python does not."""
     native = _native(pattern, flags, text)
-    return None if native and (native.pattern[:1] != "^" or "|" in native.pattern) and native.match("") else native
+    if not native:
+        return None
+    is_anchored = native.pattern[:1] == "^" and "|" not in native.pattern
+    return native if is_anchored or not native.match("") else None
 
 
 def _on_host(name, pattern, flags, text, *rest):
@@ -91,7 +100,9 @@ def _on_host(name, pattern, flags, text, *rest):
 def _host_matches(how, pattern, flags, text, start=0, end=None):
     names, found = _on_host("matches", pattern, flags, text, how, start, len(text) if end is None else end)
     matches = [_Match(text, names, one) for one in found]
-    return iter(matches) if how == "finditer" else (matches[0] if matches else None)
+    if how == "finditer":
+        return iter(matches)
+    return matches[0] if matches else None
 
 
 def _search(pattern, string, flags=0):
@@ -144,7 +155,8 @@ def _sub(pattern, repl, string, count=0, flags=0):
 def _subn(pattern, repl, string, count=0, flags=0):
     if isinstance(repl, str):
         return _on_host("sub", pattern, flags, string, repl, count)
-    pieces, position = [], 0
+    pieces = []
+    position = 0
     for match in list(_finditer(pattern, string, flags))[: count or None]:
         pieces += [string[position : match.start()], repl(match)]
         position = match.end()

@@ -5,12 +5,19 @@ import itertools as _itertools
 import json  # noqa: F401 (for the program)
 
 _SETTLED = list, tuple, str, dict, set, int, range  # reading one takes nothing from it
-_iter, _map, _flat, _zip, _reversed = iter, map, _itertools.chain.from_iterable, zip, reversed
+# Monty's own functions, under names that neither a program nor this file replaces.
+_iter = iter
+_map = map
+_zip = zip
+_reversed = reversed
+_flat = _itertools.chain.from_iterable
 
 
 def zip(*sources, strict=False):
     """Monty's own `zip`, `enumerate` and `reversed` copy their source, and so miss what a loop does to it."""
-    return iter(_zip(*sources, strict=True)) if strict else _map(lambda *items: items, *sources or [[]])
+    if strict:
+        return iter(_zip(*sources, strict=True))
+    return _map(lambda *items: items, *sources or [[]])
 
 
 def enumerate(iterable, start=0):
@@ -18,7 +25,9 @@ def enumerate(iterable, start=0):
 
 
 def reversed(items):
-    return _map(lambda at: items[at], range(len(items))[::-1]) if isinstance(items, list) else iter(_reversed(items))
+    if isinstance(items, list):
+        return _map(lambda at: items[at], range(len(items))[::-1])
+    return iter(_reversed(items))
 
 
 class _Namespace:
@@ -74,7 +83,8 @@ def _itemgetter(*keys):
 def _rise(heap, at, top=0):
     while at > top and heap[at] < heap[(at - 1) // 2]:
         parent = (at - 1) // 2
-        heap[at], heap[parent], at = heap[parent], heap[at], parent
+        heap[at], heap[parent] = heap[parent], heap[at]
+        at = parent
 
 
 def _sink(heap, top):
@@ -82,8 +92,10 @@ def _sink(heap, top):
     at = top
     while 2 * at + 1 < len(heap):
         left = 2 * at + 1
-        child = left + 1 if left + 1 < len(heap) and not heap[left] < heap[left + 1] else left
-        heap[at], heap[child], at = heap[child], heap[at], child
+        right = left + 1
+        child = right if right < len(heap) and not heap[left] < heap[right] else left
+        heap[at], heap[child] = heap[child], heap[at]
+        at = child
     _rise(heap, at, top)
 
 
@@ -92,8 +104,14 @@ def _heapify(heap):
         _sink(heap, top)
 
 
+def _heappush(heap, item):
+    heap.append(item)
+    _rise(heap, len(heap) - 1)
+
+
 def _heapreplace(heap, item):
-    least, heap[0] = heap[0], item
+    least = heap[0]
+    heap[0] = item
     _sink(heap, 0)
     return least
 
@@ -105,7 +123,7 @@ _modules = {
             "nlargest": lambda count, items, key=None: sorted(items, key=key, reverse=True)[: max(0, count)],
             "nsmallest": lambda count, items, key=None: sorted(items, key=key)[: max(0, count)],
             "heapify": _heapify,
-            "heappush": lambda heap, item: heap.append(item) or _rise(heap, len(heap) - 1),
+            "heappush": _heappush,
             "heappop": lambda heap: _heapreplace(heap, heap.pop()) if len(heap) > 1 else heap.pop(),
             "heappushpop": lambda heap, item: _heapreplace(heap, item) if heap and heap[0] < item else item,
             "heapreplace": _heapreplace,
