@@ -17,44 +17,49 @@ from extractor.reducer import Reducer
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
+MODELS = "anthropic:NAME, openai:NAME, or claude or codex to ask through that installed agent"
 _ORDINARY = ("under the trigger", "the agent asked", "within the budget", "already reduced", "EXTRACTOR_OFF")
 
 
 def add_question(parser: ArgumentParser) -> None:
-    parser.add_argument("--goal", metavar="TEXT", help="what the reader wants to know")
-    parser.add_argument("--command", metavar="TEXT", help="what produced the output")
-    parser.add_argument("--budget", metavar="N", type=int, help="most tokens to return, markers included")
-    parser.add_argument("--rewrite", action="store_true", help="let a filter return unproved text that is no deletion")
+    add = parser.add_argument
+    add("--goal", metavar="TEXT", help='what the reader wants to know, such as "why did it fail?"')
+    add("--command", metavar="TEXT", help="the command that produced the output")
+    add("--budget", metavar="N", type=int, help="return at most N tokens, markers included")
+    add("--rewrite", action="store_true", help="let a filter write its own text; the result is then not proved")
 
 
 def add_reduction(parser: ArgumentParser) -> None:
     add_question(parser)
-    parser.add_argument("--keep", metavar="PATTERN", action="append", default=[], help="always keep matching lines")
-    parser.add_argument("--model", metavar="PROVIDER:NAME", help="have this model write a filter")
-    parser.add_argument("--program", metavar="FILE", help="run this filter, or a model's reply that holds one")
-    parser.add_argument("--no-markers", action="store_true", help="print only the kept bytes")
-    parser.add_argument("--no-store", action="store_true", help="store nothing; what is cut can't be expanded")
-    parser.add_argument("--json", action="store_true", help="print the result's fields")
-    parser.add_argument("--exact", action="store_true", help="report exact token counts (downloads a vocabulary once)")
+    add = parser.add_argument
+    add("--keep", metavar="PATTERN", action="append", default=[], help="always keep lines that match this regex")
+    add("--model", help=f"have a model write the filter: {MODELS}")
+    add("--program", metavar="FILE", help="run the filter in this file, which may be a model's whole reply")
+    add("--no-markers", action="store_true", help="print only the kept text, without the markers that show the cuts")
+    add("--no-store", action="store_true", help="don't store the original, so what is cut can't be expanded")
+    add("--json", action="store_true", help="print the result and its details as JSON")
+    add("--exact", action="store_true", help="count tokens exactly with tiktoken, which downloads a vocabulary once")
 
 
 def options_of(arguments: Namespace) -> Options:
-    return Options(
-        arguments.goal or "", calls.parse_command(arguments.command or ""), arguments.budget, rewrite=arguments.rewrite
-    )
+    call = calls.parse_command(arguments.command or "")
+    return Options(arguments.goal or "", call, arguments.budget, rewrite=bool(arguments.rewrite))
 
 
 def read(path: str | None, may_go_on: bool = False) -> bytes:
-    """A file or standard input, refused if it is over the limit. `may_go_on` allows the start of a longer input."""
+    """The bytes of a file or of standard input. Too many are an error, or with `may_go_on` only the first come."""
     if path is None or path == "-":
         if sys.stdin.isatty():
             say("reading from the terminal; end with Ctrl-D")
-        if len(data := sys.stdin.buffer.read(LARGEST_OUTPUT + 1)) > LARGEST_OUTPUT and not may_go_on:
+        data = sys.stdin.buffer.read(LARGEST_OUTPUT + 1)
+        if len(data) > LARGEST_OUTPUT and not may_go_on:
             raise UsageError(TOO_LARGE)
         return data
     try:
-        with open(path, "rb") as file:  # a pipe has no size until it is read
-            if os.path.getsize(path) <= LARGEST_OUTPUT and len(data := file.read(LARGEST_OUTPUT + 1)) <= LARGEST_OUTPUT:
+        if os.path.getsize(path) <= LARGEST_OUTPUT:
+            with open(path, "rb") as file:
+                data = file.read(LARGEST_OUTPUT + 1)
+            if len(data) <= LARGEST_OUTPUT:  # a pipe has no size until it is read
                 return data
     except OSError as error:
         raise UsageError(f"can't read {path}: {error.strerror}") from None
@@ -66,14 +71,15 @@ class Reduction:
 
     def __init__(self, arguments: Namespace) -> None:
         program = read(arguments.program).decode("utf-8-sig", "replace") if arguments.program else None
-        keep, markers = tuple(arguments.keep), not arguments.no_markers
-        self.options = options_of(arguments)._replace(keep=keep, program=program, markers=markers)
+        question = options_of(arguments)
+        self.options = question._replace(keep=tuple(arguments.keep), program=program, markers=not arguments.no_markers)
         self.arguments = arguments
         self.reducer = Reducer(False if arguments.no_store else None, "" if program else arguments.model)
         self.options.validate(self.reducer.model)
 
     def reduce(self, data: bytes) -> Result[bytes]:
-        if is_waiting := self.reducer.model and sys.stderr.isatty():
+        is_waiting = self.reducer.model and sys.stderr.isatty()
+        if is_waiting:
             print(f"extractor: waiting for a filter from {self.reducer.model} ...", end="\r", file=sys.stderr)
         result = self.reducer.reduce_with(data, self.options)
         if is_waiting:
@@ -97,8 +103,10 @@ class Reduction:
         sys.stdout.buffer.write(text)
         sys.stdout.buffer.flush()
         if result.writer and (sys.stderr.isatty() or self.arguments.exact):
-            before, after, about = result.tokens_before, result.tokens_after, "" if self.arguments.exact else "about "
-            origin = f"{result.writer}{', cached' * result.cached}"
-            say(f"{about}{before:,} -> {after:,} tokens, {1 - after / before:.1%} saved ({origin})")
+            about = "" if self.arguments.exact else "about "
+            sizes = f"{result.tokens_before:,} -> {result.tokens_after:,} tokens"
+            saved = 1 - result.tokens_after / result.tokens_before
+            origin = f"{result.writer}, cached" if result.cached else result.writer
+            say(f"{about}{sizes}, {saved:.1%} saved ({origin})")
         if result.reason and (sys.stderr.isatty() or not result.reason.startswith(_ORDINARY)):
             say(result.reason if result.writer else f"unchanged: {result.reason}")

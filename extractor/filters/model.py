@@ -46,8 +46,7 @@ def model_of(name: str, store: Store, spend_cap: float, client: Any = None) -> "
 class Model:
     """Safe to share between threads. `name` is the same in every process, so it can be part of a cache key."""
 
-    def __init__(self, provider: Provider | str, store: Store, spend_cap: float) -> None:
-        provider = providers.by_name(provider) if isinstance(provider, str) else provider
+    def __init__(self, provider: Provider, store: Store, spend_cap: float) -> None:
         if not isinstance(spend_cap, int | float) or not spend_cap >= 0:
             raise UsageError(f"the spending cap must be dollars a day, 0 or more, not {spend_cap!r}")
         seconds = os.environ.get("EXTRACTOR_MODEL_SECONDS") or _SECONDS
@@ -92,13 +91,6 @@ class Model:
         """The dollars for a call with this many tokens in its prompt and in its reply."""
         prompt_price, reply_price = model_prices(model or self._provider.model)
         return (read * prompt_price + written * reply_price) / 1e6
-
-    @contextmanager
-    def allowance(self, prompt_tokens: int, calls: int) -> Iterator[bool]:
-        yield True
-
-    def usual_cost(self) -> int:
-        return _millionths(self.cost(7000, 700))
 
     def _with_retries(self, turns: list[str], deadline: float) -> Reply:
         reply = self._ask_by(turns, deadline)

@@ -149,13 +149,14 @@ def _failure(error: Any) -> Reply:
         return Reply(fault="the model could not be reached", status=NO_ANSWER, may_pass=True)
     if not status:
         return Reply(fault=f"the model's reply could not be read ({kind})", may_pass=True)
-    pause = 0
-    with suppress(AttributeError, KeyError, ValueError):
+    complaint, pause = str(error), 0
+    with suppress(AttributeError, KeyError, ValueError, RuntimeError):
+        complaint += error.response.text  # an SDK leaves out a body that is not in its provider's own form
         pause = int(error.response.headers["retry-after"])
     return Reply(
         fault="the model is rate limited (429)" if status == 429 else f"the model's server answered {status} ({kind})",
         status=status,
         may_pass=status in (408, 409, 429) or status >= 500,  # those that the SDKs would retry
         retry_after=pause,
-        complaint=str(error),
+        complaint=complaint,
     )

@@ -95,6 +95,8 @@ def _responses():
 
 
 class Provider(ThreadingHTTPServer):
+    request_queue_size = 128
+
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Exchange)
         self.url, self.seen, self.script = f"http://127.0.0.1:{self.server_port}", [], say_hello

@@ -1,4 +1,4 @@
-"""Who is calling: their namespace, whether they are a web page, and how they are told no."""
+"""Identifies the caller of a request, and refuses web pages."""
 
 from urllib.parse import urlsplit
 
@@ -11,7 +11,7 @@ _ERRORS = {403: "permission_error", 404: "not_found_error", 413: "request_too_la
 
 
 class Refusal(Exception):
-    """Answered by the proxy itself, in a shape that both providers' SDKs show to their user."""
+    """An error that the proxy answers itself, in a shape that the providers' SDKs show to their user."""
 
     def __init__(self, status: int, message: str) -> None:
         name = _ERRORS.get(status, "api_error" if status >= 500 else "invalid_request_error")
@@ -24,9 +24,12 @@ def namespace(request: web.Request) -> str:
 
 
 def credentials(request: web.Request) -> list[str]:
-    """A key is the same key in whichever header it comes, or in the query, as Gemini takes it."""
-    values = [value for name in _CREDENTIALS for value in request.headers.getall(name, ())]
-    return [key for value in values + request.query.getall("key", []) if (key := value.removeprefix("Bearer").strip())]
+    """The request's keys, from any of the usual headers or from the query, where Gemini takes one."""
+    values = list(request.query.getall("key", ()))
+    for name in _CREDENTIALS:
+        values += request.headers.getall(name, ())
+    keys = (value.removeprefix("Bearer").strip() for value in values)
+    return [key for key in keys if key]
 
 
 def refuse_web_pages(request: web.Request, listens_on_loopback: bool) -> None:

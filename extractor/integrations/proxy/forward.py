@@ -3,15 +3,18 @@
 import asyncio
 import re
 import time
+from functools import cache
 from typing import NamedTuple
 
 import aiohttp
 from aiohttp import web
 
 from extractor.errors import say
+from extractor.filters.threads import in_thread
 from extractor.integrations.proxy import callers
 from extractor.integrations.proxy.callers import Refusal
 from extractor.integrations.proxy.encodings import DAMAGED, LARGEST_REQUEST, decoder
+from extractor.integrations.proxy.incoming import Origin
 from extractor.integrations.proxy.meter import Meter
 from extractor.integrations.proxy.metrics import Metrics
 from extractor.integrations.proxy.rewriter import Rewrite, Task
@@ -30,6 +33,7 @@ class Forwarder(NamedTuple):
     workers: Workers
     upstreams: Upstreams
     metrics: Metrics
+    asks_incoming: bool  # the model is the request's own
 
     async def forward(self, request: web.Request) -> web.StreamResponse:
         if request.headers.get("Upgrade", "").lower() == "websocket":
@@ -48,27 +52,45 @@ class Forwarder(NamedTuple):
 
     async def _exchange(self, request: web.Request, received: bytes) -> web.StreamResponse:
         task = await _task(request, received)
+        if task and self.asks_incoming and not task.counting:
+            task = task._replace(origin=self._origin(request))
         rewrite = await self._rewrite(task) if task else Rewrite()
-        reply, read = await self._send(request, received, rewrite), b""
+        reply = await self._send(request, received, rewrite)
+        already_read = b""
         meter = None
         try:
             if task and rewrite.can_retry and reply.status == 400:
-                read = await reply.content.read()
-                if _HISTORY_CHANGED.search(read):
-                    second = await self._rewrite(task._replace(builtin_only=True))
-                    if second.body and second.body != rewrite.body:
-                        self.metrics.totals["history_retries"] += 1
-                        reply, read = await self._send(request, received, second), b""
+                already_read = await reply.content.read()
+                if second := await self._second_try(task, rewrite, already_read):
+                    reply = await self._send(request, received, second)
+                    already_read = b""
+            if task and not task.counting and reply.status == 200:
+                meter = Meter(reply.headers)
             response = web.StreamResponse(status=reply.status, reason=reply.reason, headers=end_to_end(reply.headers))
-            meter = Meter(reply.headers) if task and not task.counting and reply.status == 200 else None
-            if not await relay(reply, request, response, read, meter):
+            if not await relay(reply, request, response, already_read, meter):
                 self.metrics.totals["upstream_failures"] += 1
             return response
         finally:
             reply.close()  # if the caller left early, this tells the provider to stop
             if meter:
-                event, store = meter.event(rewrite), self.workers.local.store
-                asyncio.get_running_loop().run_in_executor(None, ledger.record, store, event)
+                loop = asyncio.get_running_loop()
+                loop.run_in_executor(None, ledger.record, self.workers.local.store, meter.event(rewrite))
+
+    def _origin(self, request: web.Request) -> Origin | None:
+        origin = self.upstreams.origin(request)
+        if not origin:
+            _say_that_subscriptions_are_not_used()
+        return origin
+
+    async def _second_try(self, task: Task, first: Rewrite, error: bytes) -> Rewrite | None:
+        """Another form of the request, if the provider says that the first has changed the history."""
+        if not _HISTORY_CHANGED.search(error):
+            return None
+        second = await self._rewrite(task._replace(builtin_only=True))
+        if not second.body or second.body == first.body:
+            return None
+        self.metrics.totals["history_retries"] += 1
+        return second
 
     async def _rewrite(self, task: Task) -> Rewrite:
         started = time.perf_counter()
@@ -81,7 +103,7 @@ class Forwarder(NamedTuple):
             self.metrics.totals["requests_reduced"] += rewrite.body is not None
             self.metrics.totals["first_saved_tokens"] += rewrite.first_saved
             self.metrics.totals["replayed_saved_tokens"] += rewrite.replayed_saved
-        return Rewrite() if self.metrics.observing else rewrite
+        return Rewrite(model=rewrite.model) if self.metrics.observing else rewrite
 
     async def _send(self, request: web.Request, received: bytes, rewrite: Rewrite) -> aiohttp.ClientResponse:
         headers = end_to_end(request.headers)
@@ -92,13 +114,22 @@ class Forwarder(NamedTuple):
         return await self.upstreams.send(request, headers, rewrite.body or received)
 
 
+@cache
+def _say_that_subscriptions_are_not_used() -> None:
+    say("--model incoming does not use a subscription's login. Try --model claude or --model codex")
+
+
 async def _read(request: web.Request) -> bytes:
     _refuse_too_large(request.content_length or 0)
-    chunks, size = [], 0
+    chunks = []
+    size = 0
     async for chunk in request.content.iter_any():
         chunks.append(chunk)
-        _refuse_too_large(size := size + len(chunk))
-    return await asyncio.to_thread(b"".join, chunks) if size > LARGE else b"".join(chunks)
+        size += len(chunk)
+        _refuse_too_large(size)
+    if size > LARGE:
+        return await in_thread(b"".join, chunks)
+    return b"".join(chunks)
 
 
 def _refuse_too_large(size: int) -> None:
@@ -111,10 +142,12 @@ async def _task(request: web.Request, received: bytes) -> Task | None:
     path = request.path.rstrip("/")
     if request.method != "POST" or not path.endswith(_CONVERSATIONS):
         return None
-    if not (decode := decoder(encoding := request.headers.get("Content-Encoding", ""), LARGEST_REQUEST + 1)):
+    encoding = request.headers.get("Content-Encoding", "")
+    decode = decoder(encoding, LARGEST_REQUEST + 1)
+    if not decode:
         return None
     try:
-        body = await asyncio.to_thread(decode, received) if encoding else received
+        body = await in_thread(decode, received) if encoding else received
     except DAMAGED:
         return None
     _refuse_too_large(len(body))

@@ -6,7 +6,6 @@ import os
 import shutil
 import signal
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from subprocess import Popen
 from tempfile import TemporaryDirectory
@@ -16,12 +15,12 @@ from extractor.errors import UsageError, say
 from extractor.integrations import child, installation
 from extractor.integrations.agents import agent_of
 from extractor.integrations.agents.session import Session
+from extractor.integrations.proxy.incoming import is_incoming
 from extractor.integrations.proxy.metrics import Metrics
 from extractor.integrations.proxy.server import serving
 from extractor.integrations.proxy.settings import PROVIDERS, Settings, is_loopback, is_plain, target
 from extractor.integrations.shells import POLICY
 
-_THREADS = 32  # guess: so that a tiny request does not queue behind a few slow ones
 _SWITCH = 0.0005  # guess: seconds that a stream waits, each time, for a thread that is reducing
 _BYPASS = "it may take its base URL from its settings, and not from the environment"
 # By provider, the variables in which SDKs take a base URL, and the path that it ends in.
@@ -33,28 +32,32 @@ _VARIABLES = {
 
 
 def launch(settings: Settings, command: list[str]) -> int:
+    """Serves until the command ends or, with no command, until a signal comes. Returns the exit status."""
     environment = dict(os.environ)
     os.environ["PYTHONSAFEPATH"] = "1"  # or the worker process would import from the agent's project
     sys.setswitchinterval(_SWITCH)
-    if command and (agent := agent_of(command[0])) and is_loopback(settings.host):  # nobody else may ask for a copy
+    agent = agent_of(command[0]) if command else None
+    if agent and is_loopback(settings.host):  # nobody else may ask for a copy
         settings = settings._replace(agent=agent.HOST)
-    return asyncio.run(_main(settings, command, environment))
-
-
-async def _main(settings: Settings, command: list[str], environment: dict[str, str]) -> int:
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
     metrics = Metrics(settings.observe)
-    async with serving(settings, metrics) as port:
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
-        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        _refuse_a_loop(url, settings)
-        status = await (_run(command, environment, url, settings) if command else _serve(url, settings))
-    if command and status not in (126, 127) and not metrics.totals["requests"]:
-        cause = agent.BYPASS if (agent := agent_of(command[0])) else _BYPASS
+    status = asyncio.run(_main(settings, metrics, command, environment))
+    was_started = command and status not in (126, 127)
+    if was_started and not metrics.totals["requests"]:
+        cause = agent.BYPASS if agent else _BYPASS
         say(f"no request came from {command[0]}. If it called a model, it went round the proxy: {cause}")
     else:
         say(metrics.summary())
     return status
+
+
+async def _main(settings: Settings, metrics: Metrics, command: list[str], environment: dict[str, str]) -> int:
+    async with serving(settings, metrics) as port:
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        _refuse_a_loop(url, settings)
+        if command:
+            return await _run(command, environment, url, settings)
+        return await _serve(url, settings)
 
 
 def _refuse_a_loop(url: str, settings: Settings) -> None:
@@ -64,7 +67,8 @@ def _refuse_a_loop(url: str, settings: Settings) -> None:
 
 
 async def _serve(url: str, settings: Settings) -> int:
-    stopped, loop = asyncio.Event(), asyncio.get_running_loop()
+    stopped = asyncio.Event()
+    loop = asyncio.get_running_loop()
 
     def stop(number: int, _frame: object) -> None:
         if stopped.is_set():  # the second signal does not wait for open streams
@@ -89,8 +93,9 @@ async def _run(command: list[str], environment: dict[str, str], url: str, settin
             return None
         if theirs == PROVIDERS["anthropic"]:  # behind any other URL, Claude Code would send every tool at once
             session.environment.setdefault("ENABLE_TOOL_SEARCH", "true")
-        name, base = f"via/{len(settings.upstreams)}", theirs.rstrip("/")
-        ending = "/v1" * urlsplit(base).path.endswith("/v1")  # some clients look for it
+        name = f"via/{len(settings.upstreams)}"
+        base = theirs.rstrip("/")
+        ending = "/v1" if urlsplit(base).path.endswith("/v1") else ""  # some clients look for it
         settings.upstreams[name] = base.removesuffix(ending)
         return f"{url}/{name}{ending}"
 
@@ -98,7 +103,10 @@ async def _run(command: list[str], environment: dict[str, str], url: str, settin
         session = Session(list(command), _completed(environment, url, settings), Path(folder), via, settings.observe)
         if not shutil.which(command[0]) and not os.path.exists(command[0]):
             return child.not_started(command, FileNotFoundError(2, os.strerror(2)))
-        (agent.point if (agent := agent_of(command[0])) else _point_any)(session)
+        if agent := agent_of(command[0]):
+            agent.point(session)
+        else:
+            _point_any(session)
         _refuse_a_loop(url, settings)
         try:
             process = child.with_signals(lambda: Popen(child.located(session.command), env=session.environment))
@@ -108,6 +116,7 @@ async def _run(command: list[str], environment: dict[str, str], url: str, settin
 
 
 def _point_any(session: Session) -> None:
+    """Points an agent that we don't know at the proxy, through the variables that the SDKs read."""
     for provider, (names, version) in _VARIABLES.items():
         theirs = next(filter(None, map(session.environment.get, names)), None)
         if url := session.via(provider, theirs, version):
@@ -116,12 +125,17 @@ def _point_any(session: Session) -> None:
 
 def _completed(environment: dict[str, str], url: str, settings: Settings) -> dict[str, str]:
     """The agent's environment, in which it reaches the proxy and `extractor expand` finds the same store."""
-    policy = {name: getattr(settings.policy, name) for name in ("include", "exclude", "budget")}
-    changed = environment | ({} if settings.observe else {POLICY: json.dumps(policy)})
+    changed = dict(environment)
+    if not settings.observe:
+        policy = settings.policy
+        changed[POLICY] = json.dumps({"include": policy.include, "exclude": policy.exclude, "budget": policy.budget})
+    if is_incoming(changed.get("EXTRACTOR_MODEL")):  # it means nothing to the commands that the agent runs
+        del changed["EXTRACTOR_MODEL"]
     exempt = environment.get("no_proxy") or environment.get("NO_PROXY")
     if exempt != "*":
         changed["NO_PROXY"] = changed["no_proxy"] = ",".join(filter(None, [exempt, urlsplit(url).hostname]))
-    if (store := environment.get("EXTRACTOR_STORE")) and "://" not in store:
+    store = environment.get("EXTRACTOR_STORE")
+    if store and "://" not in store:
         changed["EXTRACTOR_STORE"] = os.path.abspath(os.path.expanduser(store))  # the agent may change folder
     if not shutil.which("extractor"):
         changed["PATH"] = environment.get("PATH", os.defpath) + os.pathsep + installation.scripts()

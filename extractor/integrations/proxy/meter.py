@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from extractor.agents.apis import usage
-from extractor.agents.apis.conversation import Json
+from extractor.agents.apis.conversation import Json, fields
 from extractor.integrations.proxy.encodings import DAMAGED, decoder
 from extractor.integrations.proxy.rewriter import Rewrite
 from extractor.store.ledger import Event
@@ -19,6 +19,7 @@ class Meter:
         self._held = bytearray()  # the whole of a JSON response; of a stream, the line that has not ended
         self._is_stream: bool | None = None
         self._fields: Json = {}
+        self._model = ""  # Gemini names it in its response, and not in the request's body
 
     def feed(self, chunk: bytes) -> None:
         """Never raises: a response that can't be read has no usage."""
@@ -30,10 +31,12 @@ class Meter:
             self._decode = None
             return
         self._held += data
-        if self._is_stream is None and (start := data.lstrip()):  # not every server names the type of its stream
-            self._is_stream = not start.startswith((b"{", b"["))
+        if self._is_stream is None and data.strip():  # not every server names the type of its stream
+            self._is_stream = not data.lstrip().startswith((b"{", b"["))
         if len(self._held) >= LARGEST:
-            self._decode, self._held, self._fields = None, bytearray(), {}
+            self._decode = None
+            self._held.clear()
+            self._fields.clear()
         elif self._is_stream and b"\n" in data:
             *lines, self._held = self._held.split(b"\n")
             for line in lines:
@@ -42,10 +45,19 @@ class Meter:
     def event(self, rewrite: Rewrite) -> Event:
         """The bill for the ledger, as far as the response has come."""
         self._read(self._held)
-        if not (bill := usage.bill_of(self._fields)):
+        bill = usage.bill_of(self._fields)
+        if not bill:
             return Event("billed")
-        event = Event("billed", after=bill.reply, provider=bill.provider, usage=bill.usage, long_lived=bill.long_lived)
-        return event._replace(saved=(rewrite.first_saved, rewrite.replayed_saved), pruned=rewrite.pruned)
+        return Event(
+            "billed",
+            after=bill.reply,
+            provider=bill.provider,
+            model=rewrite.model or self._model,
+            usage=bill.usage,
+            long_lived=bill.long_lived,
+            saved=(rewrite.first_saved, rewrite.replayed_saved),
+            pruned=rewrite.pruned,
+        )
 
     def _read(self, text: bytearray) -> None:
         if b'"usage' in text:
@@ -53,3 +65,4 @@ class Meter:
                 value = json.loads(text.removeprefix(b"data:"))
                 for event in value if isinstance(value, list) else [value]:  # Gemini can stream an array
                     self._fields |= usage.reported(event)
+                    self._model = str(fields(event).get("modelVersion", self._model))

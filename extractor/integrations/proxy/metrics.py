@@ -16,7 +16,8 @@ _COUNTERS = {
 
 class Metrics:
     def __init__(self, observing: bool) -> None:
-        self.observing, self.open_requests = observing, 0
+        self.observing = observing
+        self.open_requests = 0
         self.totals: dict[str, float] = dict.fromkeys(_COUNTERS, 0)
 
     def fields(self) -> dict[str, float]:
@@ -32,7 +33,8 @@ class Metrics:
         )
 
     def summary(self) -> str:
-        totals, verb = self.totals, "would have saved" if self.observing else "saved"
+        totals = self.totals
+        verb = "would have saved" if self.observing else "saved"
         return (
             f"{totals['requests']:,} requests; {verb} about {totals['first_saved_tokens']:,} tokens in new outputs "
             f"and {totals['replayed_saved_tokens']:,} in history, before expansions"

@@ -1,16 +1,22 @@
-"""A request body in, a reduced one out. Blocking, and with no HTTP in it, so that it runs in a thread or a worker."""
+"""Turns a request body into the reduced one. It blocks, so it runs in a thread or in a worker process."""
 
 import json
 from typing import NamedTuple
 
+from extractor.agents.apis.conversation import Json
 from extractor.errors import StoreError
 from extractor.excerpt import Question
+from extractor.filters.model import Model
 from extractor.gateway.gateway import Gateway
 from extractor.integrations.copies import whole_copy
+from extractor.integrations.proxy.incoming import Origin, is_incoming
 from extractor.integrations.proxy.settings import Settings
 from extractor.integrations.proxy.splice import spliced
+from extractor.prices import pricing
 from extractor.reducer import Reducer
 from extractor.store import NoStore, Store, open_store
+
+_LONGEST_MODEL = 200  # limit: characters of a model's name that go into the ledger
 
 
 class Task(NamedTuple):
@@ -20,6 +26,7 @@ class Task(NamedTuple):
     namespace: str
     counting: bool = False  # the request only counts tokens
     builtin_only: bool = False
+    origin: Origin | None = None  # only with `--model incoming`
 
 
 class Rewrite(NamedTuple):
@@ -29,6 +36,7 @@ class Rewrite(NamedTuple):
     can_retry: bool = False
     pruned: bool = False
     failure: str = ""  # the class of an error, never its message, which may quote the request
+    model: str = ""  # the one that the request names
 
 
 class _Preview:
@@ -43,9 +51,12 @@ class _Preview:
 
 class Rewriter:
     def __init__(self, settings: Settings) -> None:
-        self.store, self._policy = open_store(settings.store), settings.policy
-        host, reducer = settings.agent, Reducer(self.store, settings.model, spend_cap=settings.spend_cap)
-        self._gateway = Gateway(reducer, (lambda text, _call: whole_copy(host, text)) if host else None)
+        self.store = open_store(settings.store)
+        self._settings = settings
+        model = "" if is_incoming(settings.model) else settings.model
+        self._reducer = Reducer(self.store, model, spend_cap=settings.spend_cap)
+        host = settings.agent
+        self._gateway = Gateway(self._reducer, (lambda text, _call: whole_copy(host, text)) if host else None)
 
     def rewrite(self, task: Task) -> Rewrite:
         try:
@@ -55,13 +66,20 @@ class Rewriter:
             return Rewrite()
         if not isinstance(body, dict):
             return Rewrite()
+        named = str(body.get("model") or "")[:_LONGEST_MODEL]
         try:
             gateway = Gateway(Reducer(_Preview(self.store), "")) if task.counting else self._gateway
-            outcome = gateway.reduce(body, self._policy, task.namespace, task.builtin_only)
+            model = self._incoming_model(task, body)
+            outcome = gateway.reduce(body, self._settings.policy, task.namespace, task.builtin_only, model)
             changed = None if outcome.body is body else spliced(text, body, outcome.body).encode()
         except Exception as error:  # noqa: BLE001 - a fault of ours must not cost the caller its request
-            return Rewrite(failure=type(error).__name__)
-        return Rewrite(changed, outcome.first_saved, outcome.replayed_saved, outcome.can_retry, outcome.pruned)
+            return Rewrite(failure=type(error).__name__, model=named)
+        saved = outcome.first_saved, outcome.replayed_saved
+        return Rewrite(changed, *saved, outcome.can_retry, outcome.pruned, model=named)
+
+    def _incoming_model(self, task: Task, body: Json) -> Model | None:
+        provider = task.origin.provider(self._settings.model or "", body) if task.origin else None
+        return Model(provider, self.store, self._reducer.spend_cap) if provider else None
 
     def expand(self, namespace: str, handle: str, question: Question) -> bytes:
         part: str | bytes = Reducer(self.store, "", namespace, "").expand(handle, **question._asdict())
@@ -75,5 +93,7 @@ class Rewriter:
         return True
 
     def warm_up(self) -> None:
-        """Loads the writers, so that the first large output does not wait for that."""
+        """Loads the writers and the prices, so that the first request does not wait for that."""
+        if self._settings.policy.history != "keep":
+            pricing(model="any")
         Reducer(False, "").reduce("".join(f"step {number} passed\n" for number in range(500)))

@@ -1,6 +1,5 @@
 """The listening side: the proxy's own endpoints, and everything else handed to the forwarder."""
 
-import asyncio
 import logging
 import os
 from collections.abc import AsyncIterator
@@ -14,9 +13,11 @@ from aiohttp.typedefs import Handler
 from extractor.core.tokens import estimate
 from extractor.errors import ExtractorError, UnknownHandle, UsageError
 from extractor.excerpt import Question
+from extractor.filters.threads import in_thread
 from extractor.integrations.proxy import callers
 from extractor.integrations.proxy.callers import Refusal
 from extractor.integrations.proxy.forward import Forwarder
+from extractor.integrations.proxy.incoming import is_incoming
 from extractor.integrations.proxy.metrics import Metrics
 from extractor.integrations.proxy.settings import Settings, is_loopback
 from extractor.integrations.proxy.upstream import LONGEST_HEADER, Upstreams
@@ -27,15 +28,16 @@ _GRACE = 30  # limit: seconds for open streams to finish when the proxy is stopp
 
 @asynccontextmanager
 async def serving(settings: Settings, metrics: Metrics) -> AsyncIterator[int]:
-    """Gives the port, once the proxy is ready."""
+    """Runs the proxy for as long as the context lasts, and yields its port."""
     async with AsyncExitStack() as stack:
-        workers, upstreams = Workers(settings), Upstreams(settings.upstreams)
+        workers = Workers(settings)
         stack.callback(workers.close)
+        upstreams = Upstreams(settings.upstreams)
         stack.push_async_callback(upstreams.session.close)
         workers.local.warm_up()
         endpoints = _Endpoints(is_loopback(settings.host), workers, metrics)
         runner = web.AppRunner(
-            endpoints.application(Forwarder(workers, upstreams, metrics)),
+            endpoints.application(Forwarder(workers, upstreams, metrics, is_incoming(settings.model))),
             handler_cancellation=True,
             auto_decompress=False,
             max_field_size=LONGEST_HEADER,
@@ -74,12 +76,13 @@ class _Endpoints(NamedTuple):
             callers.refuse_web_pages(request, self.on_loopback)
             return await handler(request)
         except Refusal as refusal:
-            self.metrics.totals["requests_refused"] += refusal.response.status < 500
+            if refusal.response.status < 500:
+                self.metrics.totals["requests_refused"] += 1
             return refusal.response
 
     async def health(self, _request: web.Request) -> web.Response:
         """200 even without a store, as requests still go through."""
-        reached = await asyncio.to_thread(self.workers.local.reaches_store)
+        reached = await in_thread(self.workers.local.reaches_store)
         return web.json_response({"status": "ok", "store": "ok" if reached else "down"})
 
     async def stats(self, _request: web.Request) -> web.Response:
@@ -90,7 +93,8 @@ class _Endpoints(NamedTuple):
         return web.Response(body=self.metrics.prometheus().encode(), headers={"Content-Type": kind})
 
     async def expand(self, request: web.Request) -> web.Response:
-        handle, question = request.match_info["handle"], Question.of(request.query)
+        handle = request.match_info["handle"]
+        question = Question.of(request.query)
         try:
             part = await self.workers.expand(callers.namespace(request), handle, question)
         except UnknownHandle as error:  # somebody else's handle looks the same as none
@@ -105,11 +109,13 @@ class _Endpoints(NamedTuple):
 
 
 def _logger() -> logging.Logger:
-    """aiohttp's errors quote the header line that they could not parse, and that line may hold a key."""
+    """A logger that shows only an error's class. aiohttp's errors may quote a header, and with it a key."""
 
     def name_only(record: logging.LogRecord) -> bool:
         error = record.exc_info[1] if record.exc_info else None
-        record.msg, record.args, record.exc_info = f"extractor: a request failed: {type(error).__name__}", (), None
+        record.msg = f"extractor: a request failed: {type(error).__name__}"
+        record.args = ()
+        record.exc_info = None
         return error is not None
 
     logger = logging.getLogger(__name__)

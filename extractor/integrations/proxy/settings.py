@@ -27,13 +27,13 @@ class Settings(NamedTuple):
     policy: Policy
     store: str | None  # None for the default
     model: str | None
-    spend_cap: float
+    spend_cap: float | None  # None for the default
     observe: bool
     agent: Host | None = None  # the one that the proxy started, whose saved copies it may read
 
 
 def is_plain(url: str) -> bool:
-    """Whether it can be an upstream. An agent may fill in a `${NAME}` only when it calls."""
+    """Whether the URL can be an upstream: http(s), with no password, no query and no `${NAME}` to fill in."""
     try:
         parts = urlsplit(url)
         extras = parts.query or parts.fragment or "@" in parts.netloc or "{" in url
@@ -43,7 +43,7 @@ def is_plain(url: str) -> bool:
 
 
 def provider_of(path: str, headers: Mapping[str, str], upstreams: Mapping[str, str]) -> str:
-    """The credential is looked at too, so that on an unknown path one provider's key never reaches another."""
+    """The name of a request's upstream. On an unknown path the credential decides, so no key goes astray."""
     if via := re.match(r"/(via/\d+)(?![^/?])", path):
         return via[1]
     if "x-goog-api-key" in headers or re.search(_GEMINI_PATH, path):
@@ -59,22 +59,27 @@ def provider_of(path: str, headers: Mapping[str, str], upstreams: Mapping[str, s
 
 def is_misdirected(credentials: Iterable[str], base: str) -> bool:
     """Whether one provider's key would go to another's own address. Anywhere else may be a gateway to both."""
-    others = (starts for provider, starts in _KEYS.items() if not base.startswith(PROVIDERS[provider]))
-    foreign = tuple(start for starts in others for start in starts)
-    return base.startswith(tuple(PROVIDERS.values())) and any(key.startswith(foreign) for key in credentials)
+    owner = next((provider for provider, url in PROVIDERS.items() if base.startswith(url)), None)
+    if not owner:
+        return False
+    foreign = [starts for provider, starts in _KEYS.items() if provider != owner]
+    return any(key.startswith(starts) for key in credentials for starts in foreign)
 
 
 def namespace_of(credentials: Iterable[str]) -> str:
-    """A hash, which is all that is kept of them. Never empty: that namespace is the store's owner's, who reads all."""
-    return hashlib.sha256(b"extractor namespace" + json.dumps(sorted(set(credentials))).encode()).hexdigest()[:32]
+    """A hash of the credentials. It is never empty, as that namespace can read every original."""
+    keys = json.dumps(sorted(set(credentials)))
+    return hashlib.sha256(b"extractor namespace" + keys.encode()).hexdigest()[:32]
 
 
 def target(provider: str, base: str, path: str) -> str:
-    """A base URL may be given with its version, as OpenAI's SDK takes it. The request's own /v1 then goes."""
+    """The upstream URL for a request's path. If the base URL has a version in it, the path's own /v1 is dropped."""
     if provider not in PROVIDERS:
         return base + path.removeprefix(f"/{provider}")
     versioned = re.search(r"/v\d", urlsplit(base).path) if provider == "openai" else base.endswith("/v1")
-    return base + (path.removeprefix("/v1") if versioned and path.startswith("/v1/") else path)
+    if versioned and path.startswith("/v1/"):
+        path = path.removeprefix("/v1")
+    return base + path
 
 
 def is_loopback(host: str | None) -> bool:

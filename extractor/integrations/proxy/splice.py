@@ -5,6 +5,7 @@ Parsing and dumping would respell numbers and escapes, which a provider may show
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 _value_at = json.JSONDecoder().raw_decode
@@ -25,24 +26,37 @@ def spliced(text: str, old: Any, new: Any) -> str:
 
 
 def _walk(text: str, at: int, old: Any, new: Any, edits: Edits) -> int:
-    """Returns the end of the value that starts at `at`. Under a duplicate key, that value may not be `old`."""
-    if old is not new and text[at] == "{" and isinstance(old, dict) and old and _has_keys(new, old):
-        at = _next(text, at + 1)
-        while text[at] != "}":
-            key, at = _value_at(text, at)
-            at = _next(text, _walk(text, _next(text, at), old.get(key), new.get(key), edits))
-        edits += [(at, at, f", {json.dumps(key)}: {json.dumps(new[key])}") for key in new if key not in old]
-        return at + 1
-    if old is not new and text[at] == "[" and isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        at, pairs = _next(text, at + 1), zip(old, new, strict=True)
-        while text[at] != "]":
-            before, after = next(pairs, (None, None))
-            at = _next(text, _walk(text, at, before, after, edits))
-        return at + 1
+    """Adds the edits within the value that starts at `at`, and returns its end."""
+    if old is not new:
+        if text[at] == "{" and isinstance(old, dict) and old and _has_keys(new, old):
+            return _walk_object(text, at, old, new, edits)
+        if text[at] == "[" and isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+            return _walk_array(text, at, zip(old, new, strict=True), edits)
     value, end = _value_at(text, at)
-    if new is not old and new != old and value == old:
+    if new is not old and new != old and value == old:  # under a duplicate key, the value may not be `old`
         edits.append((at, end, json.dumps(new)))
     return end
+
+
+def _walk_object(text: str, at: int, old: dict[str, Any], new: dict[str, Any], edits: Edits) -> int:
+    at = _next(text, at + 1)
+    while text[at] != "}":
+        key, end = _value_at(text, at)
+        end = _walk(text, _next(text, end), old.get(key), new.get(key), edits)
+        at = _next(text, end)
+    for key in new:
+        if key not in old:
+            edits.append((at, at, f", {json.dumps(key)}: {json.dumps(new[key])}"))
+    return at + 1
+
+
+def _walk_array(text: str, at: int, pairs: Iterator[tuple[Any, Any]], edits: Edits) -> int:
+    at = _next(text, at + 1)
+    while text[at] != "]":
+        old, new = next(pairs, (None, None))
+        end = _walk(text, at, old, new, edits)
+        at = _next(text, end)
+    return at + 1
 
 
 def _has_keys(new: Any, old: dict[str, Any]) -> bool:

@@ -12,6 +12,7 @@ from multidict import CIMultiDict, CIMultiDictProxy
 from yarl import URL
 
 from extractor.integrations.proxy.callers import Refusal, credentials
+from extractor.integrations.proxy.incoming import Origin, origin_of
 from extractor.integrations.proxy.meter import Meter
 from extractor.integrations.proxy.settings import is_loopback, is_misdirected, provider_of, target
 
@@ -36,6 +37,7 @@ class Upstreams:
         )
 
     def provider(self, request: web.Request) -> str:
+        """The name of the request's upstream. Raises Refusal if it has none, or its key may not go there."""
         provider = provider_of(request.rel_url.raw_path_qs, request.headers, self._bases)
         if provider not in self._bases:
             raise Refusal(404, f"it was started without --{provider}-url")
@@ -43,19 +45,30 @@ class Upstreams:
             raise Refusal(403, f"another provider's key is not sent to {self._bases[provider]}")
         return provider
 
+    def origin(self, request: web.Request) -> Origin | None:
+        """What `--model incoming` needs to ask the request's upstream; None if its credential may not be used."""
+        url = self._url(request)
+        return origin_of(str(url), end_to_end(request.headers), _outgoing_proxy(url.origin()))
+
     async def send(self, request: web.Request, headers: CIMultiDict[str], body: bytes) -> aiohttp.ClientResponse:
         """Redirects are the caller's to follow: its credentials go to the configured upstream and nowhere else."""
-        provider = self.provider(request)
-        url = URL(target(provider, str(URL(self._bases[provider])), request.rel_url.raw_path_qs), encoded=True)
+        url = self._url(request)
         headers.popall("Content-Length", None)
         data = BytesIO(body) if len(body) > _IN_PIECES else body or None
         return await self.session.request(
             request.method, url, headers=headers, data=data, allow_redirects=False, proxy=_outgoing_proxy(url.origin())
         )
 
+    def _url(self, request: web.Request) -> URL:
+        provider = self.provider(request)
+        base = str(URL(self._bases[provider]))
+        return URL(target(provider, base, request.rel_url.raw_path_qs), encoded=True)
+
 
 def end_to_end(headers: CIMultiDictProxy[str]) -> CIMultiDict[str]:
-    dropped = _PER_CONNECTION | {name.strip() for name in headers.get("Connection", "").lower().split(",")}
+    """The headers that a proxy passes on: all but those that describe one connection."""
+    listed = headers.get("Connection", "").lower().split(",")
+    dropped = _PER_CONNECTION.union(map(str.strip, listed))
     return CIMultiDict((name, value) for name, value in headers.items() if name.lower() not in dropped)
 
 
@@ -91,4 +104,6 @@ def kept_alive(address: aiohttp.AddrInfoType) -> socket.socket:
 @cache
 def _outgoing_proxy(url: URL) -> str | None:
     """HTTPS_PROXY and NO_PROXY. aiohttp's trust_env would also add the credentials in ~/.netrc."""
-    return None if is_loopback(url.host) or proxy_bypass(url.host or "") else getproxies().get(url.scheme)
+    if is_loopback(url.host) or proxy_bypass(url.host or ""):
+        return None
+    return getproxies().get(url.scheme)

@@ -14,17 +14,22 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import Any, TypeVar
 
 from extractor.excerpt import Question
+from extractor.filters.threads import in_thread
 from extractor.integrations.proxy.rewriter import Rewrite, Rewriter, Task
 from extractor.integrations.proxy.settings import Settings
 
 LARGE = 2 * 2**20  # guess: bytes of a request that would hold the interpreter's lock too long
+_MOST_WAITING = 32  # limit: worker processes, when each may be waiting for the model
 R = TypeVar("R")
 _rewriter: Rewriter  # in the worker process
 
 
 class Workers:
     def __init__(self, settings: Settings) -> None:
-        self._settings, self.local = settings, Rewriter(settings)
+        self.local = Rewriter(settings)
+        self._settings = settings
+        # A worker serves one request at a time. Another is started only when all are busy.
+        self._most_workers = _MOST_WAITING if settings.model else 1
         self._pool: ProcessPoolExecutor | None = None
 
     async def rewrite(self, task: Task) -> Rewrite:
@@ -34,13 +39,13 @@ class Workers:
             except BrokenExecutor:
                 return Rewrite(failure="the worker process died")
             # A conversation that outgrows LARGE while the store is down is remembered only by this process.
-            if rewrite.body is not None or await asyncio.to_thread(self.local.reaches_store):
+            if rewrite.body is not None or await in_thread(self.local.reaches_store):
                 return rewrite
-        return await asyncio.to_thread(self.local.rewrite, task)
+        return await in_thread(self.local.rewrite, task)
 
     async def expand(self, namespace: str, handle: str, question: Question) -> bytes:
         if question == Question(question.lines):
-            return await asyncio.to_thread(self.local.expand, namespace, handle, question)
+            return await in_thread(self.local.expand, namespace, handle, question)
         return await self._in_worker(Rewriter.expand, namespace, handle, question)
 
     def close(self) -> None:
@@ -50,10 +55,12 @@ class Workers:
             self._pool.shutdown(cancel_futures=True)
 
     async def _in_worker(self, method: Callable[..., R], *arguments: Any) -> R:
-        """Tried twice, as the worker may have died of something else."""
+        """The result of a Rewriter's method in a worker. It is tried twice, as the worker may have been killed."""
         spawn = multiprocessing.get_context("spawn")  # a forked child would inherit sockets and a sandbox that hangs
         for _ in range(2):
-            pool = self._pool = self._pool or ProcessPoolExecutor(1, spawn, _start, (self._settings,))
+            if not self._pool:
+                self._pool = ProcessPoolExecutor(self._most_workers, spawn, _start, (self._settings,))
+            pool = self._pool
             try:
                 return await asyncio.wrap_future(pool.submit(_call, method, arguments))
             except BrokenExecutor:

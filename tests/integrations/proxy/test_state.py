@@ -12,9 +12,7 @@ import pytest
 from extractor.integrations.proxy.workers import LARGE
 from extractor.store import ledger, open_store
 from tests.integrations.provider import (
-    Provider,
     anthropic_request,
-    completion,
     handle_in,
     is_reduced_run,
     proxy_process,
@@ -23,7 +21,7 @@ from tests.integrations.provider import (
     upstreams,
 )
 from tests.store.servers import RedisServer, eventually
-from tests.support import failed_run, fixture
+from tests.support import failed_run
 
 RUNS = [failed_run(300 + number).replace("cart", f"cart{number}") for number in range(6)]
 REFUSAL = {"error": {"message": "Invalid `signature` in `thinking` block. It is bound to a different conversation."}}
@@ -134,26 +132,3 @@ def test_a_large_request_delays_no_other_and_its_worker_may_die(provider):
         assert workers_of(proxy.process)
         proxy.process.kill()
         assert "Traceback" not in proxy.process.stderr.read()  # which ends only when the worker has gone too
-
-
-def test_no_request_waits_for_the_model_and_its_late_answer_changes_no_history(provider, monkeypatch):
-    asked, release = threading.Event(), threading.Event()
-
-    def slow_model(exchange):
-        asked.set()
-        release.wait(60)
-        exchange.answer(completion({"content": "```python\nOUTPUT = INPUT.splitlines(True)[-1]\n```"}))
-
-    with Provider() as model:
-        model.script = slow_model
-        monkeypatch.setenv("OPENAI_BASE_URL", model.url)
-        monkeypatch.setenv("OPENAI_API_KEY", "the-proxys-own")
-        output = fixture("logs/pytest-many-failures").decode()
-        with proxy_process(*upstreams(provider.url), "--model", "openai:m") as proxy:
-            [first] = turn(proxy, provider, [output])
-            # A shape is learned only once it has come often enough to repay the call.
-            others = (f"{output}{number}\n" for number in range(500))
-            assert any(turn(proxy, provider, [other]) and asked.wait(0.02) for other in others)
-            release.set()
-            assert turn(proxy, provider, [output, "short"])[0] == first != output
-    assert "dummy-key" not in str(model.seen[0].headers)
