@@ -18,8 +18,7 @@ function totals() {
   ];
   // Model calls and a conversation's replays are not recorded by handle, so one output's page claims neither.
   if (handle) return cards;
-  const gain = `${counted(model.calls, "call")}; filters saved ${figure(summary.filter_gain)} tokens beyond built-in`;
-  cards.push(card("Model spend", money(model.dollars), summary.filter_gain ? gain : counted(model.calls, "call")));
+  cards.push(card("Model spend", money(model.dollars), counted(model.calls, "call")));
   cards.push(card("Saved again in replays", figure(summary.replayed_saved), `${money(dollars.replayed_saved)}, not in the net`, "again"));
   if (billed.requests) {
     const note = `${share(billed.read, billed.input)} cached; savings equal ${share(billed.saved_dollars, billed.dollars)} of its cost`;
