@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -148,3 +149,25 @@ def test_calls_in_parallel_keep_to_the_spending_cap_together():
         answers = [call.result() for call in calls]
         assert (answers.count("Fine."), answers.count(OVER_CAP)) == (2, 6)
         assert models[0].text("And now?") == "Fine."  # what was reserved and not spent is free again
+
+
+def installed(monkeypatch, folder, script):
+    (folder / "claude").write_text(f"#!/bin/sh\n{script}\n")
+    (folder / "claude").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.defpath}")
+    return model_of("claude", open_store(), 1)
+
+
+@pytest.mark.parametrize("printed", ["", "Please log in with dummy", "[]", "7", '{"is_error": true}'])
+def test_an_agent_that_fails_gives_a_reason_that_quotes_nothing(monkeypatch, tmp_path, printed):
+    answer = installed(monkeypatch, tmp_path, f"echo '{printed}'; exit 1").text("Say fine.")
+    assert answer == ("claude gave no answer; is it up to date and logged in?", True)
+
+
+def test_a_late_agent_is_stopped_with_its_children(monkeypatch, tmp_path):
+    os.mkfifo(tmp_path / "alive")
+    model = installed(monkeypatch, tmp_path, f"sleep 600 >{tmp_path}/alive & wait")
+    with ThreadPoolExecutor(1) as thread:
+        ended = thread.submit((tmp_path / "alive").read_text)
+        assert model.reply(["Say fine."], time.monotonic() + 2).reason == "the model timed out"
+        assert ended.result(60) == ""

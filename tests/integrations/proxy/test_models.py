@@ -64,7 +64,7 @@ def write_filters(exchange):
 
 
 def ours(provider):
-    return [seen for seen in provider.seen if asks_for_a_filter(seen.body)]
+    return [seen for seen in provider.seen if seen.method == "POST" and asks_for_a_filter(seen.body)]
 
 
 def incoming(provider, *options, model="incoming"):
