@@ -103,7 +103,7 @@ def _record(whole: Document, offset: int) -> list[Span] | None:
 def _shown(job: Job, proposal: Proposal) -> bytes:
     """Proved and marked, with no verdict added, so that the closing marker counts just what was asked for."""
     job, options, handle = job._replace(pinned=(), pinned_spans=()), job.options, None
-    held = pins.held(job, proposal) if options.budget else None
+    held = pipeline.finished(job, proposal._replace(is_for_reader=True)) if options.budget else None
     if isinstance(held, Proposal) and held.spans != pins.added(job, proposal.spans):
         lines = sum(job.output.text.count(b"\n", start, end) for start, end in proposal.spans)
         chosen = "more" if document(job.output) else f"{lines} lines in all"

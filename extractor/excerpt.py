@@ -60,7 +60,7 @@ def excerpt(data: bytes, question: Question) -> bytes:
     if goal or code is not None or wants_records or (budget and lines is None and grep is None):
         from extractor import answers  # slow to import
 
-        options = Options(goal or "", budget=budget, program=code, rewrite=rewrite, route="")
+        options = Options(goal or "", budget=budget, program=code, rewrite=rewrite)
         if grep is None:
             return _within(answers.answer(data, options), budget if rewrite else None)
         if (records := answers.records(data, grep, options)) is not None:

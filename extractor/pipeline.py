@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 
-from extractor import kinds, pins
+from extractor import engine, pins
 from extractor.agents.envelope import says_failed
 from extractor.core.job import Job, Writer
 from extractor.core.limits import CEILING, LEAST_SAVING, Limit, limit_for
@@ -14,11 +14,13 @@ from extractor.core.proposal import Declined, Proposal, both_reasons, whole
 from extractor.core.result import Result, unchanged
 from extractor.core.structure import is_json
 from extractor.core.tokens import estimate
-from extractor.kinds.keep import cost
+from extractor.engine import cost
 from extractor.markers import grammar
 from extractor.markers.render import render
 from extractor.trigger import why_small_enough, why_untouchable
 from extractor_verify import Rejected
+
+__all__ = ["Reviser", "cost", "finished", "judge", "propose", "prove", "reduce"]
 
 # A conversation's last word on a proposal: it takes out what the reader can already see.
 Reviser = Callable[[Job, Proposal], Proposal]
@@ -42,10 +44,12 @@ def judge(data: bytes, options: Options) -> Job:
     outcome = outcome_of(output)
     if says_failed(output):
         outcome = outcome._replace(failed=True, passed=False)
-    closing = _closing_tokens(output, options) if options.budget else 0  # or the route would change what is kept
-    limit = Limit(*(max(1, size - closing) for size in limit_for(options.call, options.goal, options.budget)))
-    job = Job(output, options, kinds.kind_of(output, options.call), outcome, limit)
-    return pins.pinned(job._replace(judge=judge))
+    syntax = engine.syntax_of(output, options.call)
+    limit = limit_for(options.call, options.goal, options.budget, bool(options.route), syntax in ("source", "prose"))
+    if options.budget:
+        closing = _closing_tokens(output, options)
+        limit = Limit(*(max(1, size - closing) for size in limit))
+    return pins.pinned(Job(output, options, syntax, outcome, limit, memory={}))
 
 
 def propose(job: Job, writer: Writer | None = None) -> Proposal:
@@ -54,14 +58,38 @@ def propose(job: Job, writer: Writer | None = None) -> Proposal:
         return whole(job.output, "there is no visible text")
     answer = writer(job) if writer else Declined()
     if isinstance(answer, Proposal):
-        answer = pins.held(job, answer)
+        answer = finished(job, answer)
     if isinstance(answer, Proposal):
         return answer
-    proposal = kinds.propose(job)
-    proposal = proposal._replace(spans=pins.added(job, proposal.spans))
+    proposal = _built_in(job)
+    return proposal._replace(reason=both_reasons(answer.reason, proposal.reason) or None)
+
+
+def finished(job: Job, proposal: Proposal) -> Proposal | Declined:
+    """A filter's proposal with what it may not hide. The built-in writer then goes on with it if it is still large."""
+    text = job.output.text
+    if proposal.rewritten is not None:
+        parts = [proposal.rewritten, *(text[start:end] for start, end in job.pinned_spans)]
+        return proposal._replace(rewritten=b"".join(part.removesuffix(b"\n") + b"\n" for part in parts))
+    if not any(text[start:end].strip() for start, end in proposal.spans):
+        return Declined("the filter kept nothing")
+    return engine.after_filter(job, proposal._replace(spans=pins.added(job, proposal.spans)))
+
+
+def _built_in(job: Job) -> Proposal:
+    """The built-in writer's proposal. A filter's writer often asks for it first, so it is remembered."""
+    key = job.options, job.limit, tuple(job.pinned_spans)
+    if job.memory is not None and key in job.memory:
+        return job.memory[key]
+    if job.output.tokens <= job.limit.whole and job.is_document and not job.options.budget:
+        proposal = whole(job.output, "source code and prose pass whole")
+    else:
+        proposal = engine.propose(job)
     if not job.options.budget and _saves_little(job.output, proposal):
         proposal = whole(job.output, proposal.reason or "a cut would save too little")
-    return proposal._replace(reason=both_reasons(answer.reason, proposal.reason) or None)
+    if job.memory is not None:
+        job.memory[key] = proposal
+    return proposal
 
 
 def prove(job: Job, proposal: Proposal, handle: str | None) -> Result[bytes]:
@@ -83,7 +111,10 @@ def prove(job: Job, proposal: Proposal, handle: str | None) -> Result[bytes]:
     if options.budget and after > options.budget * 1.02:
         reason = both_reasons(reason, "over the budget: verdict lines, --keep and markers outrank it")
     proved = proposal.rewritten is None
-    return Result(text, handle, spans, proposal.writer, proposal.program, reason, False, proved, before, after)
+    result = Result(text, handle, spans, proposal.writer, proposal.program, reason, False, proved, before, after)
+    return result._replace(
+        filter_kind=proposal.filter_kind, filter_name=proposal.filter_name, filter_gain=proposal.filter_gain
+    )
 
 
 def _saves_little(output: Output, proposal: Proposal) -> bool:

@@ -16,8 +16,8 @@ from benchmarks.ranker.examples import TRAVIS, examples, fingerprint, made_up
 from benchmarks.ranker.fit import fit
 from benchmarks.score_logs import score, summarise
 from extractor.core.noise import visible
-from extractor.kinds.log import network
-from extractor.kinds.log.survey import Floats
+from extractor.engine.network import network
+from extractor.engine.network.survey import Floats
 
 
 def folds(cases: list[Case], count: int, seed: int) -> list[int]:

@@ -9,41 +9,46 @@ TOO_LARGE = "the output is over the limit of 256 MB"
 TRIGGER = 700  # limit: an output up to this size passes unchanged
 CEILING = 20_500  # limit: hosts refuse a result of 25,000 tokens, and some languages take a fifth more than we estimate
 RECORD_BYTES = 8000  # guess: a JSON record up to this size is shown whole for a match within it
-FOLDED_FROM = 1200  # guess: below this, folding saves less than it costs the reader
-LEAST_FOLDING = 0.2  # guess: and so does folding that saves a smaller share
-FRAMES_UP_TO = 1200  # guess: findings up to this size keep their code frames
+FOLDED_FROM = 1200  # guess: below this, folding and thinning save less than they cost the reader
 LEAST_FILTERED = 150  # guess: to save less, a shipped filter is not worth the context that it drops
 LEAST_SAVING = 0.1  # guess: to save a smaller share of an output is not worth a marker
+FOR_REVIEW = 12_000  # guess: a diff is read for every line that it changes
+FOR_OVERVIEW = 1500  # fitted: the extremes, rare states and totals of a table fit; more rows would still be a sample
+FOR_LONG_FAILURE = 8000  # fitted: a failed run's selection grows with its log, up to this
+BYTES_A_KEPT_TOKEN = 100  # fitted: and at this rate
 
 
 class Limit(NamedTuple):
     whole: int  # an output up to this size passes unchanged
-    tidied: int  # up to this size, all is kept that remains after folding and dropping the routine
+    tidied: int  # up to this size, every record is kept
     selected: int  # the most that is kept when records have to be chosen
 
 
-_USUAL = Limit(TRIGGER, 4000, 2500)  # fitted to the everyday outputs and the recorded conversations
-_SEARCH = Limit(TRIGGER, 6000, 4000)  # guess: any match may be the one that is wanted
+# A wrong selection costs the reader a turn and a second reading, so it pays only when it halves the size.
+_USUAL = Limit(TRIGGER, 6000, 3000)
+_NO_PIPE = Limit(TRIGGER, CEILING, 6000)  # the agent can't narrow a tool's result, and often needs every record
+_NO_WAY_BACK = Limit(TRIGGER, CEILING, CEILING)
 _BESIDE_A_READ = Limit(TRIGGER, 12_000, 6000)  # guess: room for a file and a run
-_NARROWED = Limit(6000, CEILING, 6000)  # guess: past this, `head` was a guard against a flood and not a choice
+_SEARCH = Limit(TRIGGER, 6000, 4000)  # guess: any match may be the one that is wanted
+_NARROWED = Limit(8000, CEILING, 6000)  # guess: past this, `head` was a guard against a flood and not a choice
 _ASKED_FOR = Limit(CEILING, 6000, 4000)  # guess: a file too large to send is read again in parts
-FOR_REVIEW = Limit(TRIGGER, 12_000, 4000)  # guess: a diff is read for every line that it changes
-FOR_LONG_FAILURE, BYTES_A_KEPT_TOKEN = 8000, 100  # fitted: a failed run's selection grows with its log, up to this
-FOR_SHAPE = 500  # guess: besides its top level, of a tree that is too large to keep
-FOR_OVERVIEW = 1500  # fitted: the extremes, rare states and totals of a table fit; more rows would still be a sample
-LONGEST_MATCH = 2000  # guess: bytes; a longer line among a search's short ones is minified
 
 
-def limit_for(call: Call, goal: str, budget: int | None) -> Limit:
+def limit_for(call: Call, goal: str, budget: int | None, has_route: bool = True, is_document: bool = False) -> Limit:
     """The sizes for one output. A budget replaces them all, and a goal asks for less than the whole."""
     if budget:
-        return Limit(*[min(budget, CEILING)] * 3)
-    if goal:
-        return _USUAL
-    if call.purpose in ("read", "edit", "message"):
+        room = min(budget, CEILING)
+        return Limit(room, room, room)
+    if not goal and call.purpose in ("read", "edit", "message"):
         return _ASKED_FOR
-    if call.narrowed:
+    if not goal and is_document and not call.command:
+        return _ASKED_FOR
+    if not goal and call.narrowed:
         return _NARROWED
-    if call.reads:
+    if not has_route:
+        return _NO_WAY_BACK
+    if not call.is_shell:
+        return _NO_PIPE
+    if not goal and (call.reads or is_document):
         return _BESIDE_A_READ
     return _SEARCH if call.purpose == "search" else _USUAL

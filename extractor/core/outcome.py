@@ -131,6 +131,19 @@ def failure_words(text: bytes) -> list[int]:
     return [start for _, start, end in found if _stands_alone(text, start, end)]
 
 
+def failure_offsets(text: bytes) -> list[int]:
+    """The same, quickly for a text with thousands of them: words that stand in the same surroundings are alike."""
+    verdicts: dict[bytes, bool] = {}
+    offsets = []
+    for _, start, end in _words().find_matches_as_indexes(text.lower()):
+        around = text[max(start - 4, 0) : end + 8]
+        if around not in verdicts:
+            verdicts[around] = _stands_alone(text, start, end)
+        if verdicts[around]:
+            offsets.append(start)
+    return offsets
+
+
 def says_failure(text: bytes) -> bool:
     return bool(failure_words(text))
 

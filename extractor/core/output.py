@@ -26,6 +26,13 @@ class Output:
         self.data = data
         self.text = visible(data)
 
+    @classmethod
+    def of_visible(cls, text: bytes) -> "Output":
+        """A part of another output's visible text, which has no noise left."""
+        output = cls.__new__(cls)
+        output.data = output.text = text
+        return output
+
     @cached_property
     def starts(self) -> NDArray[np.int32]:
         """Where each line starts in `text`, then the end of `text`. Only LF ends a line."""
@@ -72,6 +79,12 @@ class Output:
     def spans(self, lines: Iterable[int]) -> list[Span]:
         """The spans of whole lines."""
         return merged((self._edges[index], self._edges[index + 1]) for index in lines)
+
+    def locate_all(self, spans: list[Span]) -> list[Span]:
+        """The spans of `data` that show these spans of `text`."""
+        if self.data is self.text:
+            return merged(spans)
+        return merged(piece for span in spans for piece in self.locate(span))
 
     def locate(self, span: Span) -> list[Span]:
         """The spans of `data` that show a span of `text`. A kept line end gets its CR back."""

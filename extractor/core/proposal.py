@@ -1,12 +1,20 @@
 """What a writer answers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from extractor.core.output import Output
 from extractor.core.result import FilterKind
 
 Span = tuple[int, int]
+
+
+class JsonFold(NamedTuple):
+    """A note that stands for members which are the same in every object at one place."""
+
+    offset: int  # of the closing brace of the object that shows them
+    level: int  # how many strings that object stands in
+    words: str
 
 
 class Proposal(NamedTuple):
@@ -18,7 +26,8 @@ class Proposal(NamedTuple):
     reason: str | None = None
     rewritten: bytes | None = None  # under --rewrite, a filter's text that is no deletion; there are no spans
     is_whole: bool = False  # the output passes as it came, terminal noise included
-    is_folded: bool = False  # cuts within lines stand for text that is shown above
+    is_folded: bool = False  # cuts within lines stand for text of the line above
+    json_folds: Sequence[JsonFold] = ()
     note_within: Callable[[Span], str] | None = None  # as `note`, for a cut within JSON or within a line
     is_selection: bool = False  # records that are not routine had to be left out
     is_for_reader: bool = False  # the filter was written for this goal, and not just for this format

@@ -1,7 +1,9 @@
 """From a text that claims to be a deletion to its proved spans."""
 
 import re
+from contextlib import suppress
 
+from extractor.core.data import data_document, data_of
 from extractor.core.output import Output
 from extractor.core.structure import document, is_json_lines, json_line
 from extractor_verify import Rejected, Span, check, find_spans
@@ -22,9 +24,20 @@ def accept(output: Output, kept: bytes) -> list[Span]:
     return prove(output, tight)
 
 
+def accept_data(output: Output, kept: bytes) -> list[Span]:
+    """The same for JSON that is a part of the output's data, as `data_of` gives it."""
+    data, whole = data_of(output), data_document(output)
+    if not data or not whole:
+        raise Rejected("the output is not JSON")
+    return data.place(find_json_spans(whole, kept))
+
+
 def prove(output: Output, kept: bytes) -> list[Span]:
     if whole := document(output):
-        spans = find_json_spans(whole, kept)
+        try:
+            spans = find_json_spans(whole, kept)
+        except Rejected as rejection:
+            spans = _within_strings(output, kept, rejection)
         check_json(output.text, spans)
         return spans
     if is_json_lines(output):
@@ -34,14 +47,21 @@ def prove(output: Output, kept: bytes) -> list[Span]:
     return spans
 
 
+def _within_strings(output: Output, kept: bytes, rejection: Rejected) -> list[Span]:
+    """JSON that stands in a string may have been parsed, thinned and dumped again."""
+    part = data_of(Output(kept))
+    if part and part.form == "document":
+        with suppress(Rejected):
+            return accept_data(output, part.text)
+    raise rejection
+
+
 def _within_json_line(line: bytes, part: bytes) -> list[Span] | None:
     if not may_hold(line, part):
         return None
-    if not (whole := json_line(line)):
+    if not json_line(line):
         return find_in_line(line, part)
     try:
-        spans = find_json_spans(whole, part)
-        check_json(line, spans)
+        return prove(Output(line), part)
     except Rejected:
         return None
-    return spans

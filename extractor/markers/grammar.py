@@ -2,19 +2,25 @@
 
 import re
 
+from extractor_verify.folds import SIGN
+
 ELLIPSIS = "…".encode()
-_CLOSING = rb"\[kept (\d{1,9})/\d+ (lines|bytes)(?:; [^\n\]]{0,600}+)?\]"  # bounded, so that scans stay linear
+AS_ABOVE = f"{SIGN.decode()} is as above"
+BY_MODEL = "chosen by a model"
+
+# Each pattern is bounded or possessive, so that scans stay linear. In JSON within a string, quotes are escaped.
+_CLOSING = rb"\[kept (\d{1,9})/\d+ (lines|bytes)(?:; [^\n\]]{0,600}+)?\]"
 _LINE = rb'(?m)^"?(?:\[cut \d+(?:-\d+)?(?:: [^\n]*)?\]|' + _CLOSING + rb')"?\r?(?:\n|\Z)'
-AS_ABOVE = "as above"
 _NOTE = rb'(?:: [^\[\]"\n]*+)?\]'
-_ITEMS = rb'(?:"\[cut \d+ (?:items?%b"|members?%b":"%b")|"%b":"(?:as above|\d+ cut)")' % (
-    _NOTE,
-    _NOTE,
-    ELLIPSIS,
-    ELLIPSIS,
-)
 _IN_LINE = rb"\[cut \d+ bytes" + _NOTE
-_IN_JSON = _ITEMS + rb",|," + _ITEMS + rb"|" + _ITEMS + rb"|\[cut \d+ lines?\](?:\\n)?"
+_VALUES = (
+    rb"'\[cut \d+ items?%b'" % _NOTE,
+    rb"'\[cut \d+ members?%b':'%b'" % (_NOTE, ELLIPSIS),
+    rb"'%b':'\d+ cut'" % ELLIPSIS,
+    rb"""'%b':'in all \d+: [^"\\]*+'""" % SIGN,
+)
+_VALUE = b"(?:%b)" % b"|".join(_VALUES).replace(b"'", rb'\\{0,7}+"')
+_IN_JSON = rb",%b|%b,?|\[cut \d+ lines?\](?:\\{1,8}+n)?" % (_VALUE, _VALUE)
 
 
 def cut_lines(lines: range, note: str) -> str:
@@ -25,16 +31,18 @@ def cut_lines(lines: range, note: str) -> str:
 def cut_count(count: int, unit: str, note: str = "") -> str:
     """The note loses the characters that would end the marker, or a JSON string around it."""
     note = " ".join(re.sub(r'[\[\]"\\\x00-\x1f\ud800-\udfff]', " ", note).split())
-    return f"[cut {count} {unit}{'s' * (count != 1)}{': ' * bool(note)}{note}]"
+    counted = f"{count} {unit}" if count == 1 else f"{count} {unit}s"
+    return f"[cut {counted}: {note}]" if note else f"[cut {counted}]"
 
 
-def cut_within(size: int, note: str) -> bytes:
-    """A cut within a line says its size only if it has a note."""
-    return ELLIPSIS + (cut_count(size, "byte", note).encode() if note else b"")
-
-
-def closing(kept: int, total: int, unit: str, handle: str | None, route: str, is_folded: bool = False) -> str:
-    return f"[kept {kept}/{total} {unit}{f'; … is {AS_ABOVE}' * is_folded}{_way('rest', handle, route)}]"
+def closing(
+    kept: int, total: int, unit: str, handle: str | None, route: str, is_folded: bool = False, by_model: bool = False
+) -> str:
+    """The marker that says how much was kept and how to get the rest."""
+    remarks = f"; {BY_MODEL}" if by_model else ""
+    if is_folded:
+        remarks += f"; {AS_ABOVE}"
+    return f"[kept {kept}/{total} {unit}{remarks}{_way('rest', handle, route)}]"
 
 
 def cut_items(counts: list[str], handle: str | None, route: str) -> str:
@@ -53,10 +61,9 @@ def _way(what: str, handle: str | None, route: str) -> str:
 
 
 def unmarked(reduced: bytes) -> bytes:
-    """Without the markers, except for each `…`, which may just as well be the output's own."""
-    quoted = reduced.rstrip().endswith(b']"')  # the closing marker of JSON Lines
+    """Without the markers, except for each `…` and `↑` in a line, which may just as well be the output's own."""
     reduced = re.sub(_LINE, b"", re.sub(_IN_LINE, b"", reduced))
-    if quoted or reduced.lstrip()[:1] in (b"{", b"[", b'"'):
+    if b'"' in reduced:
         reduced = re.sub(_IN_JSON, b"", re.sub(_CLOSING, b"", reduced))
     return reduced
 

@@ -1,74 +1,88 @@
 """Markers within JSON. They are strings, so the result still parses."""
 
 import json
-from collections.abc import Callable
+from bisect import bisect_left, bisect_right
+from itertools import accumulate
 
-from extractor.core.output import Output
-from extractor.core.structure import json_line
+from extractor.core.proposal import Proposal
 from extractor.markers import grammar
-from extractor.markers.grammar import AS_ABOVE, ELLIPSIS
-from extractor_verify import Rejected, Span, check, merged
+from extractor_verify import Span
+from extractor_verify.folds import SIGN
 from extractor_verify.structure import Cut, check_json
 
-Note = Callable[[Span], str]
 
-_SPELLED_OUT = 3  # guess: markers after which the reader knows the short form
+def marked(text: bytes, span: Span, proposal: Proposal, closing: str = "") -> bytes:
+    """What is kept of the JSON at this span of the text, with its markers. Raises Rejected.
 
-
-def marked_lines(output: Output, lines: range, spans: list[Span], note: Note) -> list[bytes]:
-    """Each line of JSON Lines that was cut within is a document of its own, and is proved as one."""
-    rendered, first = [], 0
-    for index in lines:
-        start, line = output.starts.item(index), output.line(index)
-        while spans[first][1] <= start:
-            first += 1
-        last = first
-        while last < len(spans) and spans[last][0] <= start + len(line):
-            last += 1
-        if spans[last - 1][1] <= start + len(line) and last < len(spans):
-            raise Rejected(f"line {index + 1}: the cut joins two lines")
-        inside = merged((max(a - start, 0), min(b - start, len(line))) for a, b in spans[first:last])
-        texts = [line[a:b] for a, b in inside]
-        if inside == [(0, len(line))] or not line:
-            rendered.append(line + b"\n")
-        elif json_line(line):
-            rendered.append(marked_document(b"".join(texts), check_json(line, inside), "", note, start) + b"\n")
-        else:
-            check(line, inside)
-            edges = [b""] * (not inside or inside[0][0] > 0), [b""] * (not inside or inside[-1][1] < len(line))
-            rendered.append(ELLIPSIS.join([*edges[0], *texts, *edges[1]]) + b"\n")
-    return rendered
-
-
-def marked_document(kept: bytes, cuts: list[Cut], closing: str, note: Note, origin: int = 0) -> bytes:
-    """A document has no last line to spare, so its first marker carries the closing one."""
+    A document has no last line to spare, so its first marker carries the closing one.
+    """
+    origin, end = span
+    spans = spans_within(proposal.spans, span)
+    original = text[origin:end]
+    insertions = []
+    for cut in _one_for_each_record(check_json(original, spans)):
+        position, low, high = cut.gap
+        note = proposal.note_within((origin + low, origin + high)) if proposal.note_within else ""
+        marker = _marker(cut, note, json.dumps(closing)[1:-1])
+        insertions.append((position, _escaped(marker, cut.level)))
+        closing = ""
+    sizes = [0, *accumulate(high - low for low, high in spans)]
+    for fold in proposal.json_folds:
+        if origin <= fold.offset < end:
+            index = bisect_right(spans, fold.offset - origin, key=lambda span: span[0]) - 1
+            position = sizes[index] + fold.offset - origin - spans[index][0]
+            insertions.append((position, _escaped(f',"{SIGN.decode()}":"{fold.words}"', fold.level)))
+    kept = b"".join(original[low:high] for low, high in spans)
     parts: list[bytes] = []
-    position, closing = 0, json.dumps(closing)[1:-1]
-    for number, (cut, words) in enumerate(_one_for_each_object(cuts, note, origin)):
-        marker = grammar.cut_count(cut.size, cut.unit, words) + closing
-        if cut.unit == "byte":
-            text = grammar.cut_within(cut.size, words).decode() + closing
-        elif cut.unit == "line":
-            text = marker + "\\n"
-        elif cut.unit == "item":
-            text = f'"{marker}"'
-        elif not closing and (words == AS_ABOVE or (not words and number >= _SPELLED_OUT)):
-            text = f'"…":"{words}"' if words else f'"…":"{cut.size} cut"'
-        else:
-            text = f'"{marker}":"…"'
-        parts += kept[position : cut.gap[0]], ("," * cut.after_value + text + "," * cut.before_value).encode()
-        position, closing = cut.gap[0], ""
-    return b"".join([*parts, kept[position:]])
+    done = 0
+    for position, marker in sorted(insertions, key=lambda insertion: insertion[0]):
+        parts += kept[done:position], marker.encode(errors="replace")
+        done = position
+    return b"".join([*parts, kept[done:]])
 
 
-def _one_for_each_object(cuts: list[Cut], note: Note, origin: int) -> list[tuple[Cut, str]]:
-    """Each cut with its note. The members that an object lost are counted together, as their order means nothing."""
-    found: dict[int, tuple[Cut, str]] = {}
-    for number, cut in enumerate(cuts):
-        key, words = (
-            cut.container if cut.unit == "member" else -1 - number,
-            note((origin + cut.gap[1], origin + cut.gap[2])),
-        )
-        first, earlier = found.get(key, (cut._replace(size=0), ""))
-        found[key] = first._replace(size=first.size + cut.size), earlier or words
-    return list(found.values())
+def spans_within(spans: list[Span], outer: Span) -> list[Span]:
+    """The parts of the spans that are within another, as offsets from its start."""
+    origin, end = outer
+    first = bisect_right(spans, origin, key=lambda span: span[1])
+    beyond = bisect_left(spans, end, key=lambda span: span[0])
+    return [(max(low, origin) - origin, min(high, end) - origin) for low, high in spans[first:beyond]]
+
+
+def _marker(cut: Cut, note: str, closing: str) -> str:
+    words = grammar.cut_count(cut.size, cut.unit, note) + closing
+    if cut.unit == "byte":
+        return "…" + (words if note else closing)
+    if cut.unit == "line":
+        return words + "\\n"
+    if cut.unit == "item":
+        value = f'"{words}"'
+    elif note or closing:
+        value = f'"{words}":"…"'
+    else:
+        value = f'"…":"{cut.size} cut"'
+    before = "," if cut.after_value else ""
+    after = "," if cut.before_value else ""
+    return before + value + after
+
+
+def _escaped(marker: str, level: int) -> str:
+    for _ in range(level):
+        marker = json.dumps(marker, ensure_ascii=False)[1:-1]
+    return marker
+
+
+def _one_for_each_record(cuts: list[Cut]) -> list[Cut]:
+    """The members that an object lost are counted together, and with those of the record that it is part of."""
+    firsts: dict[tuple[int, int], Cut] = {}
+    for cut in cuts:
+        if cut.unit == "member":
+            firsts.setdefault((cut.level, cut.container), cut)
+    sizes = dict.fromkeys(firsts, 0)
+    for cut in cuts:
+        if cut.unit == "member":
+            record = cut.level, cut.record
+            sizes[record if record in firsts else (cut.level, cut.container)] += cut.size
+    counted = [firsts[key]._replace(size=size) for key, size in sizes.items() if size]
+    others = [cut for cut in cuts if cut.unit != "member"]
+    return sorted([*counted, *others])

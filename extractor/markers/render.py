@@ -1,100 +1,186 @@
 """From proposed spans to the text that is sent on. Nothing is rendered that the checker has not passed."""
 
 import json
-from itertools import pairwise
-from operator import add
+from collections.abc import Iterator
+from contextlib import suppress
 
 from extractor.core.options import Options
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
-from extractor.core.structure import document, is_json_lines
+from extractor.core.structure import body, document, is_json_lines, json_line
 from extractor.markers import grammar, in_json
 from extractor.markers.grammar import ELLIPSIS
 from extractor_verify import Rejected, Span, check, merged
-from extractor_verify.structure import check_json
+from extractor_verify.folds import SIGN, check_json_folds, reads_back
 
 _WORTH_A_QUERY = 16_000  # guess: bytes of data that are better queried than read in parts
 
 
 def render(output: Output, proposal: Proposal, options: Options, handle: str | None) -> tuple[bytes, list[Span]]:
     """The text, and its proof: the spans of the original bytes. Raises Rejected."""
-    located = [output.locate(span) for span in proposal.spans]
-    proof = merged(span for spans in located for span in spans)
-    pieces = [b"".join(output.data[start:end] for start, end in spans) for spans in located]
-    if any(
-        piece.replace(b"\r\n", b"\n") != output.text[a:b] for piece, (a, b) in zip(pieces, proposal.spans, strict=True)
-    ):
-        raise Rejected("the kept bytes are not the visible text")
+    proof = output.locate_all(proposal.spans)
     kept = b"".join(output.data[start:end] for start, end in proof)
-    if proposal.is_overview and len(output.text) > max(_WORTH_A_QUERY, 2 * len(kept)):
-        options = options._replace(route=options.route.replace("--lines A-B", "--lines A-B or --filter CODE"))
-    if document(output):
-        cuts = check_json(output.text, proposal.spans)
-        closing = grammar.closing(len(kept), len(output.text), "bytes", handle, _searching(options.route))
-        text = b"".join(output.text[start:end] for start, end in proposal.spans)
-        marked = in_json.marked_document(text, cuts, closing, proposal.note_within or _no_note)
-    else:
-        if not is_json_lines(output):
-            check(output.data, proof)
-        marked = _mark_lines(output, proposal, pieces, options, handle)
+    if output.data is not output.text:
+        visible = b"".join(output.text[start:end] for start, end in proposal.spans)
+        if kept.replace(b"\r\n", b"\n") != visible:
+            raise Rejected("the kept bytes are not the visible text")
+    marked = _Renderer(output, proposal, options, handle, len(kept)).text(proof)
     return marked if options.markers else kept, proof
 
 
-def _mark_lines(output: Output, proposal: Proposal, pieces: list[bytes], options: Options, handle: str | None) -> bytes:
-    quoted = is_json_lines(output)
+class _Renderer:
+    def __init__(self, output: Output, proposal: Proposal, options: Options, handle: str | None, size: int) -> None:
+        """`size` is the number of bytes that are kept."""
+        self.output, self.proposal, self.handle, self.size = output, proposal, handle, size
+        self.route = options.route
+        if proposal.is_overview and len(output.text) > max(_WORTH_A_QUERY, 2 * size):
+            self.route = self.route.replace("--lines A-B", "--lines A-B or --filter CODE")
+        self.is_folded = False
 
-    def marker(text: str) -> bytes:
-        return (json.dumps(text, ensure_ascii=False) if quoted else text).encode(errors="replace") + b"\n"
+    def text(self, proof: list[Span]) -> bytes:
+        output = self.output
+        if document(output):
+            whole = 0, len(output.text)
+            return self._with_true_folds(whole, in_json.marked(output.text, whole, self.proposal, self._closing()))
+        if self._may_have_thinned_body():
+            with suppress(Rejected):  # it may still be an honest cut of text
+                return self._around_body()
+        if is_json_lines(output):
+            text = self._lines()
+            if self.proposal.json_folds:
+                check_json_folds(list(output.lines()), text.split(b"\n"))
+            return text
+        check(output.data, proof)
+        return self._lines()
 
-    def cut(lines: range) -> bytes:
-        note = " ".join(proposal.note(lines).split()) if proposal.note else ""
-        return marker(grammar.cut_lines(lines, note))
+    def _may_have_thinned_body(self) -> bool:
+        spans = self.proposal.spans
+        keeps_ends = bool(spans) and spans[0][0] == 0 and spans[-1][1] == len(self.output.text)
+        span = body(self.output) if keeps_ends else None
+        return span is not None and spans[0][1] > span[0] and spans[-1][0] < span[1]
 
-    parts, following, shown, size = [], 0, 0, 0
-    for lines, spans, texts in _stretches(output, proposal.spans, pieces):
-        if lines.start > following:
-            parts.append(cut(range(following, lines.start)))
-        parts.append(_stretch(output, lines, spans, texts, proposal.note_within or _no_note))
-        following, shown = lines.stop, shown + len(lines)
-        size += output.starts.item(lines.stop) - output.starts.item(lines.start)
-    if following < len(output):
-        parts.append(cut(range(following, len(output))))
-    mostly_within_lines = size - sum(map(len, pieces)) >= 10 * (len(output.text) - size)
-    if proposal.is_folded or not mostly_within_lines:
-        closing = grammar.closing(shown, len(output), "lines", handle, options.route, proposal.is_folded)
-    else:
-        closing = grammar.closing(sum(map(len, pieces)), len(output.data), "bytes", handle, _searching(options.route))
-    return b"".join([*parts, marker(closing)])
+    def _around_body(self) -> bytes:
+        text = self.output.text
+        start, end = span = body(self.output) or (0, 0)
+        marked = self._with_true_folds(span, in_json.marked(text, span, self.proposal))
+        return text[:start] + marked + text[end:].removesuffix(b"\n") + b"\n" + self._marker(self._closing())
+
+    def _with_true_folds(self, span: Span, marked: bytes) -> bytes:
+        if self.proposal.json_folds:
+            check_json_folds([self.output.text[span[0] : span[1]]], [marked])
+        return marked
+
+    def _lines(self) -> bytes:
+        output = self.output
+        parts = []
+        following = shown = whole_size = 0
+        for lines, spans in _stretches(output, self.proposal.spans):
+            if lines.start > following:
+                parts.append(self._cut(range(following, lines.start)))
+            parts.append(self._stretch(lines, spans, has_line_above=lines.start == following > 0))
+            following = lines.stop
+            shown += len(lines)
+            whole_size += output.starts.item(lines.stop) - output.starts.item(lines.start)
+        if following < len(output):
+            parts.append(self._cut(range(following, len(output))))
+        is_mostly_within_lines = whole_size - self.size >= 10 * (len(output.text) - whole_size)
+        counts_lines = self.is_folded or not is_mostly_within_lines
+        return b"".join([*parts, self._marker(self._closing(shown if counts_lines else None))])
+
+    def _stretch(self, lines: range, spans: list[Span], has_line_above: bool) -> bytes:
+        """Some whole lines, or one line that was cut within."""
+        output = self.output
+        start, end = output.starts.item(lines.start), output.starts.item(lines.stop)
+        if spans == [(start, end)] and not self.proposal.json_folds:
+            text = b"".join(output.data[low:high] for low, high in output.locate((start, end)))
+            return text if text.endswith(b"\n") else text + b"\n"
+        if is_json_lines(output):
+            return b"".join(self._json_line(index) + b"\n" for index in lines)
+        line = output.line(lines.start)
+        inside = in_json.spans_within(spans, (start, start + len(line)))
+        folded = _joined(line, inside, SIGN)
+        if self.proposal.is_folded and has_line_above and reads_back(self._above(lines.start), folded, line):
+            self.is_folded = True
+            return folded + self._line_end(lines.start)
+        return self._with_notes(line, inside, start) + self._line_end(lines.start)
+
+    def _above(self, index: int) -> bytes:
+        return self.output.line(index - 1)
+
+    def _line_end(self, index: int) -> bytes:
+        end = self.output.data_starts.item(index + 1)
+        return b"\r\n" if self.output.data.endswith(b"\r\n", 0, end) else b"\n"
+
+    def _json_line(self, index: int) -> bytes:
+        """Each line of JSON Lines that was cut within is a document of its own, and is proved as one."""
+        line = self.output.line(index)
+        start = self.output.starts.item(index)
+        inside = in_json.spans_within(self.proposal.spans, (start, start + len(line)))
+        if json_line(line):
+            return in_json.marked(self.output.text, (start, start + len(line)), self.proposal)
+        check(line, inside if line else [])
+        return _joined(line, inside, ELLIPSIS)
+
+    def _with_notes(self, line: bytes, spans: list[Span], origin: int) -> bytes:
+        """A cut within a line says its size only if it has a note."""
+        parts = []
+        done = 0
+        for start, end in [*spans, (len(line), len(line))]:
+            if start > done:
+                note = self.proposal.note_within((origin + done, origin + start)) if self.proposal.note_within else ""
+                parts.append(ELLIPSIS + (grammar.cut_count(start - done, "byte", note).encode() if note else b""))
+            parts.append(line[start:end])
+            done = end
+        return b"".join(parts)
+
+    def _cut(self, lines: range) -> bytes:
+        note = " ".join(self.proposal.note(lines).split()) if self.proposal.note else ""
+        return self._marker(grammar.cut_lines(lines, note))
+
+    def _marker(self, text: str) -> bytes:
+        if is_json_lines(self.output):
+            text = json.dumps(text, ensure_ascii=False)
+        return text.encode(errors="replace") + b"\n"
+
+    def _closing(self, lines: int | None = None) -> str:
+        """It counts lines if their number is given, and else bytes, which are fetched by a search."""
+        by_model = self.proposal.writer == "model"
+        if lines is not None:
+            return grammar.closing(lines, len(self.output), "lines", self.handle, self.route, self.is_folded, by_model)
+        route = self.route.replace("--lines A-B", "--grep RE")
+        return grammar.closing(self.size, len(self.output.data), "bytes", self.handle, route, by_model=by_model)
 
 
-def _stretches(output: Output, spans: list[Span], pieces: list[bytes]) -> list[tuple[range, list[Span], list[bytes]]]:
-    """The spans, grouped where they share a line."""
-    groups: list[tuple[range, list[Span], list[bytes]]] = []
-    for (start, end), piece in zip(spans, pieces, strict=True):
-        first, last = output.line_at(start), output.line_at(end - 1)
-        if not groups or first >= groups[-1][0].stop:
-            groups.append((range(first, first), [], []))
-        lines, members, texts = groups[-1]
-        members.append((start, end))
-        texts.append(piece)
-        groups[-1] = range(lines.start, last + 1), members, texts
-    return groups
+def _stretches(output: Output, spans: list[Span]) -> Iterator[tuple[range, list[Span]]]:
+    """The kept lines in groups, each with its spans: whole lines that follow each other, or one line cut within."""
+    partial: list[Span] = []
+    current = -1
+    for start, end in merged(spans):
+        while start < end:
+            index = output.line_at(start)
+            if partial and index != current:
+                yield range(current, current + 1), partial
+                partial = []
+            beyond = output.line_at(end)
+            if start == output.starts.item(index) and beyond > index:
+                stop = output.starts.item(beyond)
+                yield range(index, beyond), [(start, stop)]
+            else:
+                stop = min(end, output.starts.item(index + 1))
+                current = index
+                partial.append((start, stop))
+            start = stop
+    if partial:
+        yield range(current, current + 1), partial
 
 
-def _stretch(output: Output, lines: range, spans: list[Span], texts: list[bytes], note: in_json.Note) -> bytes:
-    start, end = output.starts.item(lines.start), output.starts.item(lines.stop)
-    if is_json_lines(output) and spans != [(start, end)]:
-        return b"".join(in_json.marked_lines(output, lines, spans, note))
-    cuts = [grammar.cut_within(b[0] - a[1], note((a[1], b[0]))) for a, b in pairwise(spans)]
-    text = b"".join(map(add, [ELLIPSIS * (spans[0][0] > start), *cuts], texts))
-    ended = spans[-1][1] >= end - output.text.endswith(b"\n", start, end)
-    return text + ELLIPSIS * (not ended) + b"\n" * (not text.endswith(b"\n"))
-
-
-def _no_note(cut: Span) -> str:
-    return ""
-
-
-def _searching(route: str) -> str:
-    """Line numbers are of no use for a JSON document or for cuts within lines."""
-    return route.replace("--lines A-B", "--grep RE")
+def _joined(line: bytes, spans: list[Span], sign: bytes) -> bytes:
+    """What is kept of a line, with the sign at each cut."""
+    parts = []
+    done = 0
+    for start, end in [*spans, (len(line), len(line))]:
+        if start > done:
+            parts.append(sign)
+        parts.append(line[start:end])
+        done = end
+    return b"".join(parts)

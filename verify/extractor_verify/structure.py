@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from extractor_verify.checker import Rejected, Span, check, cuts
@@ -24,8 +25,16 @@ class Cut(NamedTuple):
     size: int
     unit: str  # item, member, line or byte
     container: int = -1  # where the array or object that it is cut from opens in the kept text
+    record: int = -1  # the same for the nearest object around it that is an item of an array
     after_value: bool = False  # a marker here needs a comma before it
     before_value: bool = False  # or after it
+    level: int = 0  # how many strings the JSON that it is cut from stands in
+
+
+class _Container(NamedTuple):
+    opener: bytes
+    start: int
+    record: int
 
 
 def check_json(original: bytes, spans: Sequence[Span]) -> list[Cut]:
@@ -39,8 +48,10 @@ def check_json(original: bytes, spans: Sequence[Span]) -> list[Cut]:
         raise Rejected("the result is not valid JSON")
     gaps.reverse()
     found: list[Cut] = []
-    stack, previous = [(b"", -1)], b""
-    tokens = [(token[0], *token.span()) for token in _TOKEN.finditer(kept)] + [(b"", len(kept), len(kept))]
+    stack = [_Container(b"", -1, -1)]
+    previous = b""
+    tokens = [(token[0], *token.span()) for token in _TOKEN.finditer(kept)]
+    tokens.append((b"", len(kept), len(kept)))
     for index, (token, start, end) in enumerate(tokens):
         while gaps and gaps[-1][0] <= start:
             found += _between(original, gaps.pop(), stack[-1], previous, token)
@@ -52,26 +63,30 @@ def check_json(original: bytes, spans: Sequence[Span]) -> list[Cut]:
                 raise Rejected.at(original, inner[0][1], "the cut falls inside a key, a number or a literal")
             found += _within(original, inner, start + 1, end - 1)
         if token in (b"[", b"{"):
-            stack.append((token, start))
+            is_record = token == b"{" and stack[-1].opener == b"["
+            stack.append(_Container(token, start, start if is_record else stack[-1].record))
         elif token in (b"]", b"}"):
             stack.pop()
         previous = token
     return found
 
 
-def _between(original: bytes, gap: Gap, within: tuple[bytes, int], previous: bytes, following: bytes) -> list[Cut]:
+def _between(original: bytes, gap: Gap, within: _Container, previous: bytes, following: bytes) -> list[Cut]:
     """Put the cut text between stand-ins for its neighbours: that parses only if it is whole items."""
-    (_, start, end), (opener, container) = gap, within
+    _, start, end = gap
     if _SPACE.fullmatch(original, start, end):
         return []
+    opener = within.opener
     stand_in, closer, unit = (b" 0 ", b"]", "item") if opener == b"[" else (b' "":0 ', b"}", "member")
-    after_value, before_value = previous not in (opener, b","), following not in (closer, b",")
-    left = b"" if previous == opener else stand_in + b"," * (previous == b",")
-    right = b"" if following == closer else b"," * (following == b",") + stand_in
+    left = {opener: b"", b",": stand_in + b","}.get(previous, stand_in)
+    right = {closer: b"", b",": b"," + stand_in}.get(following, stand_in)
     count = _count(b"".join((opener, left, memoryview(original)[start:end], right, closer))) if opener else None
     if count is None or b":" in (previous, following):
         raise Rejected.at(original, start, "the cut is not whole items or members")
-    return [Cut(gap, count - bool(left) - bool(right), unit, container, after_value, before_value)]
+    count -= bool(left) + bool(right)
+    after_value = previous not in (opener, b",")
+    before_value = following not in (closer, b",")
+    return [Cut(gap, count, unit, within.start, within.record, after_value, before_value)]
 
 
 def _count(container: bytes) -> int | None:
@@ -82,29 +97,74 @@ def _count(container: bytes) -> int | None:
 
 
 def _within(original: bytes, gaps: list[Gap], start: int, end: int) -> list[Cut]:
-    """Cuts in one string obey the rules for text. `start` and `end` bound its content in the kept text."""
-    first, last = gaps[0][1] - (gaps[0][0] - start), gaps[-1][2] + (end - gaps[-1][0])
+    """The cuts in one string, whose content is between `start` and `end` in the kept text."""
+    first = gaps[0][1] - (gaps[0][0] - start)
+    last = gaps[-1][2] + (end - gaps[-1][0])
     edges = [first, *(edge for _, low, high in gaps for edge in (low, high)), last]
-    for low, high in pairwise(edges):
-        if not _parses(b'"' + original[low:high] + b'"'):
+    pieces = [original[low:high] for low, high in pairwise(edges)]
+    if original[first] in b"[{" and inner_json(original[first:last]):
+        with suppress(Rejected, ValueError):  # it may still be an honest cut of text
+            return _of_inner_json(pieces, gaps, start)
+    for piece, low in zip(pieces, edges, strict=False):
+        if not _parses(b'"' + piece + b'"'):
             raise Rejected.at(original, low, "the cut splits an escape, or leaves its string")
     view = string_view(original[first:last])
-    pieces = zip(edges[::2], edges[1::2], strict=True)
-    check(view, [(low - first, high - first) for low, high in pieces if low < high])
+    check(view, _kept_spans(pieces))
+    return [_of_text(view, gap, first) for gap in gaps]
+
+
+def _of_inner_json(pieces: list[bytes], gaps: list[Gap], start: int) -> list[Cut]:
+    """JSON in a string obeys the rules for JSON. Every second piece is cut."""
+    decoded = [_decoded(piece) for piece in pieces]
+    offsets = list(accumulate(map(len, decoded)))
+    outer = dict(zip(offsets[::2], gaps, strict=False))
     found = []
-    for at, low, high in gaps:
-        lines = view.count(b"\n", low - first, high - first) + (high == last and not view.endswith(b"\n"))
-        whole = (low == first or view[low - first - 1] == 10) and (view[high - first - 1] == 10 or high == last)
-        found.append(Cut((at, low, high), *((lines, "line") if whole and b"\n" in view else (high - low, "byte"))))
+    for cut in check_json(b"".join(decoded), _kept_spans(decoded)):
+        record = cut.record + start if cut.record >= 0 else -1
+        found.append(
+            cut._replace(gap=outer[cut.gap[1]], container=cut.container + start, record=record, level=cut.level + 1)
+        )
     return found
+
+
+def _of_text(view: bytes, gap: Gap, origin: int) -> Cut:
+    """A cut in a string's text, counted in lines if it is whole lines."""
+    low, high = gap[1] - origin, gap[2] - origin
+    starts_line = low == 0 or view[low - 1] == 10
+    ends_line = view[high - 1] == 10
+    if starts_line and (ends_line or high == len(view)) and b"\n" in view:
+        return Cut(gap, view.count(b"\n", low, high) + (not ends_line), "line")
+    return Cut(gap, high - low, "byte")
+
+
+def _kept_spans(pieces: list[bytes]) -> list[Span]:
+    edges = [0, *accumulate(map(len, pieces))]
+    return [(low, high) for low, high in zip(edges[::2], edges[1::2], strict=True) if low < high]
+
+
+def inner_json(content: bytes) -> bool:
+    """Whether this content of a string is itself JSON."""
+    try:
+        return _parses(_decoded(content))
+    except ValueError:
+        return False
+
+
+def _decoded(content: bytes) -> bytes:
+    """Raises ValueError if the content starts or ends within an escape or a character."""
+    text: str = json.loads(f'"{content.decode()}"')
+    return text.encode()
 
 
 def string_view(content: bytes) -> bytes:
     """A string's content as text of the same length, in which each escape is one character and `\\n` ends a line."""
     plain = content.replace(b"\\\\", _OTHER.encode()).replace(b"\\n", b"\r\n")  # each backslash now starts an escape
-    blocks, start = [], 0
+    blocks = []
+    start = 0
     while start < len(plain):  # in blocks, as a piece for each escape takes many times its size
-        end = plain.find(b"\\", start + _BLOCK) % (len(plain) + 1)
+        end = plain.find(b"\\", start + _BLOCK)
+        if end < 0:
+            end = len(plain)
         pieces = _STRING_ESCAPE.split(plain[start:end])
         pieces[1::2] = map(_character, pieces[1::2])
         blocks.append(b"".join(pieces))

@@ -1,0 +1,108 @@
+"""Folding: cuts within lines that lose nothing, because the reader finds the same text in the line above.
+
+`extractor_verify.folds` says how each is read back, and a line is folded only if it does read back.
+"""
+
+import re
+from itertools import pairwise
+
+from extractor.core.outcome import failure_words
+from extractor.core.output import Output
+from extractor.core.tokens import estimate
+from extractor_verify import Span, cut_fault, merged
+from extractor_verify.folds import SIGN, first_number, folder_of, reads_back
+
+_LONGEST = 1000  # guess: bytes of a line that is still part of a list
+_LEAST_PATH, _LEAST_TEXT = 3, 6  # guess: tokens that a fold must save to be worth a look at the line above
+_LEAST_ALIKE = 3  # guess: fewer alike lines are a pair to compare, such as expected and actual
+_STEADY = 0.9  # guess: a column is folded if this share of its cells equal the one above
+_LINE_NUMBER = re.compile(rb":\d+:|\(\d+[,)]|-\d+-")
+_BLAME_NUMBER = re.compile(rb" +\d+\)(?= )")
+_SEVERITY = re.compile(rb"(?i)\b(?:error|warning|warn|fatal|note|info|hint|passed|ok)\b\S*")
+
+
+def folded(output: Output, spans: list[Span], delimiter: bytes | None) -> list[Span]:
+    """The spans, less what each whole line shares with the whole line above it. `delimiter` is that of a table."""
+    if any(output.text.find(SIGN, start, end) >= 0 for start, end in spans):
+        return spans
+    edges = [edge for span in spans for edge in span]
+    for start, end in spans:
+        first = output.line_at(start - 1) + 1
+        lines = [output.line(index) for index in range(first, output.line_at(end))]
+        holes = _of_rows(lines, delimiter) if delimiter else _of_lines(lines)
+        for index, (above, line), cuts in zip(range(first + 1, len(output)), pairwise(lines), holes, strict=False):
+            if cuts and _is_allowed(above, line, cuts):
+                origin = output.starts.item(index)
+                edges += [origin + edge for cut in cuts for edge in cut]
+    edges.sort()
+    return merged(zip(edges[::2], edges[1::2], strict=True))
+
+
+def _is_allowed(above: bytes, line: bytes, cuts: list[Span]) -> bool:
+    edges = [0, *(edge for cut in cuts for edge in cut), len(line)]
+    if edges != sorted(edges) or b"\x1b" in line or any(cut_fault(line, start, end) for start, end in cuts):
+        return False
+    shown = SIGN.join(line[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return reads_back(above, shown, line)
+
+
+def _of_lines(lines: list[bytes]) -> list[list[Span]]:
+    """For each line but the first, what it shares with the one above."""
+    holes = []
+    for above, line in pairwise(lines):
+        is_listed = line != above and len(line) < _LONGEST
+        shared = (_path(above, line), _message(above, line)) if is_listed else ()
+        holes.append([span for span in shared if span])
+    return holes if sum(map(bool, holes)) >= _LEAST_ALIKE - 1 else []
+
+
+def _path(above: bytes, line: bytes) -> Span | None:
+    """The whole file or the whole folder of the line above."""
+    number = _BLAME_NUMBER.search(line) if line[:7] == above[:7] and b" (" in line else None
+    number = number or _LINE_NUMBER.search(line)
+    span: Span | None = None
+    if number and first_number(above, number[0]) == number.start() and above.startswith(line[: number.start()]):
+        span = 0, number.start()
+    elif b"/" in line and (folder := folder_of(above)) and (own := folder_of(line)):
+        if line.startswith(above[folder[0] : folder[1] + 1], own[0]):
+            span = own[0], own[0] + folder[1] - folder[0]
+    return span if span and estimate(line[span[0] : span[1]]) >= _LEAST_PATH else None
+
+
+def _message(above: bytes, line: bytes) -> Span | None:
+    """The words with which both lines end, after the last that states a severity or a failure."""
+    if line[-12:] != above[-12:]:
+        return None
+    words, others = line.split(), above.split()
+    if len(words) != len(others):
+        return None
+    count = max((index + 1 for index, word in enumerate(words) if word != others[index]), default=1)
+    message = line.split(None, count)[-1] if count < len(words) else b""
+    start = len(line) - len(message)
+    stated = [found.start() for found in _SEVERITY.finditer(message, 0, 30)]
+    stated += [offset for offset in failure_words(message) if offset < 30 or len(message) < 40]
+    if stated:
+        message = b"".join(message[max(stated) :].split(None, 1)[1:])
+        start = len(line) - len(message)
+    is_words = len(re.findall(rb"[A-Za-z]{2,} ", message)) >= 2
+    return (start, len(line)) if is_words and estimate(message) >= _LEAST_TEXT else None
+
+
+def _of_rows(lines: list[bytes], delimiter: bytes) -> list[list[Span]]:
+    """For each row but the first, its cells in the columns that seldom change."""
+    rows = [line.split(delimiter) for line in lines]
+    if len(rows) < 2 * _LEAST_ALIKE:
+        return []
+    usual = rows[len(rows) // 2]
+    pairs = [(above, row) for above, row in pairwise(rows) if len(above) == len(row) == len(usual)]
+    steady = []
+    for column, cell in enumerate(usual):
+        if estimate(cell) >= _LEAST_PATH and not failure_words(cell):
+            if sum(above[column] == row[column] for above, row in pairs) >= _STEADY * len(rows) - 2:
+                steady.append(column)
+    holes = []
+    for above, row in pairwise(rows):
+        same = [column for column in steady if len(above) == len(row) == len(usual) and above[column] == row[column]]
+        starts = [sum(map(len, row[:column])) + column for column in same]
+        holes.append([(start, start + len(row[column])) for start, column in zip(starts, same, strict=True)])
+    return holes

@@ -1,0 +1,76 @@
+"""What a marker says of all the rows of a table: how often each state occurs, and the range of each number.
+
+A figure is stated only if every filled cell of its column was understood.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from decimal import Decimal
+
+from extractor.engine.readers.lines import ZEROS
+
+_MOST_STATES, _LONGEST_STATE = 8, 24  # guess: distinct values of a column that are counted, and bytes of one
+_MOST_COUNTED, _MOST_RANGES = 2, 3  # guess: columns
+_SAMPLE = 100  # guess: cells that show whether a column is worth a closer look
+# With all digits as zeros: a number with a point for decimals, and a currency or a unit.
+_NUMBER = re.compile(rb"-?(\$?)0+(\.0+)?( ?[A-Za-z%]{0,3})")
+_EMPTY = frozenset([b"", b"null", b"NULL"])
+
+Column = tuple[str, list[bytes]]
+
+
+def overview(columns: Iterable[Column], rows: int, unit: str) -> str:
+    """Such as "of all 600 rows: status 469x paid, 131x open; total 5.07 to 98450.00", or "" if nothing can be said."""
+    counted: list[str] = []
+    ranges: list[str] = []
+    for name, cells in columns:
+        if len(cells) != rows:
+            continue
+        if len(counted) < _MOST_COUNTED and (states := _states(cells)):
+            counted.append(f"{name} {states}")
+        elif len(ranges) < _MOST_RANGES and (span := _range(cells)):
+            ranges.append(f"{name} {span}")
+    facts = "; ".join([*counted, *ranges])
+    return f"of all {rows} {unit}: {facts}" if facts else ""
+
+
+def _states(cells: list[bytes]) -> str:
+    if len(set(cells[:_SAMPLE])) > _MOST_STATES:
+        return ""
+    counts = Counter(cells)
+    are_words = all(len(cell) <= _LONGEST_STATE and re.fullmatch(rb"[\w ./-]*", cell) for cell in counts)
+    if not are_words or not 1 < len(counts) <= _MOST_STATES:
+        return ""
+    return ", ".join(f"{count}x {cell.decode() or 'empty'}" for cell, count in counts.most_common())
+
+
+def _range(cells: list[bytes]) -> str:
+    """All must have one unit and as many decimals: else 1.10 may be a version, and 89.992 may be thousands."""
+    if not _form(cells[:_SAMPLE]):
+        return ""
+    filled = set(cells) - _EMPTY
+    if not _form(filled):
+        return ""
+    # With one form, a longer number is further from zero.
+    signed = {cell for cell in filled if cell.startswith(b"-")}
+    ends = [choose(group, key=_size) for group in (signed, filled - signed) if group for choose in (min, max)]
+    smallest, largest = min(ends, key=_value), max(ends, key=_value)
+    return f"{smallest.decode()} to {largest.decode()}" if smallest != largest else ""
+
+
+def _form(cells: Iterable[bytes]) -> bool:
+    """Whether the filled cells are numbers that are written alike, with no leading zeros."""
+    text = b"\n".join(cells)
+    shapes = set(text.translate(ZEROS).split(b"\n")) - _EMPTY
+    matches = [_NUMBER.fullmatch(shape) for shape in shapes]
+    forms = {match.groups() if match else None for match in matches}
+    return len(forms) == 1 and None not in forms and not re.search(rb"\n[-$]*0\d", b"\n" + text)
+
+
+def _size(cell: bytes) -> tuple[int, bytes]:
+    return len(cell), cell
+
+
+def _value(cell: bytes) -> Decimal:
+    return Decimal(re.sub(rb"[^\d.-]", b"", cell).decode())

@@ -1,0 +1,172 @@
+"""The one order of preference. A node's priority says what each of its tokens is worth; from 1 up it is worth keeping.
+
+Some nodes have a reason to stay: a failure, a rare or extreme value, a match of the goal. Their records come with them.
+The others fill in the picture: the ends, the outline, and a few examples of each template.
+"""
+
+from functools import cache
+
+import numpy as np
+from ahocorasick_rs import BytesAhoCorasick
+
+from extractor.core.job import Job
+from extractor.core.outcome import STATE_KEY
+from extractor.engine import fields
+from extractor.engine.arrays import Floats, Indexes, Mask, first_of_each, mixed, ordinals, sizes_of
+from extractor.engine.network import Reading, reading_of
+from extractor.engine.readers.json import Json
+from extractor.engine.readers.lines import Lines
+from extractor.engine.readers.log import LongRun
+from extractor.engine.records import Records
+
+# The priority of the best node for each reason.
+WANTED, HINTED = 300, 40  # guess: a match of the goal, and of the conversation's words
+_FAILURE, _RARE, _EXTREME, _END, _OUTLINE = 40, 30, 20, 40, 7  # guess
+_FURTHER_FAILURE = 8  # guess: another failure with the same message
+_EVIDENCE = 250_000  # fitted: what all of a failed run's evidence is worth
+_FAILURES = 50_000  # fitted: and all its distinct failures
+_DOUBT = 0.1  # guess: the trust in the network if the output does not say that it failed
+_RECORD = 120  # guess: tokens; a larger record gets less of the priority of a node in it
+_FOREIGN = 0.2  # guess: the priority that is left to others' code
+_FOREIGN_PATHS = "node_modules/ .git/ site-packages/ __pycache__ .lock lock.json lock.yaml .min.js go.sum .venv/"
+
+
+def priorities(job: Job, records: Records, matches: Floats) -> Floats:
+    """The priority of each node. `matches` says from 0 to 1 how well each matches the reader's words."""
+    wanted = matches * (WANTED if job.options.goal else HINTED)
+    if isinstance(records, LongRun):
+        return np.maximum(_of_long_run(job, records), wanted)
+    reasons = np.maximum(failures(job, records), notable(records))
+    priority = np.maximum(with_their_records(records, reasons), _picture(job, records))
+    priority[_is_foreign(records) & (reasons < _FURTHER_FAILURE)] *= _FOREIGN
+    if isinstance(records, Lines) and job.syntax == "lines" and not job.outcome.passed and records.says_failure.any():
+        priority += _evidence(job, records, reading_of(job.output))
+    return np.maximum(priority, with_their_records(records, wanted))
+
+
+def with_their_records(records: Records, priority: Floats) -> Floats:
+    """The priority, of which each node also gets a part from the records that it is in."""
+    if not priority.any():
+        return priority
+    closeness = np.minimum(0.5, _RECORD / records.size)
+    offered = np.maximum(records.gathered(priority, np.maximum) * closeness, priority * 0.15)
+    return np.maximum(priority, records.inherited(offered, np.maximum))
+
+
+def failures(job: Job, records: Records) -> Floats:
+    """The first report of each message comes first, then the other places that have it."""
+    priority = np.zeros(len(records), np.float32)
+    nodes = np.flatnonzero(records.says_failure)
+    if not len(nodes):
+        return priority
+    if isinstance(records, Lines):
+        messages, copies = first_of_each(records.ending[nodes]), ordinals(records.template[nodes])
+        further = _FURTHER_FAILURE / (1 + copies / 30)
+    else:
+        messages = records.template[nodes]
+        further = _FURTHER_FAILURE / (1 + ordinals(messages) / 30)
+    priority[nodes] = np.maximum(_FAILURE / (1 + ordinals(messages)), further)
+    if not job.outcome.failed:  # it may be a list of things that only mention failure
+        priority /= 1 + len(nodes) / 100
+    return np.maximum(priority, 0.9 * _first_places(records, priority))
+
+
+def _first_places(records: Records, priority: Floats) -> Floats:
+    """The priority of a failure for the first place that is named under it."""
+    result = np.zeros(len(records), np.float32)
+    places = np.flatnonzero(records.is_place & (records.parent >= 0))
+    firsts = places[ordinals(records.parent[places]) == 0]
+    result[firsts] = priority[records.parent[firsts]]
+    return result
+
+
+def notable(records: Records) -> Floats:
+    """The priority of nodes with a rare or an extreme value, or of a rare form."""
+    rarity = np.maximum(fields.rarity(records), _rare_forms(records))
+    return np.maximum(_RARE * rarity, _EXTREME * fields.extremes(records))
+
+
+def _rare_forms(records: Records) -> Floats:
+    """A line that is punctuated unlike the others, or a member that few of the objects at one place have."""
+    scores = np.zeros(len(records), np.float32)
+    if isinstance(records, Json):
+        holders = sizes_of(records.template)[records.parent]
+        is_rare = (sizes_of(records.template) <= 0.1 * holders) & (holders >= fields.LEAST_CELLS) & records.has_key
+        nodes = np.flatnonzero(is_rare)
+        scores[nodes] = 1 / (1 + ordinals(records.template[nodes]) / 4) / (1 + len(nodes) / 100)
+    elif isinstance(records, Lines) and records.cells:
+        nodes, strengths = fields.rare_among(first_of_each(records.punctuation), np.zeros(len(records), np.intp))
+        scores[nodes] = strengths
+    return scores
+
+
+def _picture(job: Job, records: Records) -> Floats:
+    """The ends and the outline. Each further node of a template counts for less, unless there are few."""
+    room = job.limit.selected
+    order = records.level.clip(max=255).astype(np.uint8).argsort(kind="stable")
+    freshness = _freshness(records)
+    before = np.empty(len(records), np.float32)
+    before[order] = np.cumsum((records.tokens * (freshness > 0.3))[order])
+    priority = (1.2 + _OUTLINE / (1 + 2 * before / room)) * freshness
+    if isinstance(records, Json):
+        priority[records.is_container & (records.children > 0) & ~(records.has_key & records.is_entry)] = 0
+        return np.asarray(priority, np.float32)
+    from_start = records.tokens.cumsum()
+    from_ends = np.minimum(from_start, from_start[-1] - from_start)
+    if job.outcome.failed:  # the start is then only set-up
+        priority /= 3
+        from_ends = from_start[-1] - from_start
+    return np.asarray(np.maximum(priority, _END / (1 + from_ends / 30) * (from_ends < room / 8)), np.float32)
+
+
+def _freshness(records: Records) -> Floats:
+    """1 for the first node of a template, and less for each further one. The last, and a few between, count too."""
+    before = ordinals(records.template)
+    count = sizes_of(records.template)
+    after = count - 1 - before
+    freshness = np.maximum(1 / (1 + before / 1.5), 0.5 / (1 + after))
+    is_step = before % (count // 10 + 1) == 0  # these show the course of a series
+    freshness[is_step] = np.maximum(freshness[is_step], 0.2)
+    is_short = np.bincount(records.template, records.tokens)[records.template] < _RECORD
+    freshness[is_short & (count <= 20)] = np.maximum(freshness[is_short & (count <= 20)], 0.6)
+    return freshness.astype(np.float32)
+
+
+def _is_foreign(records: Records) -> Mask:
+    """Which nodes name, or stand under, a dependency or a generated file."""
+    found = _foreign_paths().find_matches_as_indexes(records.text)
+    is_named = records.holding([start for _, start, _ in found])
+    if isinstance(records, Json) or not found or is_named.mean() > 0.9:
+        return np.zeros(len(records), np.bool_)
+    return records.inherited(is_named, np.logical_or)
+
+
+@cache
+def _foreign_paths() -> BytesAhoCorasick:
+    return BytesAhoCorasick(_FOREIGN_PATHS.encode().split())
+
+
+def _evidence(job: Job, records: Lines, reading: Reading) -> Floats:
+    """What the network adds. A long line's share goes to its first piece."""
+    shares = np.zeros(len(records), np.float32)
+    shares[records.line.searchsorted(reading.lines)] = reading.shares
+    trust = 1 if job.outcome.failed else _DOUBT
+    # In a short run there are few lines to share the evidence, and the other reasons see all of them.
+    worth = trust * _EVIDENCE * min(1, len(records.text) / 300_000 + P0)
+    return np.asarray(worth * shares / records.tokens, np.float32)
+
+
+P0 = 0.1
+
+
+def _of_long_run(job: Job, records: LongRun) -> Floats:
+    """The network's evidence, and enough for each distinct failure that none is crowded out."""
+    reading = records.reading
+    nodes = np.flatnonzero(records.says_failure)
+    distinct = np.zeros(len(records), np.float32)
+    distinct[nodes] = reading.shares[nodes] ** 0.45 / (1 + ordinals(records.template[nodes])) ** 2
+    distinct /= max(float(distinct.sum()), 1e-9)
+    around = np.convolve(distinct, [0.05, 0.1, 1, 0.15, 0.1, 0.05])[2:-3]
+    worth = _EVIDENCE * reading.shares + _FAILURES * around + 750 * reading.candidates.oddness
+    worth[-1] += 0.05 * _EVIDENCE
+    return np.asarray(worth / records.tokens, np.float32)

@@ -1,0 +1,83 @@
+"""Reads a diff: commits, the files in each, their hunks, and the lines of each hunk."""
+
+import re
+from functools import cached_property
+
+import numpy as np
+
+from extractor.core.output import Output
+from extractor.engine.arrays import Indexes, Mask, last_marked, ordinals, words_at
+from extractor.engine.readers.lines import Lines
+from extractor.engine.readers.sample import sample_of
+from extractor.engine.records import Cells
+
+COMMIT, FILE, HUNK, LINE = range(4)
+_REACH = 20_000  # guess: bytes in which the first hunk starts
+_HUNK = rb"\n(?:@@+ -\d+(?:,\d+)? [-+]\d|\*{15}\n\*\*\* \d)|(?:^|\n)\d+(?:,\d+)?[acd]\d+(?:,\d+)?\n[<>] "
+_OF_A_DIFF = (b" ", b"+", b"-", b"@@", b"<", b">", b"! ", b"*", b"diff ", b"index ", b"commit ", b"Author", b"Date")
+
+
+def is_diff(output: Output) -> bool:
+    head = output.text[:_REACH]
+    if not any(sign in head for sign in (b"\n@@", b"\n***", b"\n> ", b"\n< ")) or not re.search(_HUNK, head):
+        return False
+    sample = [line for line in sample_of(output) if line]
+    return sum(line.startswith(_OF_A_DIFF) for line in sample) > 0.6 * len(sample)
+
+
+class Diff(Lines):
+    def _opens(self, *openings: bytes) -> Mask:
+        """Which lines start with one of these."""
+        found = np.zeros(len(self), np.bool_)
+        for opening in openings:
+            found |= words_at(self.padded, self.starts, len(opening)) == int.from_bytes(opening, "little")
+        return found & ~self.is_piece
+
+    @cached_property
+    def depth(self) -> Indexes:
+        depth = np.full(len(self), LINE)
+        is_range = (self.view[self.starts] - ord("0") < 10) & ~self.is_piece
+        depth[self._opens(b"@@", b"********") | is_range] = HUNK
+        is_file = self._opens(b"diff ", b"Only in ")
+        if not is_file.any():
+            is_file = self._opens(b"--- ") & np.roll(self._opens(b"+++ "), -1)
+        depth[is_file] = FILE
+        depth[self._opens(b"commit ")] = COMMIT
+        return depth
+
+    @cached_property
+    def _heading(self) -> Indexes:
+        """The commit, file or hunk that each line belongs to."""
+        return last_marked(self.depth < LINE)
+
+    @cached_property
+    def level(self) -> Indexes:
+        """Commits, then files, then the first hunk of each file, then the second. A hunk is all on one level."""
+        hunks = np.flatnonzero(self.depth == HUNK)
+        level = self.depth.copy()
+        level[hunks] += ordinals(self.parent[hunks] + 1)
+        return level[self._heading]
+
+    @cached_property
+    def template(self) -> Indexes:
+        """Code repeats lines by chance, so none is a copy of another."""
+        return np.arange(len(self))
+
+    @cached_property
+    def is_context(self) -> Mask:
+        is_unchanged = self._opens(b" ", b"\n") & (self.depth[self._heading] == HUNK)
+        return is_unchanged | self._is_header
+
+    @cached_property
+    def _is_header(self) -> Mask:
+        """The lines that only repeat the name of a file."""
+        is_header: Mask = self._opens(b"index ", b"--- ", b"+++ ") & self._opens(b"diff ")[self._heading]
+        return is_header
+
+    @cached_property
+    def cells(self) -> Cells | None:
+        return None
+
+    @cached_property
+    def says_failure(self) -> Mask:
+        return np.zeros(len(self), np.bool_)

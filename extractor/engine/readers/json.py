@@ -1,0 +1,151 @@
+"""Reads JSON. A node is a member or an item; its own text is its key and its value, or the bracket that opens it."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extractor.engine.arrays import Floats, Indexes, Mask, first_of_each, mixed, ordinals, span_keys
+from extractor.engine.records import Cells, Records, cells_of
+from extractor_verify import Span
+
+_SPACE, _WORD, _OPEN, _CLOSE, _COLON, _COMMA = range(6)
+_SIGNS = {b" \t\r\n": _SPACE, b"[{": _OPEN, b"]}": _CLOSE, b":": _COLON, b",": _COMMA}
+_CLASSES = bytes(next((sort for signs, sort in _SIGNS.items() if byte in signs), _WORD) for byte in range(256))
+_LEAST_ENTRIES = 12  # guess: an object with this many objects in it is a map, whose keys are data
+_MOST_MEMBERS = 200  # guess: and so is one with more members than this
+
+
+class Json(Records):
+    """The text must be valid JSON."""
+
+    def __init__(self, text: bytes) -> None:
+        self._token_starts, self._token_ends, sorts = _tokens(text)
+        is_value = (sorts == _OPEN) | (sorts == _WORD)
+        is_value[:-1] &= sorts[1:] != _COLON
+        self._values = np.flatnonzero(is_value)
+        self._sorts = sorts
+        self.is_container: Mask = sorts[self._values] == _OPEN
+        self.has_key: Mask = sorts[self._values - 1] == _COLON
+        self._firsts = self._values - 2 * self.has_key
+        self.value_starts = self._token_starts[self._values]
+        super().__init__(text, self._token_starts[self._firsts], self._token_ends[self._values])
+
+    @cached_property
+    def _nesting(self) -> Indexes:
+        """How many containers are open after each token."""
+        steps = (self._sorts == _OPEN).view(np.int8) - (self._sorts == _CLOSE).view(np.int8)
+        return np.cumsum(steps, dtype=np.intp)
+
+    @cached_property
+    def depth(self) -> Indexes:
+        return self._nesting[self._values] - self.is_container
+
+    @cached_property
+    def level(self) -> Indexes:
+        return self.depth
+
+    @cached_property
+    def _lasts(self) -> Indexes:
+        """The last token of each node's value. The nth container of a depth is closed by the nth bracket of it."""
+        closers = np.flatnonzero(self._sorts == _CLOSE)
+        containers = np.flatnonzero(self.is_container)
+        by_depth = containers[self.depth[containers].astype(np.int16).argsort(kind="stable")]
+        lasts = self._values.copy()
+        lasts[by_depth] = closers[self._nesting[closers].astype(np.int16).argsort(kind="stable")]
+        return lasts
+
+    @cached_property
+    def value_ends(self) -> Indexes:
+        return self._token_ends[self._lasts]
+
+    @cached_property
+    def first_byte(self) -> Indexes:
+        """The byte with which each value starts, which tells its type."""
+        return np.frombuffer(self.text, np.uint8)[self.value_starts].astype(np.intp)
+
+    @cached_property
+    def children(self) -> Indexes:
+        return np.bincount(self.parent + 1, minlength=len(self) + 1)[1:]
+
+    @cached_property
+    def is_entry(self) -> Mask:
+        """Which nodes are one of a list: the items of an array, and the members of a map."""
+        objects = np.bincount(self.parent + 1, self.first_byte == ord("{"), len(self) + 1)[1:]
+        is_map = (objects >= _LEAST_ENTRIES) & (objects > 0.9 * self.children) | (self.children > _MOST_MEMBERS)
+        is_entry: Mask = (~self.has_key | is_map[self.parent]) & (self.parent >= 0)
+        return is_entry
+
+    @cached_property
+    def template(self) -> Indexes:
+        """Nodes are alike if the same keys lead to them."""
+        paths = span_keys(self.padded, self.starts, self._token_ends[self._firsts])
+        paths[self.is_entry | ~self.has_key] = 1
+        for layer in self.layers[1:]:
+            paths[layer] = mixed(paths[self.parent[layer]], paths[layer])
+        return first_of_each(paths)
+
+    @cached_property
+    def position(self) -> Indexes:
+        """How many nodes stand before each in its container."""
+        return ordinals(self.parent + 1)
+
+    @cached_property
+    def cells(self) -> Cells | None:
+        nodes = np.flatnonzero(~self.is_container)
+        quotes = self.first_byte[nodes] == ord('"')
+        return cells_of(nodes, mixed(self.template[nodes]), self.value_starts[nodes] + quotes, self.ends[nodes] - quotes)
+
+    @cached_property
+    def tokens(self) -> Floats:
+        """With the comma or the bracket that follows."""
+        return np.asarray(super().tokens + np.where(self.is_container, 0.7, 0.3), np.float32)
+
+    def key(self, node: int) -> bytes:
+        """The node's key as it is spelled, without quotes. An item has none."""
+        if not self.has_key[node]:
+            return b""
+        return self.text[self.starts.item(node) + 1 : self._token_ends.item(self._firsts.item(node)) - 1]
+
+    def value(self, node: int) -> bytes:
+        return self.text[self.value_starts.item(node) : self.value_ends.item(node)]
+
+    def path(self, node: int) -> list[bytes]:
+        """The keys that lead to the node, with `[]` for an item and `*` for a member of a map."""
+        steps = []
+        while self.parent[node] >= 0:
+            entry = b"*" if self.has_key[node] else b"[]"
+            steps.append(entry if self.is_entry[node] else self.key(node))
+            node = self.parent.item(node)
+        return steps[::-1]
+
+    def spans(self, kept: Mask) -> list[Span]:
+        """The spans of these nodes, which must include their headings, with their commas and no white space."""
+        nodes = np.flatnonzero(kept)
+        marks = np.zeros(len(self._sorts), np.bool_)
+        for tokens in self._firsts, self._values - self.has_key, self._values, self._lasts:
+            marks[tokens[nodes]] = True
+        following = nodes[ordinals(self.parent[nodes] + 1) > 0]
+        marks[self._firsts[following] - 1] = True
+        tokens = np.flatnonzero(marks)
+        starts, ends = self._token_starts[tokens], self._token_ends[tokens]
+        gaps = np.flatnonzero(starts[1:] != ends[:-1])
+        return list(zip(starts[np.append(0, gaps + 1)].tolist(), ends[np.append(gaps, -1)].tolist(), strict=True))
+
+
+def _tokens(text: bytes) -> tuple[Indexes, Indexes, NDArray[np.uint8]]:
+    """The start, the end and the sort of every token but white space."""
+    plain = text.replace(b"\\\\", b"__").replace(b'\\"', b"__") if b"\\" in text else text
+    sorts = np.frombuffer(bytearray(plain.translate(_CLASSES)), np.uint8)
+    in_string = np.bitwise_xor.accumulate(np.frombuffer(plain, np.uint8) == ord('"'))
+    np.putmask(sorts, in_string, _WORD)
+    is_start = sorts > _WORD
+    is_start[1:] |= sorts[1:] != sorts[:-1]
+    is_start[0] = True
+    starts = np.flatnonzero(is_start)
+    ends = np.append(starts[1:], len(text))
+    sorts = sorts[starts]
+    if sorts.min() == _SPACE:
+        solid = np.flatnonzero(sorts)
+        return starts[solid], ends[solid], sorts[solid]
+    return starts, ends, sorts

@@ -1,0 +1,116 @@
+"""Reads rows under a header: CSV, TSV, Markdown, a database client's result sets, and aligned columns."""
+
+import re
+from collections import Counter
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extractor.core.output import Output, per_output
+from extractor.engine.arrays import Indexes, Mask, last_marked, mixed, offsets_of
+from extractor.engine.readers.lines import DEEPEST, Lines
+from extractor.engine.readers.sample import sample_of
+from extractor.engine.records import Cells, cells_of
+
+ALIGNED = b"  "
+_DELIMITERS = b"\t", b"|", "│".encode(), b";", b","
+_QUOTED = rb'"[^"\n]*+"'
+_RULE = rb"\n[ |+:]{0,3}(?:-{3}|={3}|\xe2\x94\x9c|\+\+\+-)[-=+|: \xe2\x94\x80-\xbf]*+(?=\n)"
+_STEADY = 0.75  # guess: the share of lines that have the same number of cells
+_LEAST_ROWS = 5  # guess
+
+
+@per_output
+def delimiter_of(output: Output) -> bytes | None:
+    """What stands between the cells of a table, or None if the output is no table."""
+    sample = [line for line in sample_of(output) if line]
+    if len(sample) < _LEAST_ROWS:
+        return None
+    rows = re.sub(_QUOTED, b"", b"\n".join(sample)).split(b"\n")
+    for delimiter in _DELIMITERS:
+        counts = Counter(row.count(delimiter) for row in rows)
+        usual = sum(times for count, times in counts.most_common(3) if count and times > len(rows) / 4)
+        header = next((row for row in rows[:4] if delimiter in row), b"")
+        if usual >= _STEADY * len(rows) and _is_header(header.split(delimiter)):
+            return delimiter
+    names = re.split(rb"  +", sample[0].strip())
+    is_aligned = sum(row.strip().count(ALIGNED) >= 2 for row in rows) >= _STEADY * len(rows)
+    return ALIGNED if is_aligned and len(names) > 2 and _is_header(names) else None
+
+
+def _is_header(cells: list[bytes]) -> bool:
+    names = [cell.strip() for cell in cells if cell.strip()]
+    are_short = all(len(name) < 60 and not name.endswith(b"{") for name in names)
+    return len(cells) > 1 and are_short and sum(bool(re.search(rb"\d\d|^\d|[=/]\w.*[=/]", name)) for name in names) < 1
+
+
+class Table(Lines):
+    """Each row stands under the header of its own result set."""
+
+    @cached_property
+    def headers(self) -> Indexes:
+        delimiter = delimiter_of(self.output) or ALIGNED
+        first = self.text.find(delimiter)
+        rules = [rule.start() for rule in re.finditer(_RULE, self.text)]
+        if len(rules) > len(self) // 4:  # a rule under every row heads nothing
+            rules = []
+        above_rules = self.nodes_at(np.array(rules, np.intp)).tolist()
+        headers = [row for row in above_rules if _is_header(self.own_text(row).split(delimiter))]
+        return np.unique([*self.nodes_at(np.array([first])), *headers])
+
+    @cached_property
+    def depth(self) -> Indexes:
+        depth = np.where(self.is_piece, DEEPEST, 1)
+        depth[self.headers] = 0
+        return depth
+
+    @cached_property
+    def file(self) -> Indexes | None:
+        return None
+
+    @cached_property
+    def cells(self) -> Cells | None:
+        """The cells of the rows, without their padding. The column is that of the header above."""
+        starts, ends, nodes, position = self.all_cells
+        is_row = (self.depth[nodes] > 0) & (nodes > self.headers[0])
+        header = last_marked(self.depth == 0)[nodes]
+        return cells_of(nodes[is_row], mixed(header, position)[is_row], starts[is_row], ends[is_row])
+
+    @cached_property
+    def all_cells(self) -> tuple[Indexes, Indexes, Indexes, Indexes]:
+        """The start, end, node and position in its line of every cell, those of the headers included."""
+        view = self.view[: len(self.text)]
+        breaks = np.flatnonzero(self._is_delimiter(view) | (view == 10))
+        quotes = offsets_of(self.text, b'"')
+        if len(quotes) and delimiter_of(self.output) in (b",", b";"):
+            breaks = breaks[(quotes.searchsorted(breaks) % 2 == 0) | (view[breaks] == 10)]
+        ends = np.append(breaks, len(self.text))[: len(breaks) + (not self.text.endswith(b"\n"))]
+        starts = np.append(0, ends[:-1] + (3 if delimiter_of(self.output) == "│".encode() else 1))
+        opens_line = np.append(True, view[ends[:-1]] == 10)
+        starts[opens_line] = self.output.starts[:-1]
+        position = np.arange(len(starts)) - last_marked(opens_line)
+        nodes = self.nodes_at(starts)
+        return *self._stripped(starts, ends), nodes, position
+
+    def _is_delimiter(self, view: NDArray[np.uint8]) -> Mask:
+        delimiter = delimiter_of(self.output) or ALIGNED
+        found = view == delimiter[0]
+        for step, byte in enumerate(delimiter[1:], 1):
+            found &= self.view[step : step + len(view)] == byte
+        if delimiter == ALIGNED:  # the first two spaces after a cell
+            found[1:] &= view[:-1] > ord(" ")
+            found[0] = False
+        return np.asarray(found, np.bool_)
+
+    def _stripped(self, starts: Indexes, ends: Indexes) -> tuple[Indexes, Indexes]:
+        if b"  " not in self.text and b"| " not in self.text and b", " not in self.text:
+            return starts, ends
+        is_space = self.view == ord(" ")
+        before = np.flatnonzero(is_space[1:] & ~is_space[:-1]) + 1  # where each run of spaces starts
+        after = np.flatnonzero(is_space[:-1] & ~is_space[1:]) + 1
+        padded = np.flatnonzero(is_space[starts])
+        starts[padded] = after[after.searchsorted(starts[padded], "right")]
+        padded = np.flatnonzero(is_space[ends - 1] & (ends > starts))
+        ends[padded] = before[before.searchsorted(ends[padded]) - 1]
+        return np.minimum(starts, ends), ends
