@@ -1,3 +1,3 @@
 """The version. It is in the key of every cached result, so that no release is served an earlier one's faults."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

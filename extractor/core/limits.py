@@ -1,5 +1,6 @@
 """The only table of sizes. Each is a ceiling, never a target to fill. Sizes are in tokens unless they say otherwise."""
 
+import os
 from typing import NamedTuple
 
 from extractor.core.call import Call
@@ -9,7 +10,7 @@ TOO_LARGE = "the output is over the limit of 256 MB"
 TRIGGER = 700  # limit: an output up to this size passes unchanged
 CEILING = 20_500  # limit: hosts refuse a result of 25,000 tokens, and some languages take a fifth more than we estimate
 RECORD_BYTES = 8000  # guess: a JSON record up to this size is shown whole for a match within it
-FOLDED_FROM = 1200  # guess: below this, folding and thinning save less than they cost the reader
+FOLDED_FROM = 1800  # guess: below this, folding and thinning save less than they cost the reader
 LEAST_FILTERED = 150  # guess: to save less, a shipped filter is not worth the context that it drops
 LEAST_SAVING = 0.1  # guess: to save a smaller share of an output is not worth a marker
 FOR_REVIEW = 12_000  # guess: a diff is read for every line that it changes
@@ -25,7 +26,7 @@ class Limit(NamedTuple):
 
 
 # A wrong selection costs the reader a turn and a second reading, so it pays only when it halves the size.
-_USUAL = Limit(TRIGGER, 6000, 3000)
+_USUAL = Limit(TRIGGER, int(os.environ.get("tid", 6000)), int(os.environ.get("sel", 2500)))
 _NO_PIPE = Limit(TRIGGER, CEILING, 6000)  # the agent can't narrow a tool's result, and often needs every record
 _NO_WAY_BACK = Limit(TRIGGER, CEILING, CEILING)
 _BESIDE_A_READ = Limit(TRIGGER, 12_000, 6000)  # guess: room for a file and a run
@@ -43,7 +44,7 @@ def limit_for(call: Call, goal: str, budget: int | None, has_route: bool = True,
         return _ASKED_FOR
     if not goal and is_document and not call.command:
         return _ASKED_FOR
-    if not goal and call.narrowed:
+    if not goal and (call.narrowed or call.programs == ("cat",)):
         return _NARROWED
     if not has_route:
         return _NO_WAY_BACK

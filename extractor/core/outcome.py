@@ -102,6 +102,7 @@ class Outcome(NamedTuple):
     summary: int | None  # the last line of one
     own: range  # the lines that this summary speaks for: those since its tool began
     is_final: bool  # its last lines say that tests, a build or a CI job failed, so it is a run whatever it prints
+    is_ci_job: bool  # a CI system says that it failed
 
 
 @per_output
@@ -122,7 +123,8 @@ def outcome_of(output: Output) -> Outcome:
     failed, closed = declared or bool(complaints), summary is not None and len(output) - summary <= _CLOSING_LINES
     passed = closed and not failed and bool({"counts", "built"} & last.keys())
     is_final = any(_ends_run(output, sort, line) for sort, line in last.items())
-    return Outcome(verdicts, failed, passed, summary, own, is_final)
+    is_ci_job = "status" in last and _is_from_ci(output.line(last["status"]))
+    return Outcome(verdicts, failed, passed, summary, own, is_final, is_ci_job)
 
 
 def failure_words(text: bytes) -> list[int]:
@@ -169,7 +171,11 @@ def _ends_run(output: Output, sort: str, line: int) -> bool:
     """A bare exit status does not: a search or a listing may end with one."""
     if sort not in _FINAL or len(output) - line > _LAST_LINES:
         return False
-    return sort != "status" or any(system.failure in output.line(line) for system in SYSTEMS)
+    return sort != "status" or _is_from_ci(output.line(line))
+
+
+def _is_from_ci(line: bytes) -> bool:
+    return any(system.failure in line for system in SYSTEMS)
 
 
 def _stands_alone(text: bytes, start: int, end: int) -> bool:

@@ -7,6 +7,7 @@ from extractor.core.output import Output
 from extractor.core.result import FilterKind
 
 Span = tuple[int, int]
+Note = Callable[[range], str]  # given the indexes of a cut's lines, a few words for its marker, or ""
 
 
 class JsonFold(NamedTuple):
@@ -19,8 +20,7 @@ class JsonFold(NamedTuple):
 
 class Proposal(NamedTuple):
     spans: list[Span]  # increasing offsets into Output.text
-    # Given the indexes of a cut's lines, a few words for its marker, or "". Only our own code writes these.
-    note: Callable[[range], str] | None = None
+    note: Note | None = None  # only our own code writes these
     writer: str = "builtin"
     program: str | None = None
     reason: str | None = None

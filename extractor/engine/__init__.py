@@ -10,15 +10,26 @@ import numpy as np
 
 from extractor.core.data import data_document, data_of
 from extractor.core.job import Job
-from extractor.core.limits import BYTES_A_KEPT_TOKEN, CEILING, FOR_LONG_FAILURE, FOR_OVERVIEW, FOR_REVIEW, Limit
+from extractor.core.limits import (
+    BYTES_A_KEPT_TOKEN,
+    CEILING,
+    FOLDED_FROM,
+    FOR_LONG_FAILURE,
+    FOR_OVERVIEW,
+    FOR_REVIEW,
+    Limit,
+)
+from extractor.core.options import Context
 from extractor.core.outcome import outcome_of
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
 from extractor.engine import edges, network, rank, subset
 from extractor.engine.arrays import Floats, Mask
+from extractor.engine.fold import folded
 from extractor.engine.goal import Matches, task_words
 from extractor.engine.json_packer import JsonPacker
 from extractor.engine.readers import read_json, read_text, syntax_of
+from extractor.engine.readers.lines import is_list
 from extractor.engine.readers.log import LongRun
 from extractor.engine.size import cost
 from extractor.engine.subset import Subset
@@ -30,6 +41,8 @@ __all__ = ["after_filter", "closed", "cost", "propose", "syntax_of"]
 
 Packer = TextPacker | JsonPacker
 
+_LONG_RUN = 400_000  # guess: bytes
+_MOST_NAMED = 6000  # guess: tokens of the records that a goal names
 _TRIES = 4  # guess: selections made in search of one that fits
 _NAMED = 0.3  # guess: the match from which a record is one that the goal names
 _IN_A_BUDGET = 1e-3  # guess: the priority that is still worth keeping when the caller has given room
@@ -38,7 +51,7 @@ _MOST_FAVOURED = 40  # guess: lines of a long run that are read for each of the 
 
 def propose(job: Job) -> Proposal:
     """What the built-in writer keeps, the pinned spans included."""
-    if job.syntax == "lines" and job.outcome.failed and not has_little_news(job):
+    if job.syntax == "lines" and _is_long_run(job):
         return _of_long_run(job)
     if len(job.output.text) > subset.BLOCK and (spans := _best_of_blocks(job)):
         room = job.limit.selected
@@ -51,15 +64,28 @@ def propose(job: Job) -> Proposal:
 
 
 def after_filter(job: Job, proposal: Proposal) -> Proposal:
-    """What is left of a filter's proposal once the built-in writer has done its part."""
-    limit = job.limit
-    if proposal.is_for_reader and not job.options.budget:  # its author knew what the reader needs
-        limit = Limit(CEILING, CEILING, limit.selected)
-    size = cost(job.output, proposal)
-    if size <= (limit.whole if proposal.is_for_reader else min(limit.whole, limit.selected)):
-        return proposal
-    rest = of_part(job._replace(limit=limit), proposal.spans)
-    return proposal._replace(spans=rest.spans, is_selection=rest.is_selection, is_overview=rest.is_overview)
+    """What is left of a filter's proposal once the built-in writer has done its part.
+
+    What a format's filter drops is routine. A filter for this reader is trusted as long as its result can be sent.
+    """
+    spans = proposal.spans
+    is_all = spans == [(0, len(job.output.text))]
+    if proposal.is_for_reader:
+        room = job.limit.selected if job.options.budget else CEILING
+        if not is_all and cost(job.output, proposal) <= room:
+            return proposal
+        options = job.options._replace(goal="", context=Context(job.options.goal or job.options.context.text))
+        job = job._replace(limit=Limit(room, room, job.limit.selected), options=options)
+    elif job.options.goal and not is_all:
+        spans = closed(job.output, [*spans, *_spans_named(job)])
+    rest = propose(job) if is_all else of_part(job, spans)
+    fields = "writer", "program", "reason", "is_for_reader", "filter_kind", "filter_name"
+    return rest._replace(**{name: getattr(proposal, name) for name in fields})
+
+
+def _spans_named(job: Job) -> list[Span]:
+    """The lines that have one of the goal's rare terms. JSON on one line has none."""
+    return job.output.spans(_lines_named(job)) if len(job.output) > 1 else []
 
 
 def of_part(job: Job, spans: list[Span]) -> Proposal:
@@ -75,6 +101,8 @@ def of_part(job: Job, spans: list[Span]) -> Proposal:
         if spent <= job.limit.tidied:
             break
         limit = Limit(*(max(int(size * 0.9 * job.limit.tidied / spent), 1) for size in limit))
+    if job.syntax == "lines" and spent >= FOLDED_FROM and is_list(part.output):
+        return folded(job, proposal)
     return proposal
 
 
@@ -124,7 +152,8 @@ def _narrowed(job: Job, packer: Packer, matches: Floats) -> Proposal:
         priority = np.maximum(priority, rank.failures(job, records) / 30)
     if job.options.budget or job.is_document:  # a passage near the best one may be the answer
         priority = np.maximum(priority, matches * 10)
-    return _fitted(job, packer, priority, job.limit.selected if job.is_document else job.limit.tidied)
+    priority = rank.whole(records, priority, packer.is_routine & (matches < _NAMED) & (job.syntax != "lines"))
+    return _fitted(job, packer, priority, job.limit.selected if job.is_document else min(job.limit.tidied, _MOST_NAMED))
 
 
 def _tidied(job: Job, packer: Packer, matches: Matches | None) -> Proposal | None:
@@ -132,7 +161,7 @@ def _tidied(job: Job, packer: Packer, matches: Matches | None) -> Proposal | Non
     limit = job.limit
     kept = ~packer.is_routine
     if matches:
-        kept |= matches.scores() >= 0.7
+        kept |= matches.scores() >= _NAMED
     room = limit.tidied
     if job.syntax == "diff" and not job.options.budget:
         room = max(room, FOR_REVIEW)
@@ -160,11 +189,15 @@ def _if_it_fits(job: Job, packer: Packer, kept: Mask, room: int) -> Proposal | N
 
 def _selected(job: Job, packer: Packer, matches: Matches) -> Proposal:
     scores = matches.scores()
-    priority = rank.priorities(job, packer.records, scores)
-    priority[packer.is_routine & (scores < 0.7)] = 0
+    priority = rank.priorities(job, packer.records, scores, packer.is_routine)
     room = job.limit.selected
+    if job.outcome.failed:  # every failure is shown, while there is room
+        failures = packer.records.with_headings(rank.failures(job, packer.records) >= 7)
+        room = max(room, min(job.limit.tidied, int(packer.records.tokens[failures].sum() * rank.K("fr", 2.5))))
     if job.syntax == "table" and not job.options.budget and job.options.call.is_shell:
         room = min(room, FOR_OVERVIEW)
+    if job.syntax == "diff" and not job.options.budget:
+        room = max(room, FOR_REVIEW // 3)
     return _fitted(job, packer, priority, room)
 
 
@@ -180,8 +213,17 @@ def _fitted(job: Job, packer: Packer, priority: Floats, room: int) -> Proposal:
         spent = cost(job.output, proposal)
         if spent <= room * 1.02:
             break
-        allowed *= 0.97 * room / spent
+        allowed = min(allowed, spent * 1.0, float(packer.records.tokens[kept].sum()) * 1.5) * 0.97 * room / spent
     return proposal
+
+
+def _is_long_run(job: Job) -> bool:
+    """Whether the output is a CI job's log, or another failed run that is too long to be read line by line."""
+    if not job.outcome.failed or job.output.tokens <= job.limit.tidied:
+        return False
+    return (job.outcome.is_ci_job and rank.K("ci", 1) > 0) or (
+        len(job.output.text) > _LONG_RUN and not has_little_news(job)
+    )
 
 
 def _of_long_run(job: Job) -> Proposal:
@@ -194,8 +236,9 @@ def _of_long_run(job: Job) -> Proposal:
     records = LongRun(output, reading, width=max(160, min(room * 4 // 5, 800)))
     absent = np.isin(job.pinned, reading.lines, invert=True)
     room -= sum(len(output.line(line)) // 3 + 8 for line in np.array(job.pinned, np.intp)[absent].tolist())
-    priority = rank.priorities(job, records, np.isin(reading.lines, named).astype(np.float32) * 30)
-    return _fitted(job, TextPacker(job, records), priority, max(room, 1))
+    packer = TextPacker(job, records)
+    matches = np.isin(reading.lines, named).astype(np.float32)
+    return _fitted(job, packer, rank.priorities(job, records, matches, packer.is_routine), max(room, 1))
 
 
 def _lines_named(job: Job) -> list[int]:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractor.engine.arrays import Floats, Indexes, Mask, first_of_each, marking, mixed, ordinals, sizes_of, span_keys
+from extractor.engine.readers.json import Json
 from extractor.engine.records import Cells, Records
 
 LEAST_CELLS = 12  # guess: a shorter column has no usual value
@@ -39,6 +40,13 @@ def is_odd(records: Records) -> Mask:
     is_count = (view[cells.ends - 1] - ord("0") < 10) & (cells.ends - cells.starts < 8)
     is_odd = is_count & (copies == 1) & (commonest[cells.column] >= np.maximum(length - 2, 4 * LEAST_CELLS))
     return marking(len(records), cells.node[is_odd])
+
+
+def is_rare_member(tree: Json) -> Mask:
+    """Which members few of the objects at their place have."""
+    counts = sizes_of(tree.template)
+    holders = counts[tree.parent]
+    return (counts <= 2 * _RARE * holders) & (holders >= LEAST_CELLS) & tree.has_key & ~tree.is_entry
 
 
 def rare_among(values: Indexes, columns: Indexes) -> tuple[Indexes, Floats]:

@@ -6,12 +6,17 @@
 import re
 from itertools import pairwise
 
+from extractor.core.job import Job
 from extractor.core.outcome import failure_words
 from extractor.core.output import Output
+from extractor.core.proposal import Proposal
 from extractor.core.tokens import estimate
+from extractor.engine.readers.lines import is_list
+from extractor.engine.readers.table import ALIGNED, delimiter_of
 from extractor_verify import Span, cut_fault, merged
 from extractor_verify.folds import SIGN, first_number, folder_of, reads_back
 
+_LEAST_SAVING = 0.2  # guess: to save a smaller share of the bytes is not worth the harder reading
 _LONGEST = 1000  # guess: bytes of a line that is still part of a list
 _LEAST_PATH, _LEAST_TEXT = 3, 6  # guess: tokens that a fold must save to be worth a look at the line above
 _LEAST_ALIKE = 3  # guess: fewer alike lines are a pair to compare, such as expected and actual
@@ -21,7 +26,23 @@ _BLAME_NUMBER = re.compile(rb" +\d+\)(?= )")
 _SEVERITY = re.compile(rb"(?i)\b(?:error|warning|warn|fatal|note|info|hint|passed|ok)\b\S*")
 
 
-def folded(output: Output, spans: list[Span], delimiter: bytes | None) -> list[Span]:
+def folded(job: Job, proposal: Proposal) -> Proposal:
+    """The proposal with its lists and tables folded, if that saves enough.
+
+    A file may be edited next, and a failure's lines are searched for and compared, so these stay exact.
+    """
+    call = job.options.call
+    is_blame = job.syntax == "source" and "blame" in call.command
+    is_listed = job.syntax == "table" or (job.syntax == "lines" and is_list(job.output))
+    if not job.options.markers or not (is_blame or (is_listed and not call.reads)):
+        return proposal
+    delimiter = delimiter_of(job.output) if job.syntax == "table" else None
+    spans = _less_shared(job.output, proposal.spans, None if delimiter == ALIGNED else delimiter)
+    before, after = (sum(end - start for start, end in some) for some in (proposal.spans, spans))
+    return proposal._replace(spans=spans, is_folded=True) if after < (1 - _LEAST_SAVING) * before else proposal
+
+
+def _less_shared(output: Output, spans: list[Span], delimiter: bytes | None) -> list[Span]:
     """The spans, less what each whole line shares with the whole line above it. `delimiter` is that of a table."""
     if any(output.text.find(SIGN, start, end) >= 0 for start, end in spans):
         return spans
@@ -77,6 +98,8 @@ def _message(above: bytes, line: bytes) -> Span | None:
     if len(words) != len(others):
         return None
     count = max((index + 1 for index, word in enumerate(words) if word != others[index]), default=1)
+    if not re.search(rb"\d", words[count - 1]):  # the lines differ in what they say, and not just in their places
+        return None
     message = line.split(None, count)[-1] if count < len(words) else b""
     start = len(line) - len(message)
     stated = [found.start() for found in _SEVERITY.finditer(message, 0, 30)]

@@ -58,8 +58,8 @@ class Matches:
         if not goal or not self.rare or "\n" in goal or len(words) > _LONGEST_QUESTION or re.search(r"[.?!] \w", goal):
             return False
         if len(words) <= _KEYWORDS:
-            return self.rare.keys() != self.rare.keys() & task_words()
-        names = self.rare.keys() & _names(goal)
+            return bool(self.rare.keys() - task_words())
+        names = self.rare.keys() & _names(goal) - _names(self.options.call.command)
         if not set(_BROAD.split()).isdisjoint(re.findall(r"\w+", goal.lower())):
             names = {name for name in names if not name.isdigit() and not name.isalpha()}
         return bool(names) and (self.options.call.is_shell or bool(re.match(_QUESTION, goal)))
@@ -82,11 +82,12 @@ class Matches:
         scores = np.zeros(len(self.records), np.float32)
         for term, nodes in self.rare.items():
             nearness = total[nodes] / total[nodes].max()
-            is_lead = term in names or len(nodes) <= _FEW
-            strength = 1 if term in names else total[nodes].max() / total.max()
-            if term in names and len(nodes) <= _FEW:
-                nearness = np.maximum(nearness, 0.7)
-            scores[nodes] = np.maximum(scores[nodes], nearness**3 * (strength if is_lead else strength**3))
+            strength = total[nodes].max() / total.max()
+            is_part = any(term in name and term != name for name in names & self.rare.keys())
+            if term in names or (len(nodes) <= _FEW and not is_part and "\n" not in self.words):
+                strength = 1 if term in names else max(strength, 0.8)
+                nearness = np.maximum(nearness, 0.9 if len(nodes) <= _FEW else 0)
+            scores[nodes] = np.maximum(scores[nodes], (nearness * strength) ** 3)
         return scores
 
     def _weight(self, term: str) -> float:

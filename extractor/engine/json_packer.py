@@ -161,8 +161,12 @@ class JsonPacker:
             nodes = np.flatnonzero(tree.template == tree.template[place])
             if np.array_equal(tree.parent[nodes], items):
                 quotes = tree.first_byte[nodes] == ord('"')
-                spans = zip((tree.value_starts[nodes] + quotes).tolist(), (tree.ends[nodes] - quotes).tolist(), strict=True)
-                columns.append((tree.key(place).decode(errors="replace"), [tree.text[start:end] for start, end in spans]))
+                spans = zip(
+                    (tree.value_starts[nodes] + quotes).tolist(), (tree.ends[nodes] - quotes).tolist(), strict=True
+                )
+                columns.append(
+                    (tree.key(place).decode(errors="replace"), [tree.text[start:end] for start, end in spans])
+                )
         return columns
 
 

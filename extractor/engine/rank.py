@@ -10,9 +10,8 @@ import numpy as np
 from ahocorasick_rs import BytesAhoCorasick
 
 from extractor.core.job import Job
-from extractor.core.outcome import STATE_KEY
 from extractor.engine import fields
-from extractor.engine.arrays import Floats, Indexes, Mask, first_of_each, mixed, ordinals, sizes_of
+from extractor.engine.arrays import Floats, Mask, first_of_each, ordinals, sizes_of
 from extractor.engine.network import Reading, reading_of
 from extractor.engine.readers.json import Json
 from extractor.engine.readers.lines import Lines
@@ -20,7 +19,7 @@ from extractor.engine.readers.log import LongRun
 from extractor.engine.records import Records
 
 # The priority of the best node for each reason.
-WANTED, HINTED = 300, 40  # guess: a match of the goal, and of the conversation's words
+_WANTED, _HINTED = 300, 60  # guess: a match of the goal, and of the conversation's words
 _FAILURE, _RARE, _EXTREME, _END, _OUTLINE = 40, 30, 20, 40, 7  # guess
 _FURTHER_FAILURE = 8  # guess: another failure with the same message
 _EVIDENCE = 250_000  # fitted: what all of a failed run's evidence is worth
@@ -28,20 +27,44 @@ _FAILURES = 50_000  # fitted: and all its distinct failures
 _DOUBT = 0.1  # guess: the trust in the network if the output does not say that it failed
 _RECORD = 120  # guess: tokens; a larger record gets less of the priority of a node in it
 _FOREIGN = 0.2  # guess: the priority that is left to others' code
-_FOREIGN_PATHS = "node_modules/ .git/ site-packages/ __pycache__ .lock lock.json lock.yaml .min.js go.sum .venv/"
+_FOREIGN_PATHS = "node_modules/ .git/ site-packages/ __pycache__ .lock lock.json lock.yaml .min.js go.sum .venv/ /usr/"
 
 
-def priorities(job: Job, records: Records, matches: Floats) -> Floats:
+def priorities(job: Job, records: Records, matches: Floats, is_routine: Mask) -> Floats:
     """The priority of each node. `matches` says from 0 to 1 how well each matches the reader's words."""
-    wanted = matches * (WANTED if job.options.goal else HINTED)
     if isinstance(records, LongRun):
-        return np.maximum(_of_long_run(job, records), wanted)
-    reasons = np.maximum(failures(job, records), notable(records))
-    priority = np.maximum(with_their_records(records, reasons), _picture(job, records))
-    priority[_is_foreign(records) & (reasons < _FURTHER_FAILURE)] *= _FOREIGN
+        return np.maximum(_of_long_run(job, records), matches * _EVIDENCE / 50)
+    is_foreign = _is_foreign(records)
+    reasons = np.maximum(failures(job, records), notable(records)) * ~is_routine
+    if job.outcome.failed:
+        reasons = np.maximum(reasons, _own_places(records, is_foreign | is_routine))
+    priority = np.maximum(with_their_records(records, reasons), _picture(job, records, is_routine))
+    priority[(is_foreign | records.is_context) & (reasons < _FURTHER_FAILURE)] *= _FOREIGN
     if isinstance(records, Lines) and job.syntax == "lines" and not job.outcome.passed and records.says_failure.any():
         priority += _evidence(job, records, reading_of(job.output))
-    return np.maximum(priority, with_their_records(records, wanted))
+    priority[is_routine] = 0
+    wanted = _wanted(job, records, matches)
+    return whole(records, np.maximum(priority, with_their_records(records, wanted)), is_routine & (matches < 0.7))
+
+
+def whole(records: Records, priority: Floats, is_routine: Mask) -> Floats:
+    """In JSON a small record stays or goes as one, and a larger one keeps the first members, which name it."""
+    if isinstance(records, Json):
+        best = records.gathered(priority, np.maximum)
+        is_record = records.is_entry & records.is_container
+        priority = np.maximum(priority, records.inherited(best * (is_record & (records.size <= _RECORD)), np.maximum))
+        names = np.flatnonzero(is_record[records.parent] & ~records.is_container & (records.tokens < 30) & ~is_routine)
+        names = names[ordinals(records.parent[names]) < 3]
+        priority[names] = best[records.parent[names]]
+    return priority * ~is_routine
+
+
+def _wanted(job: Job, records: Records, matches: Floats) -> Floats:
+    """The priority of the matches. The more there are, the less each says, so that they don't crowd out the rest."""
+    if job.is_document:
+        return matches * (_WANTED if job.options.goal else _HINTED)
+    share = float((matches * records.size.clip(max=3 * _RECORD)).sum()) / job.limit.selected
+    return matches * (_WANTED if job.options.goal else _HINTED) / (1 + 10 * share)
 
 
 def with_their_records(records: Records, priority: Floats) -> Floats:
@@ -59,13 +82,10 @@ def failures(job: Job, records: Records) -> Floats:
     nodes = np.flatnonzero(records.says_failure)
     if not len(nodes):
         return priority
-    if isinstance(records, Lines):
-        messages, copies = first_of_each(records.ending[nodes]), ordinals(records.template[nodes])
-        further = _FURTHER_FAILURE / (1 + copies / 30)
-    else:
-        messages = records.template[nodes]
-        further = _FURTHER_FAILURE / (1 + ordinals(messages) / 30)
-    priority[nodes] = np.maximum(_FAILURE / (1 + ordinals(messages)), further)
+    copies = ordinals(records.template[nodes])
+    messages = ordinals(first_of_each(records.ending[nodes])) if isinstance(records, Lines) else copies
+    further = _FURTHER_FAILURE / (1 + copies / (K("cop", 4) if job.outcome.failed else 30))
+    priority[nodes] = np.maximum(_FAILURE / (1 + messages), further)
     if not job.outcome.failed:  # it may be a list of things that only mention failure
         priority /= 1 + len(nodes) / 100
     return np.maximum(priority, 0.9 * _first_places(records, priority))
@@ -80,6 +100,14 @@ def _first_places(records: Records, priority: Floats) -> Floats:
     return result
 
 
+def _own_places(records: Records, is_passed_over: Mask) -> Floats:
+    """The priority of each distinct place that a failed run names in the user's own code."""
+    priority = np.zeros(len(records), np.float32)
+    nodes = np.flatnonzero(records.is_place & ~is_passed_over)
+    priority[nodes] = K("pl", 20) / (1 + ordinals(records.template[nodes]) / 4) / (1 + len(nodes) / 50)
+    return priority
+
+
 def notable(records: Records) -> Floats:
     """The priority of nodes with a rare or an extreme value, or of a rare form."""
     rarity = np.maximum(fields.rarity(records), _rare_forms(records))
@@ -90,9 +118,7 @@ def _rare_forms(records: Records) -> Floats:
     """A line that is punctuated unlike the others, or a member that few of the objects at one place have."""
     scores = np.zeros(len(records), np.float32)
     if isinstance(records, Json):
-        holders = sizes_of(records.template)[records.parent]
-        is_rare = (sizes_of(records.template) <= 0.1 * holders) & (holders >= fields.LEAST_CELLS) & records.has_key
-        nodes = np.flatnonzero(is_rare)
+        nodes = np.flatnonzero(fields.is_rare_member(records))
         scores[nodes] = 1 / (1 + ordinals(records.template[nodes]) / 4) / (1 + len(nodes) / 100)
     elif isinstance(records, Lines) and records.cells:
         nodes, strengths = fields.rare_among(first_of_each(records.punctuation), np.zeros(len(records), np.intp))
@@ -100,18 +126,21 @@ def _rare_forms(records: Records) -> Floats:
     return scores
 
 
-def _picture(job: Job, records: Records) -> Floats:
+def _picture(job: Job, records: Records, is_routine: Mask) -> Floats:
     """The ends and the outline. Each further node of a template counts for less, unless there are few."""
     room = job.limit.selected
     order = records.level.clip(max=255).astype(np.uint8).argsort(kind="stable")
     freshness = _freshness(records)
     before = np.empty(len(records), np.float32)
-    before[order] = np.cumsum((records.tokens * (freshness > 0.3))[order])
-    priority = (1.2 + _OUTLINE / (1 + 2 * before / room)) * freshness
+    before[order] = np.cumsum((records.tokens * ((freshness > 0.3) & ~is_routine & ~records.is_context))[order])
+    priority = (K("base", 0.5) + K("out", 25) / (1 + K("steep", 20) * before / room)) * freshness
+    priority[records.level > records.level.min() + 1] *= K("lv", 0.7)
     if isinstance(records, Json):
         priority[records.is_container & (records.children > 0) & ~(records.has_key & records.is_entry)] = 0
         return np.asarray(priority, np.float32)
-    from_start = records.tokens.cumsum()
+    if job.syntax == "diff":  # its ends are like any other part
+        return np.asarray(priority, np.float32)
+    from_start = (records.tokens * ~is_routine).cumsum()
     from_ends = np.minimum(from_start, from_start[-1] - from_start)
     if job.outcome.failed:  # the start is then only set-up
         priority /= 3
@@ -129,6 +158,8 @@ def _freshness(records: Records) -> Floats:
     freshness[is_step] = np.maximum(freshness[is_step], 0.2)
     is_short = np.bincount(records.template, records.tokens)[records.template] < _RECORD
     freshness[is_short & (count <= 20)] = np.maximum(freshness[is_short & (count <= 20)], 0.6)
+    if isinstance(records, Json):  # a member is as fresh as the record that it is in
+        freshness = 1 - records.inherited((1 - freshness) * records.is_entry, np.maximum)
     return freshness.astype(np.float32)
 
 
@@ -152,11 +183,21 @@ def _evidence(job: Job, records: Lines, reading: Reading) -> Floats:
     shares[records.line.searchsorted(reading.lines)] = reading.shares
     trust = 1 if job.outcome.failed else _DOUBT
     # In a short run there are few lines to share the evidence, and the other reasons see all of them.
-    worth = trust * _EVIDENCE * min(1, len(records.text) / 300_000 + P0)
+    worth = (
+        trust
+        * _EVIDENCE
+        * min(1, len(records.text) / K("sz", 300_000) + K("p0", 0.1))
+        * K("ev", 1)
+        * (K("bud", 1) if job.options.budget else 1)
+    )
     return np.asarray(worth * shares / records.tokens, np.float32)
 
 
-P0 = 0.1
+import os
+
+
+def K(n, d):
+    return float(os.environ.get(n, d))
 
 
 def _of_long_run(job: Job, records: LongRun) -> Floats:
@@ -164,9 +205,12 @@ def _of_long_run(job: Job, records: LongRun) -> Floats:
     reading = records.reading
     nodes = np.flatnonzero(records.says_failure)
     distinct = np.zeros(len(records), np.float32)
-    distinct[nodes] = reading.shares[nodes] ** 0.45 / (1 + ordinals(records.template[nodes])) ** 2
+    distinct[nodes] = reading.shares[nodes] ** K("bias", 0.45) / (1 + ordinals(records.template[nodes])) ** 2
     distinct /= max(float(distinct.sum()), 1e-9)
     around = np.convolve(distinct, [0.05, 0.1, 1, 0.15, 0.1, 0.05])[2:-3]
-    worth = _EVIDENCE * reading.shares + _FAILURES * around + 750 * reading.candidates.oddness
+    worth = _EVIDENCE * reading.shares + K("fa", _FAILURES) * around + K("odd", 750) * reading.candidates.oddness
+    distance = np.cumsum(records.says_failure[::-1])[::-1]
+    closing = records.says_failure / (1 + distance) ** K("cp", 1)
+    worth += K("cl", 0) * closing / max(float(closing.sum()), 1e-9)
     worth[-1] += 0.05 * _EVIDENCE
-    return np.asarray(worth / records.tokens, np.float32)
+    return np.asarray(worth * min(1, len(records.text) / K("lsz", 400_000)) / records.tokens, np.float32)

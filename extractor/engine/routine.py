@@ -9,7 +9,7 @@ from extractor.core.outcome import says_failure
 from extractor.core.output import Output
 from extractor.engine.arrays import Indexes, first_of_each, mixed, sizes_of
 from extractor.engine.readers.lines import Lines
-from extractor.engine.wording import LIBRARY, WIDTH, compiled, rule_of
+from extractor.engine.wording import WIDTH, rule_of
 
 # The sorts of routine, by the names that markers give them. Quoted source is dropped only when room is short.
 NEWS, FILLER, PASSED, FAILED, PROGRESS, FRAMES, REPEATED, ENCODED, SOURCE = range(9)
@@ -68,7 +68,9 @@ class _Run:
         self.lines_by_rule: dict[str, list[int]] = {}
         for index, rule in enumerate(self.rules):
             self.lines_by_rule.setdefault(rule, []).append(index)
-        counts = Counter(map(_SORTS.get, self.rules))
+        counts: Counter[int | None] = Counter()
+        for rule, indexes in self.lines_by_rule.items():  # a long line counts as several
+            counts[_SORTS.get(rule)] += sum(1 + len(lines[index]) // 200 for index in indexes)
         sorts = {rule: sort for rule, sort in _SORTS.items() if counts[sort] >= _MANY}
         if len(self._with("suite")) < _MANY_SUITES:  # each is then the verdict of a package
             sorts.pop("suite", None)
@@ -110,11 +112,11 @@ class _Run:
                 self._mark(start + 1, index - _NEAR, FILLER)
 
     def _deprecations(self) -> None:
-        """Notices about a library's own code, and those whose message was given before."""
+        """Notices whose message was given before."""
         seen: set[bytes] = set()
         for index in self._with("deprecation"):
-            place, _, message = self.lines[index].partition(b": ")
-            if message in seen or compiled(LIBRARY).search(place):
+            message = self.lines[index].partition(b": ")[2]
+            if message in seen:
                 self._mark(index, self._end_of_block(index), FILLER)
             seen.add(message)
 

@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
 
-from extractor.core.data import data_document, data_of
 from extractor.core.output import Output
 from extractor.engine import edges
 from extractor_verify import Span, merged

@@ -4,13 +4,10 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Set
-from functools import cache
 from itertools import chain, pairwise
 
 import numpy as np
 from ahocorasick_rs import BytesAhoCorasick
-from numpy.typing import NDArray
 
 from extractor.engine.arrays import Indexes
 

@@ -6,19 +6,22 @@ from functools import cached_property
 import numpy as np
 
 from extractor.core.job import Job
-from extractor.core.limits import FOLDED_FROM, LEAST_SAVING
+from extractor.core.limits import FOLDED_FROM
 from extractor.core.proposal import Proposal
 from extractor.engine import edges, fields, fold, routine
-from extractor.engine.arrays import Floats, Indexes, Mask, runs_of
+from extractor.engine.arrays import Floats, Indexes, Mask, first_of_each, marking, ordinals, runs_of
 from extractor.engine.overview import overview
 from extractor.engine.pack import MARKER_TOKENS, Offer, pack, pruned
 from extractor.engine.readers.lines import Lines
 from extractor.engine.readers.log import LongRun
-from extractor.engine.readers.table import ALIGNED, Table, delimiter_of
+from extractor.engine.readers.table import Table
 from extractor_verify import merged
 
 _BYTES_A_TOKEN = 8  # guess: with more, even folded text is over the limit
 _MOST_COMPARED = 1 << 19  # limit: bytes of an output in which routine lines are searched for an odd value
+_MOST_MENTIONS = 10  # guess
+_MOST_NESTED = 20_000  # limit: lines of a run in which suites are looked for
+_PAGE = 6000  # guess: tokens; a smaller page may well be fetched for its markup
 _NOTED = 4  # guess: lines of a cut whose marker says what it hides
 _TOTAL = rb"(?i)\W*(?:grand |sub)?(?:totals?|sum|average|mean)\b"
 
@@ -36,16 +39,53 @@ class TextPacker:
         is_listed = (sorts == routine.PASSED) | (sorts == routine.PROGRESS)
         if is_listed.sum() > 4 * fields.LEAST_CELLS and len(records.text) <= _MOST_COMPARED:
             sorts[is_listed & fields.is_odd(records)] = routine.NEWS
+        if routine.PROGRESS in sorts:
+            sorts[(sorts == routine.PROGRESS) & self._names_argument()] = routine.NEWS
+        if job.outcome.summary is None and is_listed.any():  # it shows how far the run got
+            sorts[np.flatnonzero(is_listed)[-1]] = routine.NEWS
+        sorts[self._heads_only_passed(sorts)] = routine.FILLER
         return sorts
+
+    def _heads_only_passed(self, sorts: Indexes) -> Mask:
+        """The names of suites in which every test passed."""
+        records = self.records
+        is_passed = sorts == routine.PASSED
+        if not is_passed.any() or len(records) > _MOST_NESTED:
+            return np.zeros(len(records), np.bool_)
+        is_heading = marking(len(records) + 1, records.parent)[:-1] & (records.indent > 0) & (sorts == routine.NEWS)
+        is_news = (sorts == routine.NEWS) & ~is_heading & ~records.is_blank | records.says_failure & ~is_passed
+        return records.gathered(is_passed, np.logical_or) & ~records.gathered(is_news, np.logical_or) & is_heading
+
+    def _names_argument(self) -> Mask:
+        """The few nodes that name something which the command names, such as a package that was to be installed."""
+        words = {word.encode() for word in re.findall(r"(?<= )[A-Za-z][\w.-]+", self.job.options.call.command[:300])}
+        text = self.records.text
+        mentions = [[found.start() for found in re.finditer(re.escape(word) + rb"\b", text)] for word in words]
+        return self.records.holding([offset for some in mentions if len(some) <= _MOST_MENTIONS for offset in some])
 
     @cached_property
     def is_routine(self) -> Mask:
-        return (self._sorts != routine.NEWS) & (self._sorts != routine.SOURCE) | self.records.is_markup
+        if self.job.output.tokens > min(self.job.limit.tidied, _PAGE) and self.job.syntax == "html":
+            return self.records.is_markup
+        is_routine: Mask = (self._sorts != routine.NEWS) & (self._sorts != routine.SOURCE)
+        return is_routine
 
     @cached_property
     def is_detail(self) -> Mask:
         """What goes before any record does."""
-        return (self._sorts == routine.SOURCE) | self.records.is_context
+        is_detail: Mask = (self._sorts == routine.SOURCE) | self.records.is_context
+        if "broken" in self.job.outcome.verdicts and not isinstance(self.records, LongRun):
+            is_detail |= self._further_warnings()
+        return is_detail
+
+    def _further_warnings(self) -> Mask:
+        """Beside a broken build, the warnings whose message was given twice already."""
+        records = self.records
+        is_warning = records.holding([found.start() for found in re.finditer(rb"(?i:warning)\b", records.text)])
+        nodes = np.flatnonzero(is_warning & ~records.says_failure)
+        further = nodes[ordinals(first_of_each(records.ending[nodes])) >= 2]
+        is_further = records.inherited(marking(len(records), further), np.logical_or)
+        return is_further & ~records.gathered(records.says_failure, np.logical_or) & ~self._is_pinned
 
     def thinner(self, kept: Mask, room: int) -> Mask:
         """The same records with less of each."""
@@ -90,7 +130,9 @@ class TextPacker:
         notes = _Notes(self, kept, is_selection)
         proposal = Proposal(spans, notes.of_lines, is_selection=is_selection)
         proposal = proposal._replace(is_overview=is_selection and job.syntax == "table")
-        return self._folded(proposal) if records.tokens[kept].sum() >= FOLDED_FROM else proposal
+        if records.tokens[kept].sum() < FOLDED_FROM or isinstance(records, LongRun):
+            return proposal
+        return fold.folded(job, proposal)
 
     def _bridged(self, kept: Mask) -> Mask:
         """With the lines whose marker would cost more than they do."""
@@ -104,19 +146,6 @@ class TextPacker:
         for first, end in zip(firsts[is_cheap].tolist(), beyond[is_cheap].tolist(), strict=True):
             kept[first:end] = True
         return kept
-
-    def _folded(self, proposal: Proposal) -> Proposal:
-        """A file may be edited next, and a failure's lines are searched for and compared, so these stay exact."""
-        job = self.job
-        is_blame = job.syntax == "source" and "blame" in job.options.call.command
-        is_list = job.syntax == "table" or (job.syntax == "lines" and self.records.is_list) or is_blame
-        if not is_list or not job.options.markers or (job.options.call.reads and not is_blame):
-            return proposal
-        delimiter = delimiter_of(job.output) if job.syntax == "table" else None
-        spans = fold.folded(job.output, proposal.spans, None if delimiter == ALIGNED else delimiter)
-        before, after = (sum(end - start for start, end in some) for some in (proposal.spans, spans))
-        is_worth_it = after < (1 - 1.5 * LEAST_SAVING) * before
-        return proposal._replace(spans=spans, is_folded=True) if is_worth_it else proposal
 
 
 def has_little_news(job: Job) -> bool:
@@ -184,7 +213,11 @@ def _overview_of(table: Table, header: int, end: int) -> str:
             is_row[node] = False
     rows = np.flatnonzero(is_row)
     is_unbroken = len(rows) and rows[-1] - rows[0] + 1 == len(rows) and len(rows) >= end - header - 8
-    if not is_unbroken or table.is_piece.any() or re.search(rb"(?i)\n\W*(?:grand |sub)?total\b", table.text[table.starts[rows[0]] - 1 : table.ends[rows[-1]]]):
+    if (
+        not is_unbroken
+        or table.is_piece.any()
+        or re.search(rb"(?i)\n\W*(?:grand |sub)?total\b", table.text[table.starts[rows[0]] - 1 : table.ends[rows[-1]]])
+    ):
         return ""
     first = nodes.searchsorted(rows[0])
 

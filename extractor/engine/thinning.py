@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from extractor.core.outcome import STATE_KEY
-from extractor.engine.arrays import Indexes, Mask, first_of_each, mixed, sizes_of, span_keys
+from extractor.engine import fields
+from extractor.engine.arrays import Indexes, Mask, mixed
 from extractor.engine.readers.json import Json
 
 LEAST_OBJECTS = 4  # guess: fewer objects at one place are not worth thinning
@@ -15,7 +16,9 @@ _MOSTLY_EMPTY = 0.8  # guess: in a member that is filled more often, an empty va
 _LEAST_TWIN = 14  # guess: bytes of a value that is worth a note that it equals another
 _LEAST_BLOB = 200  # guess: bytes
 _LEAST_VECTOR = 64  # guess: numbers
-_FORMATTING = re.compile(rb"(?i).*(?:format|styles?|colou?rs?|font|padding|borders?|icons?|avatars?(?:_?urls)?)|_?links")
+_FORMATTING = re.compile(
+    rb"(?i).*(?:format|styles?|colou?rs?|font|padding|borders?|icons?|avatars?(?:_?urls)?)|_?links"
+)
 _BOOKKEEPING = re.compile(rb"(?i)(?:@odata\.)?etag|node_id|gravatar_id|integrity|thumbnails?")
 _VECTOR = re.compile(rb"(?i).*(?:embeddings?|vectors?|coordinates)")
 _LINK = re.compile(rb'"(?:https?:|/\w+\\?/)\S*"')
@@ -42,7 +45,8 @@ class Thinning:
         is_routine = np.zeros(len(tree), np.bool_)
         is_routine[list(self._routine_places())] = True
         is_routine = is_routine[tree.template] | self._usually_empty() | self._blobs()
-        return tree.inherited(is_routine, np.logical_or)
+        is_rare = fields.is_rare_member(tree) & ~is_routine & ~tree.is_container & (tree.first_byte == ord('"'))
+        return tree.inherited(is_routine, np.logical_or) & ~tree.with_headings(is_rare)
 
     def _routine_places(self) -> Iterator[int]:
         tree = self.tree
@@ -107,7 +111,9 @@ class Thinning:
         changes = np.bincount(tree.template, values != values[tree.template])
         digests = np.zeros(len(tree), np.uint64)
         np.add.at(digests, tree.template, mixed(values, tree.parent, values))
-        is_bulky = np.bincount(tree.template, tree.value_ends - tree.value_starts) >= _LEAST_TWIN * self.counts[: len(changes)]
+        is_bulky = (
+            np.bincount(tree.template, tree.value_ends - tree.value_starts) >= _LEAST_TWIN * self.counts[: len(changes)]
+        )
         folds: dict[int, bytes] = {}
         twins: dict[int, bytes] = {}
         covered = 0  # the end of the last value that is folded whole

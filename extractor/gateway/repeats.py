@@ -11,14 +11,14 @@ from typing import NamedTuple
 from extractor.agents.apis.conversation import Text
 from extractor.core.job import Job
 from extractor.core.outcome import failed_tests
-from extractor.core.proposal import Proposal
+from extractor.core.proposal import Note, Proposal
 from extractor.core.structure import document
 from extractor.core.tokens import estimate
+from extractor.engine import cost
 from extractor.gateway import lines
 from extractor.gateway.decisions import Pointer
 from extractor.gateway.history import Target, is_file
 from extractor.gateway.lines import Run, View
-from extractor.kinds.keep import Note, cost
 from extractor_verify import Span, merged
 
 _MARKER = 28  # fitted: tokens of a marker with its note, and a margin for having to look elsewhere

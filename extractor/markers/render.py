@@ -73,11 +73,13 @@ class _Renderer:
     def _lines(self) -> bytes:
         output = self.output
         parts = []
+        is_exact = False  # whether the reader has all of the last line
         following = shown = whole_size = 0
         for lines, spans in _stretches(output, self.proposal.spans):
             if lines.start > following:
                 parts.append(self._cut(range(following, lines.start)))
-            parts.append(self._stretch(lines, spans, has_line_above=lines.start == following > 0))
+            parts.append(self._stretch(lines, spans, is_below_exact=lines.start == following and is_exact))
+            is_exact = parts[-1].count(ELLIPSIS) == sum(output.text.count(ELLIPSIS, *span) for span in spans)
             following = lines.stop
             shown += len(lines)
             whole_size += output.starts.item(lines.stop) - output.starts.item(lines.start)
@@ -87,7 +89,7 @@ class _Renderer:
         counts_lines = self.is_folded or not is_mostly_within_lines
         return b"".join([*parts, self._marker(self._closing(shown if counts_lines else None))])
 
-    def _stretch(self, lines: range, spans: list[Span], has_line_above: bool) -> bytes:
+    def _stretch(self, lines: range, spans: list[Span], is_below_exact: bool) -> bytes:
         """Some whole lines, or one line that was cut within."""
         output = self.output
         start, end = output.starts.item(lines.start), output.starts.item(lines.stop)
@@ -99,13 +101,10 @@ class _Renderer:
         line = output.line(lines.start)
         inside = in_json.spans_within(spans, (start, start + len(line)))
         folded = _joined(line, inside, SIGN)
-        if self.proposal.is_folded and has_line_above and reads_back(self._above(lines.start), folded, line):
+        if self.proposal.is_folded and is_below_exact and reads_back(output.line(lines.start - 1), folded, line):
             self.is_folded = True
             return folded + self._line_end(lines.start)
         return self._with_notes(line, inside, start) + self._line_end(lines.start)
-
-    def _above(self, index: int) -> bytes:
-        return self.output.line(index - 1)
 
     def _line_end(self, index: int) -> bytes:
         end = self.output.data_starts.item(index + 1)

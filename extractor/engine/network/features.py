@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from extractor.core.output import Output
 from extractor.core.tokens import estimate_spans
-from extractor.engine.network import traits
 from extractor.engine.arrays import Floats, Indexes, Mask, last_marked, next_marked
+from extractor.engine.network import traits
 from extractor.engine.network.survey import CUES, Candidates
 
 Rows = list[NDArray[Any]]

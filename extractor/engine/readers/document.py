@@ -28,12 +28,11 @@ class Source(Lines):
 
     @cached_property
     def depth(self) -> Indexes:
-        indent, is_blank = self._indentation
-        depth = TEXT + 4 + indent
+        depth = TEXT + 4 + self.indent
         first = self.view[self._text_starts]
         # A closing bracket or a comment heads nothing, however little it is indented.
         depth[np.isin(first, list(b")]}"))] += 1
-        depth[is_blank | self.is_piece] = DEEPEST
+        depth[self.is_blank | self.is_piece] = DEEPEST
         self._mark_titles(depth)
         return depth
 
@@ -43,7 +42,7 @@ class Source(Lines):
     @cached_property
     def is_definition(self) -> Mask:
         """Which lines open a definition or a section."""
-        has_body = self.gathered(~self._indentation[1] * 1, np.add) > 1
+        has_body = self.gathered(~self.is_blank * 1, np.add) > 1
         is_definition = np.zeros(len(self), np.bool_)
         pattern = re.compile(_DEFINITION)
         for node in np.flatnonzero(has_body & (super().level <= 3)).tolist():
@@ -70,9 +69,8 @@ class Source(Lines):
 
 class Prose(Source):
     def _mark_titles(self, depth: Indexes) -> None:
-        indent, is_blank = self._indentation
         is_text = depth < DEEPEST
-        depth[is_text] = (TEXT + 4 + 2 * indent + self._continues_paragraph(is_blank))[is_text]
+        depth[is_text] = (TEXT + 4 + 2 * self.indent + self._continues_paragraph())[is_text]
         for title in re.finditer(_TITLE, b"\n" + self.text):
             rank = len(title[1]) if title[1] else b"=-~^".index(title[2]) + 1
             depth[self.starts.searchsorted(title.start())] = rank

@@ -94,7 +94,9 @@ class Json(Records):
     def cells(self) -> Cells | None:
         nodes = np.flatnonzero(~self.is_container)
         quotes = self.first_byte[nodes] == ord('"')
-        return cells_of(nodes, mixed(self.template[nodes]), self.value_starts[nodes] + quotes, self.ends[nodes] - quotes)
+        return cells_of(
+            nodes, mixed(self.template[nodes]), self.value_starts[nodes] + quotes, self.ends[nodes] - quotes
+        )
 
     @cached_property
     def tokens(self) -> Floats:

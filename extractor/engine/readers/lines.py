@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from extractor.core.output import Output, line_starts
+from extractor.core.output import Output, line_starts, per_output
 from extractor.engine import edges
 from extractor.engine.arrays import (
     PADDING,
@@ -41,9 +41,20 @@ _WIDEST_MARGIN = 64  # limit: bytes
 _LONGEST_PARAGRAPH = 150  # guess: lines; a longer one is not a record
 _SEPARATORS = byte_table(b" \t\n,;|=")
 _LETTERS = byte_table(bytes(range(65, 91)) + bytes(range(97, 123)))
-_ALL_BUT_SIGNS = bytes(set(range(256)) - set(b"\n!\"#$%&()*+,:;<=>?@[]{|}"))
+_ALL_BUT_SIGNS = bytes(set(range(256)) - set(b'\n!"#$%&()*+,:;<=>?@[]{|}'))
 _PATH = rb"[\w.@~\])-]/[\w.@\[(-]\S*(?: \S+)?$|^[^\s:]+\.\w+[:(-]\d|^ +\d+:\d+ "
 _MOST_CELLS = 24  # guess: of a line, that are told apart by their position
+
+
+def is_list(output: Output) -> bool:
+    """Whether many lines name a file, as those of a listing, a search or a linter do."""
+    return _share_of_paths(output) > 0.5
+
+
+@per_output
+def _share_of_paths(output: Output) -> float:
+    sample = [line for line in sample_of(output) if line][::4]
+    return sum(bool(re.search(_PATH, line)) for line in sample) / max(len(sample), 1)
 
 
 class Lines(Records):
@@ -82,23 +93,32 @@ class Lines(Records):
 
     @cached_property
     def depth(self) -> Indexes:
-        indent, is_blank = self._indentation
-        depth = TEXT + 2 * indent + self._continues_paragraph(is_blank)
-        depth[self.starts_with_place & (indent == 0)] = PLACE
+        depth = TEXT + 2 * self.indent + self._continues_paragraph()
+        depth[self.starts_with_place & (self.indent == 0)] = PLACE
         self._mark_titles(depth)
-        depth[is_blank | self.is_piece] = DEEPEST
+        depth[self.is_blank | self.is_piece] = DEEPEST
         return depth
+
+    @property
+    def is_title(self) -> Mask:
+        is_title: Mask = self.depth <= REPORT
+        return is_title
 
     def _mark_titles(self, depth: Indexes) -> None:
         for title in _TITLES.finditer(b"\n" + self.text):
             depth[self.starts.searchsorted(title.start())] = SECTION if title[1] else REPORT
 
     @cached_property
-    def _indentation(self) -> tuple[Indexes, Mask]:
-        """The columns before each line's text, and which lines have no text."""
-        starts, indent = self._skipped_margins
+    def indent(self) -> Indexes:
+        """The columns before each line's text. The dash of a list's item counts as one."""
+        starts, columns = self._skipped_margins
         is_item = (self.view[starts] == ord("-")) & (self.view[starts + 1] == ord(" "))
-        return indent + is_item, self.view[starts] == 10
+        return np.asarray(columns + is_item, np.intp)
+
+    @cached_property
+    def is_blank(self) -> Mask:
+        is_blank: Mask = self.view[self._text_starts] == 10
+        return is_blank
 
     @property
     def _text_starts(self) -> Indexes:
@@ -128,8 +148,8 @@ class Lines(Records):
         length = prefix.rfind(b" ") + 1 if prefix.strip(b" |-") else 0
         return self.starts + length
 
-    def _continues_paragraph(self, is_blank: Mask) -> Mask:
-        opens = np.append(True, is_blank[:-1]) & ~is_blank
+    def _continues_paragraph(self) -> Mask:
+        opens = np.append(True, self.is_blank[:-1]) & ~self.is_blank
         paragraph = opens.cumsum()
         is_record = np.bincount(paragraph)[paragraph] <= _LONGEST_PARAGRAPH
         continues: Mask = ~(opens & is_record)
@@ -161,18 +181,8 @@ class Lines(Records):
         return marking(len(self), nodes[spaces[spaces.searchsorted(self.starts[nodes])] > self._places])
 
     @cached_property
-    def _share_of_paths(self) -> float:
-        sample = [line for line in sample_of(self.output) if line][::4]
-        return sum(bool(re.search(_PATH, line)) for line in sample) / max(len(sample), 1)
-
-    @property
-    def is_list(self) -> bool:
-        """Whether many lines name a file, as those of a listing, a search or a linter do."""
-        return self._share_of_paths > 0.5
-
-    @cached_property
     def file(self) -> Indexes | None:
-        if self._share_of_paths < 0.7:
+        if _share_of_paths(self.output) < 0.7:
             return None
         ends = self.starts.copy()
         slashes = offsets_of(self.text, b"/")

@@ -6,9 +6,9 @@ import numpy as np
 
 from extractor.core.output import Output
 from extractor.core.tokens import estimate
-from extractor.engine.arrays import Floats, Indexes, Keys, Mask, first_of_each, mixed, span_keys, words_at
+from extractor.engine.arrays import Floats, Indexes, Keys, Mask, first_of_each
 from extractor.engine.network import Reading
-from extractor.engine.readers.lines import DEEPEST, REPORT, TEXT, Lines
+from extractor.engine.readers.lines import REPORT, TEXT, Lines
 from extractor.engine.records import Cells, Records
 
 _REACH = 40  # guess: lines within which an indented line belongs to one above
@@ -55,10 +55,6 @@ class LongRun(Lines):
     @cached_property
     def says_failure(self) -> Mask:
         return self.reading.alarming
-
-    @property
-    def is_list(self) -> bool:
-        return False
 
     @cached_property
     def cells(self) -> Cells | None:

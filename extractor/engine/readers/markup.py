@@ -10,10 +10,11 @@ from extractor.engine.arrays import Indexes, Mask, last_marked, offsets_of
 from extractor.engine.readers.lines import DEEPEST, Lines
 
 _REACH = 1000  # guess: bytes in which the first tag stands
+_TEXT = 7  # the depth of all that is no heading
 _OPENS = rb"(?:\A|\n)\s*<(?:\?xml|!|[A-Za-z][\w:-]*[\s>])"
 _HTML = rb"(?i)<(?:!doctype html|html|body|div|head)\b"
 _HIDDEN = rb"(?is)<(script|style|svg)\b[^<]*+(?:<(?!/\1)[^<]*+)*+|<!--[^>]*+"
-_SHOWN = rb"(?i)<(?:h([1-6])|input|select|textarea|button|form|label)\b"
+_SHOWN = rb"(?i)<(?:h([1-6])|input|select|textarea|form)\b"
 
 
 def is_markup(output: Output) -> bool:
@@ -71,7 +72,7 @@ class Html(Lines):
         closes = np.diff(closed, prepend=0) > 0
         in_tag = opens[last_marked(opens | closes)]
         is_hidden = self.touching([block.span() for block in re.finditer(_HIDDEN, self.text)])
-        is_text: Mask = ~in_tag & ~is_hidden & (self.view[self.starts] != 10) & ~self._indentation[1]
+        is_text: Mask = ~in_tag & ~is_hidden & (self.view[self.starts] != 10) & ~self.is_blank
         return is_text
 
     @cached_property
@@ -84,7 +85,12 @@ class Html(Lines):
     @cached_property
     def depth(self) -> Indexes:
         nodes, ranks = self._shown_tags
-        depth = np.full(len(self), 7)
+        depth = np.full(len(self), _TEXT)
         texts = np.append(np.flatnonzero(self._is_text), len(self) - 1)
         depth[texts[texts.searchsorted(nodes[ranks > 0])]] = ranks[ranks > 0]
         return depth
+
+    @cached_property
+    def level(self) -> Indexes:
+        """Headings come before any other text."""
+        return np.where(self.depth < _TEXT, self.depth, _TEXT + super().level)

@@ -36,6 +36,7 @@ _CODE = r"""
       | [$@*]?[A-Za-z_][\w.:\[\]'\">$-]*+(?:,\ \w+)*(?:[\ \t]+[-+|:*?]?=[\ \t]|=\S*$|=[\"'$]|\(.*\);?$)
       | [.\#][^{\n]*+\{\ ?[\w-]+: | [^\#\n]++(?<=[\ ,]\ )\#\ | (?:[^/\n]++/){1,3}?(?<=\ /)/\ )
 """
+_DEFINES = r"[\d\ \t]*+(?:\w+\ ){0,2}(?:def|class|import|fn|func|function|return|CREATE|\#include)\ "
 _CODE_END = r".*+(?:(?<=[{}(\[,;\\])|(?<=\):)|(?<=[a-z]>)|(?<=&&|\|\||\ \+))"
 _SETTING = r"[\ \t]*+(?![\da-f]{6})(?:(?:-\ +)?[\w.\"'/$-]++:(?:\ |$)|-\ \S+$)"
 _HEADING = r"\#{2,6}\ \S|\ *```|\.\.\ [\w:-]+::|=head\d|=item|\ *>>>\ |(?:={4,}|-{4,}|~{4,}|\^{4,})$"
@@ -59,7 +60,10 @@ def file_kind(output: Output, call: Call) -> FileKind | None:
     ends_as_run = summary is not None and len(output) - summary <= _OPENING
     if ends_as_run and not is_lenient and not call.reads:
         return None
-    return _kind_of_lines(sample_of(output), call, is_lenient)
+    kind = _kind_of_lines(sample_of(output), call, is_lenient)
+    if kind == "source" and has_run and not call.reads:  # programs print settings and plans that look like code
+        return kind if _line(_DEFINES).search(b"\n" + b"\n".join(sample_of(output))) else None
+    return kind
 
 
 def is_numbered(lines: list[bytes]) -> bool:

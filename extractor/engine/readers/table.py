@@ -17,6 +17,7 @@ ALIGNED = b"  "
 _DELIMITERS = b"\t", b"|", "│".encode(), b";", b","
 _QUOTED = rb'"[^"\n]*+"'
 _RULE = rb"\n[ |+:]{0,3}(?:-{3}|={3}|\xe2\x94\x9c|\+\+\+-)[-=+|: \xe2\x94\x80-\xbf]*+(?=\n)"
+_NO_NAME = rb"^\d+\b(?! ?[a-zA-Z%])|\d\d[:/.-]\d|[={]|\w\($|0x|\": "
 _STEADY = 0.75  # guess: the share of lines that have the same number of cells
 _LEAST_ROWS = 5  # guess
 
@@ -41,8 +42,7 @@ def delimiter_of(output: Output) -> bytes | None:
 
 def _is_header(cells: list[bytes]) -> bool:
     names = [cell.strip() for cell in cells if cell.strip()]
-    are_short = all(len(name) < 60 and not name.endswith(b"{") for name in names)
-    return len(cells) > 1 and are_short and sum(bool(re.search(rb"\d\d|^\d|[=/]\w.*[=/]", name)) for name in names) < 1
+    return len(names) > 1 and all(len(name) < 60 and not re.search(_NO_NAME, name) for name in names)
 
 
 class Table(Lines):
