@@ -1,6 +1,5 @@
 """The only table of sizes. Each is a ceiling, never a target to fill. Sizes are in tokens unless they say otherwise."""
 
-import os
 from typing import NamedTuple
 
 from extractor.core.call import Call
@@ -26,7 +25,7 @@ class Limit(NamedTuple):
 
 
 # A wrong selection costs the reader a turn and a second reading, so it pays only when it halves the size.
-_USUAL = Limit(TRIGGER, int(os.environ.get("tid", 6000)), int(os.environ.get("sel", 2500)))
+_USUAL = Limit(TRIGGER, 6000, 2500)
 _NO_PIPE = Limit(TRIGGER, CEILING, 6000)  # the agent can't narrow a tool's result, and often needs every record
 _NO_WAY_BACK = Limit(TRIGGER, CEILING, CEILING)
 _BESIDE_A_READ = Limit(TRIGGER, 12_000, 6000)  # guess: room for a file and a run

@@ -43,6 +43,7 @@ ALARMS = (b"Error: ", b"ERROR", b"FATAL", b"FAILED", b"Exception: ", b"error: ")
 _CLOSING_LINES = 20  # guess: how far from the end a summary still closes the output
 _LAST_LINES = 3  # guess: and how far one still ends it, which a quotation in a document hardly does
 _MOST_FAILURES = 4  # guess: failed summaries that are kept, when one command runs several suites
+_FIRST_STEP = 8000  # guess: bytes within which a CI job starts its first step
 _WIDTH = 300  # limit: bytes of a line that are read
 _BLOCK_BYTES, _BLOCK_LINES = 1 << 20, 1 << 15  # limit: what is searched at once
 # Every verdict holds one of these. With up to 64, the search runs on vector instructions.
@@ -102,7 +103,7 @@ class Outcome(NamedTuple):
     summary: int | None  # the last line of one
     own: range  # the lines that this summary speaks for: those since its tool began
     is_final: bool  # its last lines say that tests, a build or a CI job failed, so it is a run whatever it prints
-    is_ci_job: bool  # a CI system says that it failed
+    is_ci_job: bool  # it is the log of a job in a CI system
 
 
 @per_output
@@ -124,6 +125,7 @@ def outcome_of(output: Output) -> Outcome:
     passed = closed and not failed and bool({"counts", "built"} & last.keys())
     is_final = any(_ends_run(output, sort, line) for sort, line in last.items())
     is_ci_job = "status" in last and _is_from_ci(output.line(last["status"]))
+    is_ci_job = is_ci_job or any(system.steps and system.steps in output.data[:_FIRST_STEP] for system in SYSTEMS)
     return Outcome(verdicts, failed, passed, summary, own, is_final, is_ci_job)
 
 

@@ -80,12 +80,6 @@ class Output:
         """The spans of whole lines."""
         return merged((self._edges[index], self._edges[index + 1]) for index in lines)
 
-    def locate_all(self, spans: list[Span]) -> list[Span]:
-        """The spans of `data` that show these spans of `text`."""
-        if self.data is self.text:
-            return merged(spans)
-        return merged(piece for span in spans for piece in self.locate(span))
-
     def locate(self, span: Span) -> list[Span]:
         """The spans of `data` that show a span of `text`. A kept line end gets its CR back."""
         if len(self.data) == len(self.text):
@@ -93,16 +87,19 @@ class Output:
         start, end = span
         lines = slice(self.line_at(start), self.line_at(end - 1) + 2)
         shown, received = self.starts[lines].tolist(), self.data_starts[lines].tolist()
-        pieces: list[Span] = []
+        if (start, end) == (shown[0], shown[-1]):  # mostly, colours are all the noise that there is
+            pieces = [(low, high) for low, high in shown_spans(self.data, received[0], received[-1]) if low < high]
+            plain = b"".join([self.data[low:high] for low, high in pieces])
+            if plain.replace(b"\r\n", b"\n") == self.text[start:end]:
+                return pieces
+        pieces = []
         for (first, last), (origin, limit) in zip(pairwise(shown), pairwise(received), strict=True):
             hidden = limit - origin - (last - first)
-            plain = not hidden or (hidden == 1 and self.data.endswith(b"\r\n", origin, limit))
-            if not plain or first < start or end < last:
-                pieces += self._locate_in((first, last), (origin, limit), span)
-            elif pieces and pieces[-1][1] == origin:
-                pieces[-1] = pieces[-1][0], limit
-            else:
+            is_plain = not hidden or (hidden == 1 and self.data.endswith(b"\r\n", origin, limit))
+            if is_plain and start <= first and last <= end:
                 pieces.append((origin, limit))
+            else:
+                pieces += self._locate_in((first, last), (origin, limit), span)
         return merged(pieces)
 
     def _locate_in(self, shown: Span, received: Span, wanted: Span) -> Iterator[Span]:

@@ -41,8 +41,9 @@ __all__ = ["after_filter", "closed", "cost", "propose", "syntax_of"]
 
 Packer = TextPacker | JsonPacker
 
-_LONG_RUN = 400_000  # guess: bytes
+_LONG_RUN, _LONG_LOG = 400_000, 100_000  # guess: bytes of a command's output, and of a log that comes with none
 _MOST_NAMED = 6000  # guess: tokens of the records that a goal names
+_WITH_DETAILS = 2.5  # guess: the size of a failure's report, as a multiple of the lines that state it
 _TRIES = 4  # guess: selections made in search of one that fits
 _NAMED = 0.3  # guess: the match from which a record is one that the goal names
 _IN_A_BUDGET = 1e-3  # guess: the priority that is still worth keeping when the caller has given room
@@ -193,7 +194,7 @@ def _selected(job: Job, packer: Packer, matches: Matches) -> Proposal:
     room = job.limit.selected
     if job.outcome.failed:  # every failure is shown, while there is room
         failures = packer.records.with_headings(rank.failures(job, packer.records) >= 7)
-        room = max(room, min(job.limit.tidied, int(packer.records.tokens[failures].sum() * rank.K("fr", 2.5))))
+        room = max(room, min(job.limit.tidied, int(packer.records.tokens[failures].sum() * _WITH_DETAILS)))
     if job.syntax == "table" and not job.options.budget and job.options.call.is_shell:
         room = min(room, FOR_OVERVIEW)
     if job.syntax == "diff" and not job.options.budget:
@@ -219,11 +220,13 @@ def _fitted(job: Job, packer: Packer, priority: Floats, room: int) -> Proposal:
 
 def _is_long_run(job: Job) -> bool:
     """Whether the output is a CI job's log, or another failed run that is too long to be read line by line."""
-    if not job.outcome.failed or job.output.tokens <= job.limit.tidied:
+    output = job.output
+    if output.tokens <= job.limit.tidied:
         return False
-    return (job.outcome.is_ci_job and rank.K("ci", 1) > 0) or (
-        len(job.output.text) > _LONG_RUN and not has_little_news(job)
-    )
+    if job.outcome.is_ci_job:
+        return True
+    is_long = len(output.text) > (_LONG_RUN if job.options.call.command else _LONG_LOG)
+    return job.outcome.failed and is_long and not has_little_news(job)
 
 
 def _of_long_run(job: Job) -> Proposal:

@@ -20,11 +20,19 @@ from extractor.engine.records import Records
 
 # The priority of the best node for each reason.
 _WANTED, _HINTED = 300, 60  # guess: a match of the goal, and of the conversation's words
-_FAILURE, _RARE, _EXTREME, _END, _OUTLINE = 40, 30, 20, 40, 7  # guess
+_FAILURE, _END, _RARE, _OUTLINE, _EXTREME, _OWN_PLACE = 40, 40, 30, 25, 20, 20  # guess
 _FURTHER_FAILURE = 8  # guess: another failure with the same message
 _EVIDENCE = 250_000  # fitted: what all of a failed run's evidence is worth
 _FAILURES = 50_000  # fitted: and all its distinct failures
-_DOUBT = 0.1  # guess: the trust in the network if the output does not say that it failed
+_ODDITY = 750  # fitted: and the one unusual line in a monotonous stretch
+_BIAS = 0.45  # fitted: from 0 to 1, how far the network weighs the distinct failures
+_AROUND = 0.05, 0.1, 1, 0.15, 0.1, 0.05  # fitted: for the lines from two above a failure to three below
+_LONG = 400_000  # fitted: bytes of a run whose evidence has its full worth
+_ODDITY = 750  # fitted: and the one unusual line in a monotonous stretch
+_BIAS = 0.45  # fitted: from 0 to 1, how far the network weighs the distinct failures
+_AROUND = 0.05, 0.1, 1, 0.15, 0.1, 0.05  # fitted: for the lines from two above a failure to three below
+_LONG = 400_000  # fitted: bytes of a run whose evidence has its full worth
+_DOUBT = 0.155  # guess: the trust in the network if the output does not say that it failed
 _RECORD = 120  # guess: tokens; a larger record gets less of the priority of a node in it
 _FOREIGN = 0.2  # guess: the priority that is left to others' code
 _FOREIGN_PATHS = "node_modules/ .git/ site-packages/ __pycache__ .lock lock.json lock.yaml .min.js go.sum .venv/ /usr/"
@@ -84,7 +92,7 @@ def failures(job: Job, records: Records) -> Floats:
         return priority
     copies = ordinals(records.template[nodes])
     messages = ordinals(first_of_each(records.ending[nodes])) if isinstance(records, Lines) else copies
-    further = _FURTHER_FAILURE / (1 + copies / (K("cop", 4) if job.outcome.failed else 30))
+    further = _FURTHER_FAILURE / (1 + copies / (4 if job.outcome.failed else 30))
     priority[nodes] = np.maximum(_FAILURE / (1 + messages), further)
     if not job.outcome.failed:  # it may be a list of things that only mention failure
         priority /= 1 + len(nodes) / 100
@@ -104,7 +112,7 @@ def _own_places(records: Records, is_passed_over: Mask) -> Floats:
     """The priority of each distinct place that a failed run names in the user's own code."""
     priority = np.zeros(len(records), np.float32)
     nodes = np.flatnonzero(records.is_place & ~is_passed_over)
-    priority[nodes] = K("pl", 20) / (1 + ordinals(records.template[nodes]) / 4) / (1 + len(nodes) / 50)
+    priority[nodes] = _OWN_PLACE / (1 + ordinals(records.template[nodes]) / 4) / (1 + len(nodes) / 50)
     return priority
 
 
@@ -133,8 +141,8 @@ def _picture(job: Job, records: Records, is_routine: Mask) -> Floats:
     freshness = _freshness(records)
     before = np.empty(len(records), np.float32)
     before[order] = np.cumsum((records.tokens * ((freshness > 0.3) & ~is_routine & ~records.is_context))[order])
-    priority = (K("base", 0.5) + K("out", 25) / (1 + K("steep", 20) * before / room)) * freshness
-    priority[records.level > records.level.min() + 1] *= K("lv", 0.7)
+    priority = (0.5 + _OUTLINE / (1 + 20 * before / room)) * freshness
+    priority[records.level > records.level.min() + 1] *= 0.7
     if isinstance(records, Json):
         priority[records.is_container & (records.children > 0) & ~(records.has_key & records.is_entry)] = 0
         return np.asarray(priority, np.float32)
@@ -181,36 +189,26 @@ def _evidence(job: Job, records: Lines, reading: Reading) -> Floats:
     """What the network adds. A long line's share goes to its first piece."""
     shares = np.zeros(len(records), np.float32)
     shares[records.line.searchsorted(reading.lines)] = reading.shares
-    trust = 1 if job.outcome.failed else _DOUBT
-    # In a short run there are few lines to share the evidence, and the other reasons see all of them.
-    worth = (
-        trust
-        * _EVIDENCE
-        * min(1, len(records.text) / K("sz", 300_000) + K("p0", 0.1))
-        * K("ev", 1)
-        * (K("bud", 1) if job.options.budget else 1)
-    )
-    return np.asarray(worth * shares / records.tokens, np.float32)
-
-
-import os
-
-
-def K(n, d):
-    return float(os.environ.get(n, d))
+    worth = _EVIDENCE * _weight_of_evidence(job) * shares
+    if not job.options.call.command:  # a log that comes with no command is most like those that it was fitted to
+        worth *= 3
+    return np.asarray(worth / records.tokens, np.float32)
 
 
 def _of_long_run(job: Job, records: LongRun) -> Floats:
-    """The network's evidence, and enough for each distinct failure that none is crowded out."""
+    """The network's evidence, the true end, and enough for each distinct failure that none is crowded out."""
     reading = records.reading
     nodes = np.flatnonzero(records.says_failure)
     distinct = np.zeros(len(records), np.float32)
-    distinct[nodes] = reading.shares[nodes] ** K("bias", 0.45) / (1 + ordinals(records.template[nodes])) ** 2
+    distinct[nodes] = reading.shares[nodes] ** _BIAS / (1 + ordinals(records.template[nodes])) ** 2
     distinct /= max(float(distinct.sum()), 1e-9)
-    around = np.convolve(distinct, [0.05, 0.1, 1, 0.15, 0.1, 0.05])[2:-3]
-    worth = _EVIDENCE * reading.shares + K("fa", _FAILURES) * around + K("odd", 750) * reading.candidates.oddness
-    distance = np.cumsum(records.says_failure[::-1])[::-1]
-    closing = records.says_failure / (1 + distance) ** K("cp", 1)
-    worth += K("cl", 0) * closing / max(float(closing.sum()), 1e-9)
-    worth[-1] += 0.05 * _EVIDENCE
-    return np.asarray(worth * min(1, len(records.text) / K("lsz", 400_000)) / records.tokens, np.float32)
+    around = np.convolve(distinct, _AROUND)[2:-3]
+    worth = _EVIDENCE * reading.shares + _FAILURES * around + _ODDITY * reading.candidates.oddness
+    worth[-1] += _FAILURES / 4
+    return np.asarray(worth * _weight_of_evidence(job) / records.tokens, np.float32)
+
+
+def _weight_of_evidence(job: Job) -> float:
+    """A short run is worth fewer tokens than a long one. The network points somewhere even if nothing failed."""
+    by_size = min(1, 0.05 + len(job.output.text) / _LONG)
+    return by_size if job.outcome.failed else by_size * _DOUBT

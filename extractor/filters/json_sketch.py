@@ -18,6 +18,7 @@ from extractor.engine.readers.json import Json
 _MOST_STATES = 7  # guess: distinct values that are all listed
 _SAMPLE = 300  # limit: values of one key that are looked at
 _MOST_KEYS = 400  # limit
+_MOST_SPARSE = 25  # guess: an object with more keys that are seldom there is a map
 _TEXT = 300  # guess: bytes of a string whose lines are shown
 _DETAILS = (4, 60), (3, 40), (2, 30), (1, 24), (0, 0)  # examples for each key and their width, as room gets short
 
@@ -69,11 +70,15 @@ class _Outline:
         """The line of a place, and those of the places under it. Keys that never vary share one line."""
         tree = self.tree
         below = self.under.get(place, [])
-        if len(below) == 1 and (tree.is_entry[below[0]] or self.counts[below[0]] == self.counts[place]):
+        is_list = bool(tree.is_entry[place]) and self.counts[place] > 1
+        if len(below) == 1 and not is_list and (tree.is_entry[below[0]] or self.counts[below[0]] == self.counts[place]):
             return self.lines(below[0], name + self._step(below[0]), depth, examples, width)
         if not below:
             return [f"{' ' * depth}{name} {self._described(place, examples, width)}".rstrip()]
         count = f" ×{self.counts[place]}" if self.counts[place] > 1 else ""
+        if sum(self.counts[one] < self.counts[place] / 4 for one in below) > _MOST_SPARSE:
+            members = ", ".join(clipped(tree.own_text(one), width) for one in below[:2])
+            return [f"{' ' * depth}{name}{count} ⟦{len(below)} different keys, such as {members}⟧"]
         lines = [f"{' ' * depth}{name}{count}:"]
         constant = [one for one in below if self.counts[one] == self.counts[place] > 3 and len(self.values(one)) == 1]
         for one in below:
@@ -88,12 +93,14 @@ class _Outline:
         tree = self.tree
         if not tree.has_key[place]:
             return "[]"
-        key = clipped(tree.key(place), 40)
-        return f".*⟦keys such as {key}⟧" if tree.is_entry[place] else f".{key}"
+        if tree.is_entry[place]:
+            return f".*⟦keys such as {clipped(tree.key(self._nodes(place).item(-1)), 40)}⟧"
+        return f".{clipped(tree.key(place), 40)}"
 
     def _constant(self, place: int, width: int) -> str:
         key = clipped(self.tree.key(place), 40)
-        return f"{key}={clipped(self.tree.value(place), width // 2)}" if width > 30 else key
+        is_shown = width > 30 and not self.tree.children[place]
+        return f"{key}={clipped(self.tree.value(place), width // 2)}" if is_shown else key
 
     def values(self, place: int) -> Counter[bytes]:
         """The values at a place, or a sample of them."""
@@ -109,7 +116,7 @@ class _Outline:
         values = self.values(place)
         count = self.counts[place]
         holders = self.counts[self.tree.template[self.tree.parent[place]]]
-        prefix = f"×{count} " if count != holders else ""
+        prefix = f"×{count} " if count != holders or (count > 1 and not self.tree.has_key[place]) else ""
         longest = max(values, key=len)
         if len(longest) > _TEXT and longest.startswith(b'"'):
             return prefix + _of_text(longest, count, max(width, 30) * (examples + 1))
@@ -132,7 +139,7 @@ def _of_text(string: bytes, count: int, width: int) -> str:
 def _matches(job: Job, tree: Json, room: int) -> str:
     """Where the goal's rarer words occur."""
     scores = Matches(tree, job.options).scores()
-    nodes = np.flatnonzero((scores > 0.2) & (tree.tokens < _TEXT))
+    nodes = np.flatnonzero((scores > 0.2) & (tree.tokens < 40) & (tree.is_entry | ~tree.is_container))
     lines = {}
     for node in nodes[np.argsort(-scores[nodes], kind="stable")[:20]].tolist():
         path = b".".join(tree.path(node)).decode(errors="replace").replace(".[]", "[]")

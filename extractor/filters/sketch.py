@@ -12,12 +12,12 @@ from extractor.engine import fields, rank, subset
 from extractor.engine.arrays import Floats, Indexes, first_of_each, mixed, ordinals, sizes_of
 from extractor.engine.goal import Matches
 from extractor.engine.readers import read_text
-from extractor.engine.readers.lines import Lines
+from extractor.engine.readers.lines import REPORT, Lines
+from extractor.engine.wording import rule_of
 from extractor.filters.json_sketch import clipped, json_sketch
 
-_WIDTH = 140  # guess: characters of a line
+_WIDTH = 120  # guess: characters of a line
 _SEVERAL = 4  # guess: lines that make a format worth counting
-_REPORT = 14  # guess: lines that show how one failure is reported
 
 
 def sketch(job: Job, room: int) -> str:
@@ -76,13 +76,22 @@ def _groups(job: Job, records: Lines, formats: Indexes) -> Iterator[Indexes]:
     failures = rank.failures(job, records)
     yield _best(failures, 10, 8)
     if job.outcome.failed and failures.any():
-        titles = nodes[records.is_title & records.gathered(failures > 0, np.logical_or)]
-        start = titles[-1] if len(titles) else failures.argmax()
-        yield nodes[start : start + _REPORT]
-    yield _best(fields.rarity(records), 0.5, 4)
-    yield nodes[records.is_title][:10]
-    spread = nodes[ordinals(records.template) == 0]
-    yield spread[(np.arange(1, 30) * 0.618034 % 1 * len(spread)).astype(np.intp)]
+        yield from (_first_report(records, failures)[step::3] for step in range(3))
+    else:
+        yield _best(fields.rarity(records), 0.5, 4)
+    yield nodes[records.depth <= REPORT][:10]
+    distinct = nodes[ordinals(records.template) == 0]
+    spread = distinct[(np.arange(1, 30) * 0.618034 % 1 * len(distinct)).astype(np.intp)]
+    yield spread[[not rule_of(records.own_text(node).rstrip()) for node in spread.tolist()]]
+
+
+def _first_report(records: Lines, failures: Floats) -> Indexes:
+    """The start of the first report of a failure, and its lines around the failure itself."""
+    is_in_report = records.inherited(records.depth == REPORT, np.logical_or) & (records.depth > REPORT)
+    failure = int((failures * (1 + is_in_report * 1000)).argmax())
+    titles = np.flatnonzero(records.depth[:failure] == REPORT)
+    start = titles.item(-1) if len(titles) else failure
+    return np.union1d(np.arange(start, start + 4), np.arange(max(failure - 4, start), failure + 6)).clip(max=len(records) - 1)
 
 
 def _best(scores: Floats, least: float, count: int) -> Indexes:

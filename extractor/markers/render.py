@@ -18,19 +18,29 @@ _WORTH_A_QUERY = 16_000  # guess: bytes of data that are better queried than rea
 
 def render(output: Output, proposal: Proposal, options: Options, handle: str | None) -> tuple[bytes, list[Span]]:
     """The text, and its proof: the spans of the original bytes. Raises Rejected."""
-    proof = output.locate_all(proposal.spans)
-    kept = b"".join(output.data[start:end] for start, end in proof)
+    located = {span: output.locate(span) for span in proposal.spans}
+    proof = merged(piece for pieces in located.values() for piece in pieces)
+    kept = b"".join([output.data[start:end] for start, end in proof])
     if output.data is not output.text:
-        visible = b"".join(output.text[start:end] for start, end in proposal.spans)
+        visible = b"".join([output.text[start:end] for start, end in proposal.spans])
         if kept.replace(b"\r\n", b"\n") != visible:
             raise Rejected("the kept bytes are not the visible text")
-    marked = _Renderer(output, proposal, options, handle, len(kept)).text(proof)
+    marked = _Renderer(output, proposal, options, handle, len(kept), located).text(proof)
     return marked if options.markers else kept, proof
 
 
 class _Renderer:
-    def __init__(self, output: Output, proposal: Proposal, options: Options, handle: str | None, size: int) -> None:
-        """`size` is the number of bytes that are kept."""
+    def __init__(
+        self,
+        output: Output,
+        proposal: Proposal,
+        options: Options,
+        handle: str | None,
+        size: int,
+        located: dict[Span, list[Span]],
+    ) -> None:
+        """`size` is the number of bytes that are kept, and `located` has the bytes of each proposed span."""
+        self.located = located
         self.output, self.proposal, self.handle, self.size = output, proposal, handle, size
         self.route = options.route
         if proposal.is_overview and len(output.text) > max(_WORTH_A_QUERY, 2 * size):
@@ -79,7 +89,8 @@ class _Renderer:
             if lines.start > following:
                 parts.append(self._cut(range(following, lines.start)))
             parts.append(self._stretch(lines, spans, is_below_exact=lines.start == following and is_exact))
-            is_exact = parts[-1].count(ELLIPSIS) == sum(output.text.count(ELLIPSIS, *span) for span in spans)
+            if self.proposal.is_folded:
+                is_exact = parts[-1].count(ELLIPSIS) == sum(output.text.count(ELLIPSIS, *span) for span in spans)
             following = lines.stop
             shown += len(lines)
             whole_size += output.starts.item(lines.stop) - output.starts.item(lines.start)
@@ -94,7 +105,8 @@ class _Renderer:
         output = self.output
         start, end = output.starts.item(lines.start), output.starts.item(lines.stop)
         if spans == [(start, end)] and not self.proposal.json_folds:
-            text = b"".join(output.data[low:high] for low, high in output.locate((start, end)))
+            pieces = self.located.get((start, end)) or output.locate((start, end))
+            text = b"".join([output.data[low:high] for low, high in pieces])
             return text if text.endswith(b"\n") else text + b"\n"
         if is_json_lines(output):
             return b"".join(self._json_line(index) + b"\n" for index in lines)

@@ -69,11 +69,16 @@ def cuts(original: bytes, spans: Sequence[Span]) -> Iterator[Span]:
 def merged(spans: Iterable[Span]) -> list[Span]:
     """The same bytes as increasing spans that neither touch nor overlap."""
     result: list[Span] = []
-    for start, end in sorted(spans):
-        if result and start <= result[-1][1]:
-            result[-1] = (result[-1][0], max(result[-1][1], end))
-        elif start < end:
-            result.append((start, end))
+    reached = -1
+    for span in sorted(spans):
+        start, end = span
+        if start >= end or end <= reached:
+            continue
+        if start <= reached:
+            result[-1] = result[-1][0], end
+        else:
+            result.append(span)
+        reached = end
     return result
 
 

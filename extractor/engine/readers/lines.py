@@ -99,11 +99,6 @@ class Lines(Records):
         depth[self.is_blank | self.is_piece] = DEEPEST
         return depth
 
-    @property
-    def is_title(self) -> Mask:
-        is_title: Mask = self.depth <= REPORT
-        return is_title
-
     def _mark_titles(self, depth: Indexes) -> None:
         for title in _TITLES.finditer(b"\n" + self.text):
             depth[self.starts.searchsorted(title.start())] = SECTION if title[1] else REPORT

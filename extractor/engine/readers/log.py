@@ -6,16 +6,14 @@ import numpy as np
 
 from extractor.core.output import Output
 from extractor.core.tokens import estimate
-from extractor.engine.arrays import Floats, Indexes, Keys, Mask, first_of_each
+from extractor.engine.arrays import Floats, Indexes, Mask, first_of_each, last_marked
 from extractor.engine.network import Reading
-from extractor.engine.readers.lines import REPORT, TEXT, Lines
-from extractor.engine.records import Cells, Records
-
-_REACH = 40  # guess: lines within which an indented line belongs to one above
+from extractor.engine.readers.lines import Lines
+from extractor.engine.records import Records
 
 
 class LongRun(Lines):
-    """Lines that are longer than `width` bytes have only their start in the tree."""
+    """A line that is much longer than `width` bytes has only its start in the tree."""
 
     def __init__(self, output: Output, reading: Reading, width: int) -> None:
         self.output, self.reading = output, reading
@@ -26,12 +24,13 @@ class LongRun(Lines):
 
     @cached_property
     def depth(self) -> Indexes:
-        """Only a report's title and a line that others are indented under are headings here."""
+        """Only the title of a test's report is a heading here. It heads the lines up to the next gap or section."""
         seen = self.reading.seen
-        follows_gap = np.diff(self.line, prepend=-1) > _REACH
-        depth = TEXT + (seen.has("indented", "blank") & ~follows_gap)
-        depth[seen.initials == ord("_")] = REPORT
-        return np.asarray(depth, np.intp)
+        is_title = seen.initials == ord("_")
+        for node in np.flatnonzero(is_title).tolist():
+            is_title[node] = seen.bodies[node].startswith(b"___") and bool(seen.bodies[node].strip(b"_ "))
+        is_break = (np.diff(self.line, prepend=-1) > 1) | (seen.initials == ord("="))
+        return np.asarray(is_title[last_marked(is_title | is_break)] & ~is_title, np.intp)
 
     @cached_property
     def tokens(self) -> Floats:
@@ -45,21 +44,5 @@ class LongRun(Lines):
         return first_of_each(self.reading.candidates.template)
 
     @cached_property
-    def ending(self) -> Keys:
-        return self.reading.candidates.template
-
-    @cached_property
-    def is_place(self) -> Mask:
-        return self.reading.seen.has("line number") & self.reading.seen.has("extension")
-
-    @cached_property
     def says_failure(self) -> Mask:
         return self.reading.alarming
-
-    @cached_property
-    def cells(self) -> Cells | None:
-        return None
-
-    @cached_property
-    def file(self) -> Indexes | None:
-        return None
