@@ -18,7 +18,7 @@ LAYERS = [
     ["filters"],
     ["pipeline"],
     ["pins", "trigger"],
-    ["kinds"],
+    ["engine"],
     ["markers", "agents", "store"],
     ["core", "prices"],
     ["errors", "version", "extractor_sandbox", "extractor_verify"],

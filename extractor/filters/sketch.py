@@ -91,7 +91,9 @@ def _first_report(records: Lines, failures: Floats) -> Indexes:
     failure = int((failures * (1 + is_in_report * 1000)).argmax())
     titles = np.flatnonzero(records.depth[:failure] == REPORT)
     start = titles.item(-1) if len(titles) else failure
-    return np.union1d(np.arange(start, start + 4), np.arange(max(failure - 4, start), failure + 6)).clip(max=len(records) - 1)
+    return np.union1d(np.arange(start, start + 4), np.arange(max(failure - 4, start), failure + 6)).clip(
+        max=len(records) - 1
+    )
 
 
 def _best(scores: Floats, least: float, count: int) -> Indexes:

@@ -9,7 +9,7 @@ import pytest
 
 from extractor import reduce
 from extractor.core.tokens import estimate
-from tests.kinds.log.test_write import WORDS, pytest_failure, server_lines, with_line
+from tests.engine.test_write import WORDS, pytest_failure, server_lines, with_line
 from tests.support import failed_run, fixture, passing_lines
 
 GREEN = f"===== test session starts =====\n{passing_lines(120)}===== 120 passed in 0.5s =====\n"
