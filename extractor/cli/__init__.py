@@ -34,8 +34,7 @@ COMMANDS = {
 
 
 def main() -> int:
-    # UTF-8 whatever the locale, and buffered even under `python -u`, where a write may stop half way.
-    sys.stdout = open(1, "w", encoding="utf-8", errors="backslashreplace", closefd=False)  # noqa: SIM115
+    _prepare_streams()
     gc.set_threshold(100_000)  # importing makes many objects and no garbage
     if sys.argv[1:2] not in (["run"], ["proxy"], ["mcp"]):  # whose children must get the user's own environment
         # Our matrices are small, and numpy loads much sooner when it need not start a thread for each core.
@@ -58,6 +57,16 @@ def main() -> int:
     return status
 
 
+def _prepare_streams() -> None:
+    # The null device takes the number of each closed stream, or the next file that we open would. Children don't
+    # inherit it, so for them the stream stays closed.
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.open(os.devnull, os.O_RDWR), mode, closefd=False))  # noqa: SIM115
+    # UTF-8 whatever the locale, and buffered even under `python -u`, where a write may stop half way.
+    sys.stdout = open(1, "w", encoding="utf-8", errors="backslashreplace", closefd=False)  # noqa: SIM115
+
+
 class _Given:
     """Arguments with no parser: those that are not given are None."""
 
@@ -71,7 +80,7 @@ def _plain(words: list[str]) -> Any:
     """The arguments of the forms that stand before every command of an agent. argparse would be a sixth of those."""
     match words:
         case ["run", "--", *_]:
-            return _Given(subcommand="run", child=words[1:], keep=[])
+            return _Given(subcommand="run", child=words[1:], keep=[], rewrite=False, exact=False)
         case ["hook"] | ["hook", "--failed", _]:
             return _Given(subcommand="hook", failed="".join(words[2:]))
     return None

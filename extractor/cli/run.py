@@ -2,36 +2,62 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from typing import TYPE_CHECKING
 
 from extractor.cli import options
-from extractor.errors import UsageError
+from extractor.errors import ExtractorError, UsageError, say
 from extractor.integrations import child
 from extractor.integrations.live import Live
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
+_ABOUT_THE_WHOLE = "goal", "budget", "program", "model", "json", "no_markers"  # options that no part can honour
+
 
 def configure(parser: ArgumentParser) -> None:
     from argparse import REMAINDER
 
     options.add_reduction(parser)
-    parser.add_argument("child", metavar="-- COMMAND...", nargs=REMAINDER, help="run as given, with no shell")
+    parser.add_argument(
+        "child", metavar="-- COMMAND...", nargs=REMAINDER, help="the program and its arguments; no shell is used"
+    )
 
 
 def run(arguments: Namespace) -> int:
-    command = arguments.child[arguments.child[:1] == ["--"] :]
+    command = child.after_dashes(arguments.child)
     if not command or not command[0]:
         raise UsageError("name a command: extractor run -- COMMAND...")
     arguments.command = arguments.command or shlex.join(command)
-    reduction = options.Reduction(arguments)
+    environment = child.environment()
+    reduction = _reduction(arguments)
 
     def show_whole(data: bytes) -> None:
         if data or arguments.json:
             reduction.show(reduction.reduce(data))
 
-    about_the_whole = "goal", "budget", "program", "model", "json", "no_markers"
-    in_parts = not any(getattr(arguments, option) for option in about_the_whole)
-    return child.run(command, Live(reduction.reducer, reduction.options, show_whole, in_parts).show)
+    in_parts = not any(getattr(arguments, option) for option in _ABOUT_THE_WHOLE)
+    live = Live(reduction.reducer, reduction.options, show_whole, in_parts)
+    return child.run(command, live.show, environment)
+
+
+def _reduction(arguments: Namespace) -> options.Reduction:
+    """A bad option is an error. A bad variable, which stands before every command, must not stop them all."""
+    try:
+        return options.Reduction(arguments)
+    except (ExtractorError, OSError) as error:
+        problem = error
+    for name in list(os.environ):
+        if name.startswith("EXTRACTOR_") and not name.startswith(("EXTRACTOR_STORE", "EXTRACTOR_OFF")):
+            del os.environ[name]
+    try:
+        reduction = options.Reduction(arguments)
+        say(f"{problem}; going on without the EXTRACTOR_ settings for filters and models")
+    except ExtractorError:
+        arguments.no_store = True
+        os.environ["EXTRACTOR_OFF"] = "1"  # nothing is cut that can't be stored
+        reduction = options.Reduction(arguments)
+        say(f"unchanged: {problem}")
+    return reduction

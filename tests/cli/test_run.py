@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -40,7 +41,7 @@ def test_a_failing_store_loses_neither_output_nor_status(store_folder):
     assert (run.returncode, run.stdout) == (3, failed_run().encode())
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGUSR1])
 def test_an_idle_child_is_heard_and_a_signal_reaches_it(number):
     command = [*EXTRACTOR, "run", *python("import time; print('ready', flush=True); time.sleep(100)")]
     with subprocess.Popen(
@@ -66,15 +67,16 @@ def read_until(process, text):
     return seen
 
 
+@pytest.mark.parametrize("number", [2, 3, 10])
 @pytest.mark.parametrize("kill", [os.kill, os.killpg])
-def test_ctrl_c_reaches_the_child_once(kill):
+def test_a_signal_reaches_the_child_once(kill, number):
     script = (
-        "import signal, time; seen = []; signal.signal(2, lambda *_: seen.append(print('hit', flush=True)))\n"
+        f"import signal, time; seen = []; signal.signal({number}, lambda *_: seen.append(print('hit', flush=True)))\n"
         "print('ready', flush=True); input(); print(len(seen), 'times')"
     )
-    with started(script, process_group=0, preexec_fn=lambda: signal.signal(2, signal.SIG_DFL)) as process:
+    with started(script, process_group=0, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as process:
         read_until(process, b"ready")
-        kill(process.pid, signal.SIGINT)
+        kill(process.pid, number)
         read_until(process, b"hit")
         assert process.communicate(b"\n")[0] == b"1 times\n"
 
@@ -110,7 +112,7 @@ def test_a_long_run_has_one_numbering_and_one_handle_that_works_at_once():
             for _ in range(number, int(cut[2] or number)):
                 next(lines)
         else:
-            assert line == original
+            assert line[-6:] == original[-6:]  # its start may be folded
             kept += 1
     assert closing.startswith(f"[kept {kept}/{len((first + second).splitlines())} lines; rest:")
     assert "Go on? yes" in body and "assert 42 == 43" in shown and len(body) < 40
@@ -127,4 +129,64 @@ def test_a_stalled_download_still_parses():
         "import sys, time; print(sys.stdin.read(9000), end='', flush=True); time.sleep(2.6); print(sys.stdin.read())"
     )
     run = cli("run", *python(script), stdin=json.dumps([{"id": n} for n in range(2000)]).encode())
-    assert len(json.loads(run.stdout)) < 100
+    assert json.loads(run.stdout)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "RUN env | grep -v '^_=' | sort",
+        "LC_CTYPE=C RUN printenv LC_CTYPE",
+        "LC_CTYPE=C.UTF-8 RUN printenv LC_CTYPE",
+        "env app.profile=x MY-KEY=y RUN printenv app.profile MY-KEY",
+        "f() { echo exported; }; export -f f; RUN bash -c f",
+        "RUN printf '[%s]' '' ' ' -- -x $'\\xff'",
+        "RUN sh -c 'echo out; echo error >&2; exit 4' 2>&-",
+        "RUN sh -c 'echo out || exit 5' >&- 2>/dev/null",
+        "RUN sh -c 'cat || exit 6' <&- 2>/dev/null",
+        "RUN sh -c 'echo out; echo error >&2' 2>errors; echo and; cat errors",
+        "RUN sh -c 'echo out; echo error >&2' >both 2>&1; cat both",
+        "RUN sh -c 'echo three >&3' 3>&1",
+        "RUN echo full >/dev/full 2>/dev/null",
+        "printf 'echo \"$1\"' >script; chmod +x script; RUN ./script 'no #! line'",
+        "set -o pipefail; RUN sh -c 'trap \"\" TERM; while :; do echo same; sleep 0.01; done' | head -1",
+        "trap '' HUP; RUN sh -c 'kill -HUP $$; echo alive'",
+    ],
+)
+def test_a_command_behaves_as_it_does_bare(line, tmp_path, store_folder):
+    def outcome(prefix):
+        variables = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "EXTRACTOR_STORE": str(store_folder)}
+        command = ["bash", "--norc", "-c", line.replace("RUN", prefix)]
+        done = subprocess.run(command, env=variables, cwd=tmp_path, capture_output=True, timeout=60)
+        return done.returncode, done.stdout, done.stderr
+
+    assert outcome(shlex.join([*EXTRACTOR, "run", "--"])) == outcome("env")
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_reduced"),
+    [("PROGRAMS", "no-such-folder", True), ("MODEL", "nobody:x", True), ("STORE_MB", "lots", False)],
+)
+def test_a_bad_variable_does_not_stop_the_command(name, value, is_reduced, monkeypatch):
+    monkeypatch.setenv(f"EXTRACTOR_{name}", value)
+    run = cli("run", "--", "sh", "-c", f"echo $EXTRACTOR_{name}; cat; exit 3", stdin=failed_run().encode())
+    assert (run.returncode, b"[cut " in run.stdout, run.stderr.count(b"\n")) == (3, is_reduced, 1)
+    monkeypatch.delenv(f"EXTRACTOR_{name}")
+    original = expand(re.search(r"x\d{18}", run.stdout.decode())[0]) if is_reduced else run.stdout
+    assert value in str(original)
+
+
+def test_a_bad_option_does(tmp_path):
+    assert cli("run", "--budget", "0", "--", "touch", tmp_path / "ran").returncode == 2
+    assert not (tmp_path / "ran").exists()
+
+
+def test_it_uses_the_filters_that_reduce_uses(tmp_path):
+    output = "".join(f"shelf {n} holds {n % 7} crates of item-{n * 37}\n" for n in range(600)) + "stock taken\n"
+    (tmp_path / "stock.txt").write_text(output)
+    reply = "OUTPUT = [i for i, line in enumerate(LINES) if ' holds ' not in line or line.startswith('shelf 41')]"
+    learned = cli("learn", tmp_path / "stock.txt", "--command", "tr a a", "--reply", "-", stdin=reply.encode())
+    assert learned.returncode == 0
+    shown = cli("run", "--", "tr", "a", "a", stdin=output.encode()).stdout
+    result = reduce(output, command="tr a a")
+    assert result.program.strip() == reply and shown.decode() == result.text

@@ -1,52 +1,133 @@
-"""Long runs, on a clock that the test moves."""
+"""Slow runs, on a clock that the test moves."""
 
+import json
 import random
+import re
 from types import SimpleNamespace
 
 import pytest
 
-from extractor import Reducer
+from extractor import Reducer, expand, reduce
+from extractor.core.limits import CEILING
 from extractor.core.options import Options
 from extractor.core.tokens import estimate
 from extractor.integrations import live
+from extractor.markers.audit import audit
 
 ERROR = "src/cart.c:17:5: error: 'totl' undeclared (first use in this function)"
 BUILD = [f"[{n}/3600] Compiling src/module_{n}/unit_{n}.c -o unit.o" for n in range(3600)]
 WORDS = ["".join(random.Random(n).sample("abcdefghiklmnoprstu", 3 + n % 6)) for n in range(500)]
-NOISY = ["ERROR " * (n % 9 == 0) + " ".join(random.Random(n).sample(WORDS, 8)) for n in range(3600)]
+PROSE = [" ".join(random.Random(n).sample(WORDS, 8)) for n in range(3600)]
+NOISY = [f"ERROR {line}" if n % 9 == 0 else line for n, line in enumerate(PROSE)]
+WARNINGS = [
+    line
+    for n, word in enumerate(WORDS * 2)
+    for line in (f"src/{word}.c:{n}:9: warning: unused variable '{word}'", f"  {n} |   {PROSE[n]};", "     |   ^~~~")
+]
 
 
 @pytest.fixture
-def shown(monkeypatch, capsys):
+def run(monkeypatch, capsys):
+    """Prints the lines evenly over so many seconds. A number is a pause. Returns what was shown, and when."""
+
     def run(lines, seconds):
-        now = 1.0
-        monkeypatch.setattr(live, "time", SimpleNamespace(monotonic=lambda: now))
+        clock = SimpleNamespace(now=0.0)
+        monkeypatch.setattr(live, "time", SimpleNamespace(monotonic=lambda: clock.now))
+        shown = []
 
         def chunks():
-            nonlocal now
-            for line in [*lines[:1800], ERROR, *lines[1800:], "make: *** [all] Error 2"]:
-                now += seconds / len(lines)
-                yield f"{line}\n".encode()
+            for line in lines:
+                is_pause = not isinstance(line, str)
+                until = clock.now + (line if is_pause else seconds / len(lines))
+                while clock.now + 0.5 <= until:
+                    clock.now += 0.5
+                    yield b""
+                    note()
+                clock.now = until
+                if not is_pause:
+                    yield line.encode() if line.endswith(" ") else f"{line}\n".encode()
+                    note()
 
-        live.Live(Reducer(), Options(), pytest.fail, in_parts=True).show(chunks())
-        return capsys.readouterr().out
+        def note():
+            if text := capsys.readouterr().out:
+                shown.append((clock.now, text))
+
+        live.Live(Reducer(), Options(), lambda data: live.write(reduce(data).text), in_parts=True).show(chunks())
+        note()
+        text = "".join(text for _, text in shown)
+        when = lambda words: next(time for time, text in shown if words in text)  # noqa: E731
+        return SimpleNamespace(text=text, tokens=estimate(text.encode()), when=when)
 
     return run
 
 
-def test_a_minutes_build_fits_what_any_host_lets_through(shown):
-    text = shown(BUILD, 60)
-    assert ERROR in text and len(text) < 10_000
+def failing(lines):
+    return [*lines[:1800], ERROR, *lines[1800:], "make: *** [all] Error 2"]
+
+
+def quick_tokens(lines):
+    return reduce("\n".join(lines) + "\n").tokens_after
 
 
 @pytest.mark.parametrize(
-    ("lines", "seconds"), [(BUILD, 3600), (NOISY, 60), (NOISY, 600)], ids=["slow", "noisy", "both"]
+    "lines",
+    [
+        BUILD[:300],
+        [f"tests/test_cart.py::test_{word} PASSED" for word in WORDS] + ["===== 500 passed in 15s ====="],
+        [f"  ✓ {line} (3 ms)" for line in PROSE[:300]] + ["Tests: 300 passed, 300 total"],
+        [f"   Compiling {word} v1.0.{n}" for n, word in enumerate(WORDS)],
+    ],
+    ids=["build", "pytest", "jest", "cargo"],
 )
-def test_a_long_run_stays_under_the_ceiling(shown, lines, seconds):
-    text = shown(lines, seconds)
-    assert ERROR in text and "make: ***" in text and estimate(text.encode()) < 22_500
+@pytest.mark.parametrize("seconds", [15, 120])
+def test_more_of_the_same_costs_little_more_than_when_it_is_quick(run, lines, seconds):
+    assert run(lines, seconds).tokens < 1.2 * quick_tokens(lines) + 200 + 5 * seconds
 
 
-def test_a_store_that_fails_loses_nothing(shown, store_folder):
+@pytest.mark.parametrize("line", [ERROR, "Server ready, press h for help", "Overwrite it? "])
+def test_a_new_line_a_failure_or_a_prompt_is_shown_within_two_seconds(run, line):
+    later = [3] if line.endswith(" ") else BUILD[1000:2000]
+    lines = [*BUILD[:1000], line, *later]
+    assert run(lines, len(lines) / 20).when(line) <= 1001 / 20 + 2.1
+
+
+def test_the_last_line_before_a_hang_is_shown(run):
+    assert run([*BUILD[:200], 100], 10).when("199") < 15
+
+
+def test_a_slow_build_full_of_warnings_does_not_flood(run):
+    shown = run(failing(WARNINGS), 600)
+    assert shown.when(ERROR) < 363 and shown.tokens < quick_tokens(WARNINGS) * 2 + 3000
+
+
+@pytest.mark.parametrize("seconds", [60, 36_000])
+@pytest.mark.parametrize("lines", [BUILD, PROSE, NOISY], ids=["build", "prose", "noisy"])
+def test_a_long_run_stays_under_the_ceiling(run, lines, seconds):
+    shown = run(failing(lines), seconds)
+    assert ERROR in shown.text and "make: ***" in shown.text and shown.tokens <= CEILING
+    [handle] = set(re.findall(r"x\d{18}", shown.text))
+    assert expand(handle).splitlines() == failing(lines)
+    audit(expand(handle).encode(), shown.text.encode())
+
+
+def test_a_part_is_not_described_as_the_whole(run):
+    rows = [f"{n},{WORDS[n % 500]},{n * 7919 % 1000}.5,ok" for n in range(9000)]
+    text = run(["id,name,seconds,state", *rows[:5000], 5, *rows[5000:]], 1).text
+    assert "[cut " in text and not re.search(r"\ball\b", text)
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_json_document_parses_despite_pauses(run, indent):
+    records = [json.dumps({"id": n, "note": None}, indent=indent) + "," for n in range(500)]
+    lines = ["[", 3, *records[:250], 3, *records[250:], "{}", "]", 3]
+    assert json.loads(run(lines, 5).text)
+
+
+def test_json_lines_are_shown_as_they_come_and_stay_json(run):
+    shown = run([json.dumps({"n": n, "level": "info", "message": "served"}) for n in range(3000)], 100)
+    assert shown.when("served") < 3 and all(map(json.loads, shown.text.splitlines()))
+
+
+def test_a_store_that_fails_loses_nothing(run, store_folder):
     store_folder.touch()
-    assert len(shown(BUILD, 60).splitlines()) == len(BUILD) + 2
+    assert run(BUILD, 60).text.splitlines() == BUILD

@@ -76,8 +76,9 @@ def breakpoints(body: Json, conversation: Conversation) -> list[Json]:
 def pricing(body: Json, conversation: Conversation) -> Pricing:
     """The rules and prices of the provider that the request is for."""
     if "claude" not in conversation.model and conversation.api.PROVIDER != "anthropic":
-        return prices.pricing(conversation.api.PROVIDER)
-    return prices.pricing("anthropic", any(point.get("ttl") == "1h" for point in breakpoints(body, conversation)))
+        return prices.pricing(conversation.api.PROVIDER, model=conversation.model)
+    is_long_lived = any(point.get("ttl") == "1h" for point in breakpoints(body, conversation))
+    return prices.pricing("anthropic", is_long_lived, model=conversation.model)
 
 
 def with_breakpoints(body: Json, conversation: Conversation, starts: list[int], usual: bool) -> Json:
