@@ -8,19 +8,29 @@ import numpy as np
 from extractor.core.output import Output
 from extractor.engine.arrays import Indexes, Mask, last_marked, offsets_of
 from extractor.engine.readers.lines import DEEPEST, Lines
+from extractor.engine.readers.sample import sample_of
 
 _REACH = 1000  # guess: bytes in which the first tag stands
 _TEXT = 7  # the depth of all that is no heading
 _OPENS = rb"(?:\A|\n)\s*<(?:\?xml|!|[A-Za-z][\w:-]*[\s>])"
+_DECLARES = rb"(?im)^<(?:\?xml |!doctype |html\b|testsuite)"
+_TAG = rb"^\s*<[\w/!]|</[\w:]+>|/>"
+_TAGGED = 0.3  # guess: the share of lines with a tag
 _HTML = rb"(?i)<(?:!doctype html|html|body|div|head)\b"
 _HIDDEN = rb"(?is)<(script|style|svg)\b[^<]*+(?:<(?!/\1)[^<]*+)*+|<!--[^>]*+"
 _SHOWN = rb"(?i)<(?:h([1-6])|input|select|textarea|form)\b"
 
 
 def is_markup(output: Output) -> bool:
-    text = output.text
-    closes = re.search(rb"</[\w:]+>|/>", text[-_REACH:]) or is_html(output)
-    return bool(re.search(_OPENS, text[:_REACH])) and bool(closes) and text.count(b"<", 0, 10 * _REACH) > 3
+    """Whether the output is XML or HTML. A few tags around other text, as agents wrap a result in, are not enough."""
+    opening = output.text[:_REACH]
+    if not re.search(_OPENS, opening):
+        return False
+    if re.search(_DECLARES, opening):
+        return True
+    lines = [line for line in sample_of(output) if line.strip()]
+    tagged = [line for line in lines if re.search(_TAG, line)]
+    return len(tagged) > _TAGGED * len(lines)
 
 
 def is_html(output: Output) -> bool:
