@@ -16,8 +16,8 @@ from benchmarks.ranker.examples import TRAVIS, examples, fingerprint, made_up
 from benchmarks.ranker.fit import fit
 from benchmarks.score_logs import score, summarise
 from extractor.core.noise import visible
-from extractor.engine.network import network
-from extractor.engine.network.survey import Floats
+from extractor.engine.arrays import Floats
+from extractor.engine.network import layers
 
 
 def folds(cases: list[Case], count: int, seed: int) -> list[int]:
@@ -30,8 +30,8 @@ def folds(cases: list[Case], count: int, seed: int) -> list[int]:
 
 def install(weights: Floats, path: str) -> None:
     Path(path).write_bytes(fingerprint() + weights.astype("<f2").tobytes())
-    network.WEIGHTS = path
-    network.shipped.cache_clear()
+    layers.WEIGHTS = path
+    layers.shipped.cache_clear()
 
 
 def without_travis(case: Case) -> Case:
@@ -51,7 +51,7 @@ def main() -> None:
     prepared = [examples(case) for case in cases]
     extra = made_up()
     if options.write:
-        install(fit([example for group in prepared for example in group] + extra, options.seed), network.WEIGHTS)
+        install(fit([example for group in prepared for example in group] + extra, options.seed), layers.WEIGHTS)
         return
     fold_of = folds(cases, options.folds, options.seed)
     rows = defaultdict(list)

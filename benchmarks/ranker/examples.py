@@ -11,11 +11,11 @@ import numpy as np
 from benchmarks.corpus import Case, comparable
 from benchmarks.ranker import maven
 from extractor.core.output import Output
-from extractor.engine.network import traits
+from extractor.engine.arrays import Floats, Indexes
+from extractor.engine.network import CANDIDATES, traits
 from extractor.engine.network.features import features, look
 from extractor.engine.network.layers import FINGERPRINT
-from extractor.engine.network.reading import CANDIDATES
-from extractor.engine.network.survey import CUES, Floats, Indexes, survey
+from extractor.engine.network.survey import CUES, survey
 
 Lines = list[tuple[str, list[int]]]  # each with the pieces of evidence that it shows
 

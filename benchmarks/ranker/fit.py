@@ -7,8 +7,8 @@ the lines showing that piece. At its minimum a line's share is the recall that k
 import numpy as np
 
 from benchmarks.ranker.examples import Example
+from extractor.engine.arrays import Floats
 from extractor.engine.network.layers import STRIDES, WIDTH, Network, softmax
-from extractor.engine.network.survey import Floats
 
 STEPS, RATE, DECAY, DROPOUT, LONGEST_GRADIENT = 3000, 5e-3, 0.1, 0.2, 5.0
 

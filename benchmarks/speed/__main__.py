@@ -6,6 +6,7 @@ gateway  a request of each recorded set of conversations (needs --data)
 warm     a stored filter on 1 MB, and a 200-turn request
 scaling  10 MB against 100 MB, for each kind
 kinds    each kind through each route, at each size
+sketch   the prompt for a model beside a reduction, for each kind
 """
 
 from benchmarks.corpus import parser_for

@@ -119,6 +119,31 @@ def kinds(options: Namespace) -> None:
             print_row(kind, *(_cell(_attempt(routes.ROUTES[name], kind, outputs), size) for name in options.route))
 
 
+def sketch(options: Namespace) -> None:
+    print_header("Median ms to prepare a prompt for a model, and to reduce", "Kind", "Bytes", "Sketch", "Reduction")
+    for kind in options.kind:
+        for size in 30_000, MB:
+            outputs = new_outputs(kind, size, 3)
+            with scratch_store():
+                rows = [_sketch_and_reduction(kind, output) for output in outputs]
+            medians = [median(column) for column in zip(*rows[1:], strict=True)]
+            print_row(kind, f"{size:,}", *(f"{seconds * 1e3:.1f}" for seconds in medians))
+
+
+def _sketch_and_reduction(kind: str, output: bytes) -> tuple[float, float]:
+    """The seconds that each takes. Both start from the bytes, so both pay for reading the output."""
+    from extractor import pipeline, reduce
+    from extractor.agents.calls import parse_command
+    from extractor.core.options import Options
+    from extractor.filters.prompt import for_output
+
+    goal, command = KINDS[kind].goal, KINDS[kind].command
+    options = Options(goal, parse_command(command))
+    sketching = _seconds(lambda: for_output(pipeline.judge(output, options)))
+    reducing = _seconds(partial(reduce, output, goal, command))
+    return sketching, reducing
+
+
 def _stored_filter() -> list[float]:
     from extractor import Reducer
 
@@ -183,4 +208,4 @@ def _cell(timing: Timing | str, size: int) -> str:
     return f"{took}, {timing.peak / MB:.0f} MB, {timing.returned / size:.0%}"
 
 
-PARTS = {part.__name__: part for part in (corpus, startup, gateway, warm, scaling, kinds)}
+PARTS = {part.__name__: part for part in (corpus, startup, gateway, warm, scaling, kinds, sketch)}

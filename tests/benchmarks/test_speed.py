@@ -5,7 +5,7 @@ import pytest
 from benchmarks.speed.inputs import KINDS, grow
 from extractor.agents.calls import parse_command
 from extractor.core.output import Output
-from extractor.kinds import kind_of
+from extractor.engine import syntax_of
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -17,11 +17,19 @@ def test_grown_outputs_have_their_size_and_differ_by_seed(kind):
 
 
 @pytest.mark.parametrize(
-    ("name", "kind"),
-    [("findings", "findings"), ("yaml", "tree"), ("plan", "tree"), ("repr", "embedded json"), ("notebook", "json")],
+    ("name", "syntax"),
+    [
+        ("findings", "lines"),
+        ("diff", "diff"),
+        ("table", "table"),
+        ("xml", "xml"),
+        ("html", "html"),
+        ("repr", "json"),
+        ("notebook", "json"),
+    ],
 )
-def test_grown_outputs_are_of_their_kind(name, kind):
-    assert kind == kind_of(Output(grow(name, 300_000, seed=1)), parse_command(KINDS[name].command)).NAME
+def test_grown_outputs_have_their_syntax(name, syntax):
+    assert syntax == syntax_of(Output(grow(name, 300_000, seed=1)), parse_command(KINDS[name].command))
 
 
 def test_grown_json_parses():

@@ -8,9 +8,9 @@ from benchmarks.ranker.__main__ import folds
 from benchmarks.ranker.examples import examples, fingerprint
 from benchmarks.ranker.fit import gradient
 from extractor.core.output import Output
-from extractor.kinds.log import network, survey, traits
-from extractor.kinds.log.features import features, look
-from extractor.kinds.log.reading import CANDIDATES
+from extractor.engine.network import CANDIDATES, layers, traits
+from extractor.engine.network.features import features, look
+from extractor.engine.network.survey import CUES, survey
 from tests.support import FIXTURES, failed_run, fixture
 
 CASE = {"id": "a", "set": "logdx", "text": failed_run(40), "evidence": [["assert42==43"], ["test_cart.py:17"]]}
@@ -19,10 +19,10 @@ CASE = {"id": "a", "set": "logdx", "text": failed_run(40), "evidence": [["assert
 def test_the_training_gradient_is_that_of_its_loss():
     example = examples(CASE)[0]
     example = example._replace(features=example.features.astype(np.float64))
-    weights = np.fromfile(network.WEIGHTS, "<f2", offset=network.FINGERPRINT).astype(np.float64)
+    weights = np.fromfile(layers.WEIGHTS, "<f2", offset=layers.FINGERPRINT).astype(np.float64)
 
     def loss(weights):
-        shares = network.softmax(network.Network.of(weights).scores(example.features))
+        shares = layers.softmax(layers.Network.of(weights).scores(example.features))
         return -np.log(np.bincount(example.pieces, shares[example.rows])).mean()
 
     step = 1e-7 * np.random.default_rng(0).standard_normal(len(weights))
@@ -32,13 +32,13 @@ def test_the_training_gradient_is_that_of_its_loss():
 
 
 def test_the_weights_were_fitted_to_these_features():
-    stamp = Path(network.WEIGHTS).read_bytes()[: network.FINGERPRINT]
+    stamp = Path(layers.WEIGHTS).read_bytes()[: layers.FINGERPRINT]
     assert stamp == fingerprint(), "run python -m benchmarks.ranker --data FOLDER --write"
 
 
 def test_another_cue_changes_the_fingerprint(monkeypatch):
     before = fingerprint()
-    monkeypatch.setitem(survey.CUES, "fine", (0.0, "all is well"))
+    monkeypatch.setitem(CUES, "fine", (0.0, "all is well"))
     assert fingerprint() != before
 
 
@@ -48,8 +48,8 @@ def recall_of_best_lines():
     for entry in json.loads((FIXTURES / "manifest.json").read_text()):
         if entry["name"].startswith("logs/") and entry["status"]:
             output = Output(fixture(entry["name"]))
-            candidates = survey.survey(output, CANDIDATES)
-            scores = network.shipped().scores(features(look(output, candidates), candidates, len(output)))
+            candidates = survey(output, CANDIDATES)
+            scores = layers.shipped().scores(features(look(output, candidates), candidates, len(output)))
             best = b"\n".join(map(output.line, candidates.lines[np.argsort(-scores, kind="stable")[:15]])).decode()
             recalls.append(np.mean([piece in best for piece in entry["evidence"]]))
     return np.mean(recalls)
@@ -60,7 +60,7 @@ def test_the_network_finds_the_evidence_of_runs_that_it_was_not_fitted_to():
 
 
 def test_a_network_that_knows_nothing_is_under_that_floor(monkeypatch):
-    monkeypatch.setattr(network.Network, "scores", lambda _, table: np.zeros(len(table)))
+    monkeypatch.setattr(layers.Network, "scores", lambda _, table: np.zeros(len(table)))
     assert recall_of_best_lines() < 0.4
 
 

@@ -4,18 +4,17 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from extractor.kinds.log.packing import Offer, pack
-from extractor.kinds.selection import MARKER_TOKENS
+from extractor.engine.pack import MARKER_TOKENS, Offer, pack
 
 
 @st.composite
-def shelves(draw):
+def offers(draw):
     lines = sorted(draw(st.sets(st.integers(1, 12), min_size=1, max_size=8)))
     worth, tokens = ([draw(st.integers(low, 30)) for _ in lines] for low in (0, 1))
     return Offer(np.array(lines), np.array(worth, np.float32), np.array(tokens, np.float32), 14)
 
 
-@given(shelves())
+@given(offers())
 def test_at_a_given_price_no_choice_is_better(offer):
     def profit(kept):
         return offer.worth[kept].sum() - offer.cost(kept)
@@ -24,7 +23,7 @@ def test_at_a_given_price_no_choice_is_better(offer):
     assert profit(pack(offer._replace(worth=offer.worth / 1024), 1e6, 1 / 1024)) == best
 
 
-@given(shelves(), st.integers(8, 100))
+@given(offers(), st.integers(8, 100))
 def test_the_choice_fits_the_budget_with_its_markers(offer, budget):
     assert offer.cost(pack(offer, budget, 1e-8)) <= budget
 

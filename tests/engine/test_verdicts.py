@@ -5,7 +5,7 @@ import pytest
 from extractor import reduce
 from extractor.core.outcome import failed_tests, outcome_of, says_failure
 from extractor.core.output import Output
-from extractor.kinds.verdicts import verdict_lines
+from extractor.pins import verdict_lines
 from tests.support import FIXTURES, fixture, passing_lines
 
 MANIFEST = json.loads((FIXTURES / "manifest.json").read_text())
