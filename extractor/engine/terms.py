@@ -17,7 +17,8 @@ _SPACELESS = "\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7a3"  # and Hangu
 _RUNS = f"[{_SPACELESS}]+"
 _WORDS = r"\w+(?:[-./:]\w+)*"
 _PARTS = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W_A-Za-z0-9]+"
-QUOTED = r"`([^`\n]{2,80})`|\"([^\"\n]{3,80})\"|(?<!\w)'([^'\n]{3,80})'"
+_IDENTIFIER = r"\b\w*(?:\d|_|[a-z][A-Z]|[A-Z]{2}|\w[-./:]\w)[\w./:-]*|(?<=[\w,] )[A-Z]\w+"
+_QUOTED = r"`([^`\n]{2,80})`|\"([^\"\n]{3,80})\"|(?<!\w)'([^'\n]{3,80})'"
 _ENDING = r"(?<=\w{4})(?:ations?|ions?|ings?|ures?|ies|ied|e[ds]?|ly|y)$|(?<=\w\w[^\Ws])s$"
 _COMMON = frozenset(
     """a about after all also am an and any are as at be because been before being but by can could did do does doing
@@ -42,6 +43,17 @@ def terms(goal: str) -> dict[str, float]:
             for joint in ("", "_", " "):
                 weights.setdefault(first + joint + stem(second), 2)
     return dict(sorted(weights.items(), key=lambda item: -item[1])[:_MOST_TERMS])
+
+
+def names_in(goal: str) -> set[str]:
+    """The terms that the goal quotes, or writes as identifiers, numbers or proper names."""
+    names = [name.lower().rstrip("./:-") for name in re.findall(_IDENTIFIER, goal)]
+    names += [letters.lower() for letters in re.findall(r"[A-Z]{3,}", goal)]  # the SSL in OpenSSL
+    return {*names, *map(stem, names), *_quotations(goal)}
+
+
+def _quotations(text: str) -> list[str]:
+    return ["".join(groups).lower().strip() for groups in re.findall(_QUOTED, text)]
 
 
 def name_parts(name: str) -> list[str]:
@@ -83,7 +95,7 @@ def _terms(text: str) -> dict[str, float]:
                 found.append((word.lower(), 2 if parts else 1))
             weight = 1 if parts == [word] else 0.5
             found += [(stem(part), weight) for part in name_parts(word)]
-    found += [("".join(groups).lower().strip(), 2) for groups in re.findall(QUOTED, text)]
+    found += [(quotation, 2) for quotation in _quotations(text)]
     counts = Counter(term for term, _ in found)
     strongest = dict(sorted(found, key=lambda item: item[1]))
     return {

@@ -5,53 +5,76 @@ from functools import cached_property
 
 import numpy as np
 
-from extractor.engine.arrays import Indexes, Mask
+from extractor.engine.arrays import Indexes, Mask, next_marked
 from extractor.engine.readers.lines import DEEPEST, TEXT, Lines
 from extractor.engine.readers.recognition import NUMBER, is_numbered
 from extractor.engine.readers.sample import sample_of
 from extractor.engine.records import Cells
 
-_TITLE = rb"\n(?:(#{1,6}) \S|(?=[^\s=~^-].*\n([=~^-])\2{3,}\n))"
-_DEFINITION = rb"(?:\w+ ){0,3}(?:def|class|fn|func|function|struct|enum|interface|impl|trait|module|type) |CREATE "
-_COMMENTS = b"#/*"
+# Each of these is tried where a line's text starts.
+_DEFINITION = rb"""(?x)
+    (?:\w+\ ){0,3}(?:def|class|fn|func|function|struct|enum|interface|impl|trait|module|type|CREATE)\b
+  | (?:public|private|protected|static)\  | --?\w"""
+_CLOSER = rb"[{})\]]|(?:end|fi|done)\b"
+_LEAD_IN = rb"[#*@]|/[/*]|-- "  # a comment or a decorator
+_TABLE = rb"\[[\w.\"\[\]-]+\]\n"  # of TOML or INI
+_TITLE = rb"(#{1,6}) \S|[^\s=~^-].*\n[\d \t]*([=~^-])\2{3,}\n"
+_FENCE = rb"```"
+_DOCSTRING = rb'(?s)(?<=:\n)[^\n"]*""".*?"""'
+_BODY = TEXT + 4  # the least depth of a line that is no title
+_OUTER = 3  # guess: the levels in which definitions are looked for
 
 
 class Source(Lines):
+    """Source code or configuration, in any language."""
+
     @cached_property
     def _margins(self) -> Indexes:
         """Where each line starts, after a number that the tool put before it."""
-        if not is_numbered(sample_of(self.output)):
-            return self.starts
-        number = re.compile(NUMBER)
-        found = [number.match(self.text, start) for start in self.starts.tolist()]
-        return np.array([match.end() if match else start for match, start in zip(found, self.starts, strict=True)])
+        margins = self.starts.copy()
+        if is_numbered(sample_of(self.output)):
+            for number in re.finditer(b"(?m)^" + NUMBER, self.text):
+                margins[self.starts.searchsorted(number.start())] = number.end()
+        return margins
+
+    def _starting_with(self, pattern: bytes) -> Mask:
+        """Which lines match the pattern where their text starts."""
+        match = re.compile(pattern).match
+        return np.array([bool(match(self.text, start)) for start in self._text_starts.tolist()])
+
+    @cached_property
+    def _is_lead_in(self) -> Mask:
+        return self._starting_with(_LEAD_IN)
+
+    @cached_property
+    def _led_to(self) -> Indexes:
+        """For a comment or a decorator, the line that follows it. For any other line, itself."""
+        return next_marked(~self._is_lead_in)
 
     @cached_property
     def depth(self) -> Indexes:
-        depth = TEXT + 4 + self.indent
-        first = self.view[self._text_starts]
-        # A closing bracket or a comment heads nothing, however little it is indented.
-        depth[np.isin(first, list(b")]}"))] += 1
+        depth = _BODY + self.indent + self._starting_with(_CLOSER)
+        depth[self._starting_with(_TABLE) & (self.indent == 0)] = 0
         depth[self.is_blank | self.is_piece] = DEEPEST
-        self._mark_titles(depth)
-        return depth
-
-    def _mark_titles(self, depth: Indexes) -> None:
-        """Code has none."""
+        return depth[self._led_to]  # a comment heads nothing, however little it is indented
 
     @cached_property
     def is_definition(self) -> Mask:
         """Which lines open a definition or a section."""
-        has_body = self.gathered(~self.is_blank * 1, np.add) > 1
-        is_definition = np.zeros(len(self), np.bool_)
-        pattern = re.compile(_DEFINITION)
-        for node in np.flatnonzero(has_body & (super().level <= 3)).tolist():
-            is_definition[node] = self.parent[node] < 0 or bool(pattern.match(self.text, self._text_starts.item(node)))
-        return is_definition
+        opens = (self.parent < 0) | self._starting_with(_DEFINITION)
+        has_body = self.gathered(np.where(self.is_blank, 0, 1), np.add) > 1
+        return opens & has_body & (super().level <= _OUTER)
+
+    @cached_property
+    def part(self) -> Indexes:
+        """For each line, the first line of the innermost definition or section that it belongs to."""
+        firsts = np.where(self.is_definition | (self.parent < 0), np.arange(len(self)), 0)
+        return self.inherited(firsts, np.maximum)[self._led_to]
 
     @cached_property
     def is_comment(self) -> Mask:
-        return np.isin(self.view[self._text_starts], list(_COMMENTS))
+        docstrings = [found.span() for found in re.finditer(_DOCSTRING, self.text)]
+        return self._is_lead_in | self.touching(docstrings)
 
     @cached_property
     def level(self) -> Indexes:
@@ -68,18 +91,23 @@ class Source(Lines):
 
 
 class Prose(Source):
-    def _mark_titles(self, depth: Indexes) -> None:
-        is_text = depth < DEEPEST
-        depth[is_text] = (TEXT + 4 + 2 * self.indent + self._continues_paragraph())[is_text]
-        for title in re.finditer(_TITLE, b"\n" + self.text):
-            rank = len(title[1]) if title[1] else b"=-~^".index(title[2]) + 1
-            depth[self.starts.searchsorted(title.start())] = rank
+    """A document with titles, or a manual that is divided by its indentation."""
+
+    @cached_property
+    def _is_lead_in(self) -> Mask:
+        return np.zeros(len(self), np.bool_)
+
+    @cached_property
+    def depth(self) -> Indexes:
+        depth = _BODY + 2 * self.indent + self._continues_paragraph()
+        is_quoted = self._starting_with(_FENCE).cumsum() % 2 == 1
+        for node in np.flatnonzero(~is_quoted & (self.indent == 0)).tolist():
+            if title := re.compile(_TITLE).match(self.text, self._text_starts.item(node)):
+                depth[node] = len(title[1]) if title[1] else b"=-~^".index(title[2]) + 1
+        depth[self.is_blank | self.is_piece] = DEEPEST
+        return depth
 
     @cached_property
     def is_definition(self) -> Mask:
-        is_title: Mask = self.depth < TEXT + 4
+        is_title: Mask = self.depth < _BODY
         return is_title if is_title.any() else super().is_definition
-
-    @cached_property
-    def is_comment(self) -> Mask:
-        return np.zeros(len(self), np.bool_)

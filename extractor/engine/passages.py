@@ -1,0 +1,80 @@
+"""How likely each line of source code or prose is to be one that a goal is about."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extractor.engine.arrays import Floats, Indexes
+from extractor.engine.readers.document import Source
+
+Values = NDArray[np.float64]
+
+# Fitted by `python -m benchmarks.score_reads --fit`: one for each column of `features`.
+WEIGHTS = np.array([0.8, 1.5, 1.0, 1.0, 1.3, 1.9, -0.9, -0.5])
+_SATURATION = 0.9  # guess: BM25's k1
+_BY_LENGTH = 0.85  # guess: BM25's b
+_IN_COMMENT = 0.5  # guess: what a word in a comment is worth
+_QUOTATION = 15  # guess: bytes of a line that would not be in the goal by chance
+_REACH = 12  # guess: lines over which a match speaks for its neighbours
+_FEW = 3  # guess: in no more lines than this, a word of a question brings them all
+
+
+def scores(records: Source, goal: str, weights: dict[str, float], found: dict[str, Indexes]) -> Floats:
+    """From 0 to 1 for each line. `weights` has the goal's terms, and `found` the lines in which each occurs."""
+    odds = _scaled(np.exp(features(records, goal, weights, found) @ WEIGHTS))
+    if "\n" not in goal:  # a question about two things needs both, though one matches far better
+        for nodes in found.values():
+            if len(nodes) <= _FEW:
+                odds[nodes] = np.maximum(odds[nodes], 0.3)
+    return odds.astype(np.float32)
+
+
+def features(records: Source, goal: str, weights: dict[str, float], found: dict[str, Indexes]) -> Values:
+    """A row for each line: what its definition or section has of the goal, what its neighbours have, and its sort."""
+    count = len(records)
+    part = records.part
+    worth = np.where(records.is_comment, _IN_COMMENT, 1)
+    sizes = np.bincount(part, worth, count)
+    parts = np.count_nonzero(sizes)
+    damping = _SATURATION * (1 - _BY_LENGTH + _BY_LENGTH * sizes * parts / sizes.sum())
+    by_part, by_line, by_name = np.zeros((3, count))
+    for term, nodes in found.items():
+        hits = np.bincount(part[nodes], worth[nodes], count)
+        weight = weights[term] ** 1.5 * math.log((parts + 1) / (np.count_nonzero(hits) + 0.5))
+        by_part += weight * hits / (hits + damping)
+        by_line[nodes] += weight * worth[nodes] / math.sqrt(len(nodes))
+        titles = nodes[records.is_definition[nodes]]
+        by_name[titles] += weights[term] / max(len(titles), 1)
+    by_name = _scaled(by_name)
+    quoted = _quoted(records, goal)
+    columns = [
+        _scaled(by_part)[part],
+        by_name[part],
+        (records.inherited(by_name, np.add) - by_name)[part],
+        np.isin(part, part[quoted]),
+        _spread(quoted * 1.0),
+        _spread(by_line),
+        records.is_comment,
+        np.log1p(sizes)[part],
+    ]
+    return np.stack(columns, axis=1)
+
+
+def _quoted(records: Source, goal: str) -> NDArray[np.bool_]:
+    """Which lines the goal quotes in full, as a traceback does."""
+    lines = {line.strip() for line in goal.encode(errors="ignore").split(b"\n")}
+    offsets = [records.text.find(line) for line in lines if len(line) > _QUOTATION]
+    return records.holding([offset for offset in offsets if offset >= 0])
+
+
+def _spread(values: Values) -> Values:
+    """The values with a part of each given to the lines around it."""
+    distances = np.abs(np.arange(-_REACH, _REACH + 1))
+    spread = np.convolve(values, 1 / (1 + distances / 3))
+    return _scaled(spread[_REACH:-_REACH])
+
+
+def _scaled(values: Values) -> Values:
+    """The values as shares of the largest."""
+    return values / (float(values.max()) or 1)
