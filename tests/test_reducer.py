@@ -113,14 +113,18 @@ def test_with_no_store_no_handle_is_shown(store_folder):
         lambda text: "\ufeff" + text,
         lambda text: text.removesuffix("\n"),
         lambda text: text.replace("PASSED", "\x1b[32mPASSED\x1b[0m"),
-        lambda text: "".join(f"2026-05-01T10:00:00.1234567Z {line}" for line in f"##[group]{text}".splitlines(True)),
         lambda text: text.replace("E       ", "10%\r50%\rE       "),
     ],
-    ids=["crlf", "bom", "no-final-newline", "colours", "runner-timestamps", "progress"],
+    ids=["crlf", "bom", "no-final-newline", "colours", "progress"],
 )
 def test_the_same_lines_are_kept_however_the_log_was_saved(save):
     clean, saved = reduce(LOG), reduce(save(LOG))
     assert saved.text.replace("\r\n", "\n").replace(saved.handle, clean.handle) == clean.text
+
+
+def test_a_ci_runners_timestamps_go_and_the_failure_stays():
+    text = reduce("".join(f"2026-05-01T10:00:00.1234567Z {line}" for line in f"##[group]{LOG}".splitlines(True))).text
+    assert LOG[LOG.index("====") :] in text and "2026-05-01" not in text
 
 
 def test_invalid_utf8_and_lone_surrogates_are_kept_as_they_are():

@@ -14,7 +14,6 @@ from extractor.cli.programs import printable
 from extractor.core.job import Job
 from extractor.core.options import Options
 from extractor.core.proposal import Declined, Proposal
-from extractor.core.structure import document
 from extractor.errors import ExtractorError, UnknownHandle, UsageError, say
 from extractor.filters import author, guard, library, matching, prompt, reuse
 from extractor.filters.entry import Entry
@@ -24,6 +23,7 @@ from extractor.store import Store, ledger, open_store, originals
 
 _SHOWN = 3  # guess: lines that are shown of each kept or dropped stretch
 _WIDTH = 160  # guess: bytes that are shown of each line
+_LEAST_GAIN = 0.05  # guess: a filter that saves a smaller share of the built-in result is not worth its run
 _TOOLS = 10  # limit: tools in the list of the costliest
 _SAMPLES = 3  # guess: outputs that are suggested for each
 
@@ -150,16 +150,16 @@ def _review(name: str, job: Job, entry: Entry, proposal: Proposal) -> None:
         say(f"warning: the filter would not be chosen for {name}, which has none of its SIGNS or looks like a file")
     if filtered.writer == "builtin" and filtered.reason:
         say(f"warning: on {name}, {filtered.reason}")
-    elif ours >= theirs:
-        comparison = "larger than" if ours > theirs else "no smaller than"
+    elif ours > (1 - _LEAST_GAIN) * theirs:
+        comparison = "larger than" if ours > theirs else "hardly smaller than"
         excuse = ", which leaves out records" if builtin.is_selection else ""
         say(f"warning: on {name}, the filter's result is {comparison} the built-in one{excuse}")
 
 
 def _kept_and_dropped(job: Job, proposal: Proposal) -> Iterator[str]:
     """The start of each stretch of lines, with `-` before those that are dropped or trimmed; for JSON, their keys."""
-    if whole := document(job.output):
-        keys = Counter(key for _, key in guard.dropped_members(whole, proposal.spans))
+    if guard.has_members(job.output):
+        keys = Counter(member.key for member in guard.dropped_members(job.output, proposal.spans))
         for key, count in keys.most_common():
             yield f"- {count} x {key[:_WIDTH].decode(errors='replace')}"
         return

@@ -3,6 +3,7 @@
 import json
 import re
 
+from extractor.core.data import data_of
 from extractor.core.output import Output
 from extractor.core.proposal import Span
 from extractor.core.structure import document
@@ -17,12 +18,17 @@ _EMPTIED = rb'\[\s*\0[\s\0]*\]|\{\s*\0[\s\0]*\}|"\0"'
 
 def is_skeleton(output: Output, spans: list[Span]) -> bool:
     """Whether only a frame is kept: a text's first and last lines, or the envelope of JSON without its records."""
-    kept = b"\0".join(output.text[start:end] for start, end in spans)
-    if document(output):
+    data = data_of(output)
+    inside = data.within(spans) if data else None
+    if data and inside is not None:
+        kept = b"\0".join(data.text[start:end] for start, end in inside)
         words = set(re.findall(_WORD, kept[:_LONGEST_ITEM]))
-        return len(words) <= _FEW_WORDS and re.search(_EMPTIED, kept) is not None
+        if len(words) <= _FEW_WORDS and re.search(_EMPTIED, kept):
+            return True
+        if data.form != "lines":
+            return False
     if len(output) <= 2:  # there are no other lines, so any piece of these is a find
-        return not re.search(_WORD, kept)
+        return not any(re.search(_WORD, output.text[start:end]) for start, end in spans)
     second = output.starts.item(1)
     last = output.starts.item(len(output) - 1)
     inner = (output.text[max(start, second) : min(end, last)] for start, end in spans)

@@ -13,12 +13,11 @@ from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
+from extractor.core.data import data_document, data_of
 from extractor.core.outcome import failure_words
 from extractor.core.output import Output, per_output
-from extractor.core.structure import document
 from extractor.filters.shape import ZEROS
 from extractor_verify import Span, merged
-from extractor_verify.document import Document
 
 _TOKEN = rb"([A-Za-z]+(?![\w@~/\\-]|\.\w))|([\w./\\@~-]*\w)|([\xc0-\xff][\x80-\xbf]*|\S|\t)\3*"  # word, name, sign
 _WIDTH = 120  # guess: bytes of a line that make its opening
@@ -35,9 +34,9 @@ def record(samples: Iterable[tuple[Output, list[Span]]]) -> str:
     ways = defaultdict(set)
     words = defaultdict(set)
     for output, spans in samples:
-        if whole := document(output):
-            for span, key in dropped_members(whole, spans):
-                marks |= _of_member(output, span, key)
+        if has_members(output):
+            for member in dropped_members(output, spans):
+                marks |= _of_member(member)
             continue
         for index in dropped_lines(output, spans):
             line = output.line(index)
@@ -60,9 +59,9 @@ def unseen(output: Output, spans: list[Span], seen: str) -> list[Span]:
     def is_known(mark: bytes) -> bool:
         return _hash(mark) in hashes
 
-    if whole := document(output):
-        members = dropped_members(whole, spans)
-        return [span for span, key in members if not all(map(is_known, _of_member(output, span, key)))]
+    if has_members(output):
+        members = dropped_members(output, spans)
+        return spans_of(output, [member for member in members if not all(map(is_known, _of_member(member)))])
     new = []
     allowed = set()
     for index in dropped_lines(output, spans):
@@ -93,8 +92,31 @@ def lines_of(output: Output, spans: Iterable[Span]) -> list[int]:
     return [index for run in runs for index in range(*run)]
 
 
-def dropped_members(whole: Document, spans: list[Span]) -> Iterator[tuple[Span, bytes]]:
-    """Each outermost value that is dropped or trimmed, with its key. An item has its array's key, then `[]`."""
+class Member(NamedTuple):
+    key: bytes  # an item has its array's key, then `[]`
+    value: bytes
+    span: Span  # of the value, in the output's data
+
+
+def has_members(output: Output) -> bool:
+    """Whether the output is one value of JSON or Python, which is judged by its members and not by its lines."""
+    data = data_of(output)
+    return data is not None and data.form in ("document", "python")
+
+
+def spans_of(output: Output, members: list[Member]) -> list[Span]:
+    """Where the values of these members stand in the output."""
+    data = data_of(output)
+    return data.place([member.span for member in members]) if data and members else []
+
+
+def dropped_members(output: Output, spans: list[Span]) -> Iterator[Member]:
+    """Each outermost value that is dropped or trimmed, also in JSON that stands inside a string."""
+    opened = data_of(output)
+    whole = data_document(output)
+    if not opened or not whole:
+        return
+    spans = opened.within(spans) or []
     data = whole.data
     waiting = [(whole.root[0], b"")] if data[whole.root[0]] in b"[{" else []
     while waiting:
@@ -106,7 +128,7 @@ def dropped_members(whole: Document, spans: list[Span]) -> Iterator[tuple[Span, 
             if low < end and high < end and data[value] in b"[{":
                 waiting.append((value, key))
             elif value < low or high < end:
-                yield (value, end), key
+                yield Member(key, data[value:end], (value, end))
 
 
 class _Opening(NamedTuple):
@@ -161,9 +183,8 @@ def _under(output: Output, index: int) -> bytes:
     return b"under" + _opening(output.line(heading)).whole if heading >= 0 else b""
 
 
-def _of_member(output: Output, span: Span, key: bytes) -> set[bytes]:
-    value = output.text[slice(*span)]
-    return {b"." + key, *_contents(value, with_keys=key.endswith(b"[]"))}
+def _of_member(member: Member) -> set[bytes]:
+    return {b"." + member.key, *_contents(member.value, with_keys=member.key.endswith(b"[]"))}
 
 
 def _of_line(line: bytes) -> set[bytes]:

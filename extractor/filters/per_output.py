@@ -11,10 +11,10 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from extractor import pipeline
+from extractor.core.data import data_of
 from extractor.core.job import Job
 from extractor.core.options import Options
 from extractor.core.proposal import Declined, Proposal
-from extractor.core.structure import document
 from extractor.errors import StoreError
 from extractor.filters import SERVED, author, blank, guard, program, reuse
 from extractor.filters.entry import Entry
@@ -131,14 +131,16 @@ def _reused(job: Job, latest: _Latest) -> Proposal | None:
 
 def _picks_by_position(job: Job, source: str) -> bool:
     """Whether the filter keeps other text when the records move, as one does that names lines by their indexes."""
-    text = job.output.text.decode(errors="replace")
-    if document(job.output):
+    data = data_of(job.output)
+    is_wrapped = data and data.form in ("body", "python")
+    text = (data.text if data and is_wrapped else job.output.text).decode(errors="replace")
+    if data and data.form != "lines":
         value = json.loads(text, parse_int=_short_integer, strict=False)
         versions = json.dumps(value), json.dumps(_shifted(value))
     else:
         versions = text, _shifted(text)
     first, second = (_words_kept(job, source, version) for version in versions)
-    return first != second
+    return not first or first != second  # a filter that failed this trial has shown nothing
 
 
 def _short_integer(digits: str) -> int:

@@ -54,8 +54,7 @@ def guarded(job: Job, entry: Entry, proposal: Proposal) -> Proposal | Declined:
     if _size(new) > _WORTH_TELLING * len(output.text) and entry.name and entry.kind != "shipped":
         remark = f"much of this output is new to filter {entry.name} and was put back, so the format may have changed"
         proposal = proposal._replace(reason=both_reasons(proposal.reason, remark))
-    whole = document(output)
-    return proposal._replace(spans=whole.closure(spans) if whole and new else spans)
+    return proposal._replace(spans=spans)
 
 
 def keeps_nearly_all(output: Output, proposal: Proposal) -> bool:
@@ -79,9 +78,9 @@ def found_nothing(output: Output, proposal: Proposal) -> bool:
 def _put_back_without_record(job: Job, entry: Entry, proposal: Proposal) -> list[Span]:
     """For a filter that was written by hand or learned by an early version: the failures that it dropped."""
     output = job.output
-    if whole := document(output):
-        members = guard.dropped_members(whole, proposal.spans)
-        return [(start, end) for (start, end), _ in members if says_failure(output.text[start:end])]
+    if guard.has_members(output):
+        members = guard.dropped_members(output, proposal.spans)
+        return guard.spans_of(output, [member for member in members if says_failure(member.value)])
     if job.options.goal:
         job = pipeline.judge(output.data, job.options._replace(goal=""))
     builtin = guard.lines_of(output, pipeline.propose(job).spans)

@@ -52,7 +52,8 @@ class Filters(NamedTuple):
             for namespace in dict.fromkeys([self.namespace, self.operator]):
                 with suppress(StoreError):
                     found += library.Library(self.store, namespace, goal, rewrite).entries()
-        found += shipped.fitting(job.output.text, job.options, self.store)
+        if not job.outcome.is_ci_job:  # which holds many tools' outputs, and is ranked as a whole
+            found += shipped.fitting(job.output.text, job.options, self.store)
         return [entry for entry in found if entry.rewrite == rewrite and entry.state != "disabled"]
 
 

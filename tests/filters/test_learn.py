@@ -105,7 +105,7 @@ def test_it_warns_of_a_filter_that_would_be_chosen_wrongly(files, reply, words):
 
 def test_it_warns_of_a_filter_that_gains_nothing(tmp_path):
     (tmp_path / "run.txt").write_text(failed_run())
-    reply = b"OUTPUT = without(range(100))"
+    reply = b"OUTPUT = without('case_.*[05] ')"
     done = cli("learn", tmp_path / "run.txt", "--command", "pytest", "--reply", "-", stdin=reply)
     assert b"than the built-in one" in done.stderr
 

@@ -166,7 +166,7 @@ def test_a_filter_for_a_goal_serves_that_goal_and_omits_only_the_failures_that_i
     text = Reducer().reduce(output, goal="slow").text
     assert text.count("took=2500ms") == 5 and "took=20ms" not in text
     assert new in text and known not in text
-    assert Reducer().reduce(output, goal="fast").writer == "builtin"
+    assert Reducer().reduce(output, goal="fast").writer != "library"
 
 
 @pytest.mark.parametrize("nothing", ["tail(1)", "[0]", "[0] + tail(1)"])

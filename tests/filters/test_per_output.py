@@ -212,6 +212,42 @@ def test_the_next_page_of_json_reuses_the_filter(serve):
     assert all(map(is_filtered, texts)) and len(server.requests) == 1
 
 
+FORMS = {
+    "in a string": lambda text: json.dumps({"content": [{"type": "text", "text": text}]}),
+    "python": lambda text: repr(json.loads(text)),
+    "http": lambda text: f"HTTP/1.1 200 OK\nContent-Type: application/json\nServer: harbour\n\n{text}\n",
+}
+
+
+def on_passengers(form, expression):
+    inner = "DATA['content'][0]['text']" if form == "in a string" else "DATA"
+    return f"data = {inner}\npeople = data['passengers']\ndata['passengers'] = {expression}\nOUTPUT = DATA"
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(
+    ("expression", "calls"), [("[p for p in people if p['port'] == 'Faro']", 1), ("people[5:9]", 2), ("[]", 4)]
+)
+def test_data_in_any_form_is_judged_by_its_records(serve, form, expression, calls):
+    server = serve(on_passengers(form, expression))
+    converse([page(0, FORMS[form](ferry.passengers(number)), page=number) for number in range(2)])
+    assert len(server.requests) == calls
+
+
+@pytest.mark.parametrize("form", ["in a string", "python"])
+def test_the_guard_puts_back_a_new_member_of_data_in_any_form(serve, form):
+    server = serve(on_passengers(form, "only([p for p in people if p['port'] == 'Faro'], 'name', 'port')"))
+    later = ferry.passengers(1).replace('"port": "Faro"', '"port": "Faro", "needs": "wheelchair"', 1)
+    _, second = converse([page(0, FORMS[form](ferry.passengers(0))), page(1, FORMS[form](later), page=2)])
+    assert "wheelchair" in second and is_filtered(second) and len(server.requests) == 1
+
+
+def test_the_reader_is_told_that_a_model_chose(serve):
+    serve(ferry.TO_FARO)
+    for text in converse([page(0), page(1, page=2)]):
+        assert "model" in text.splitlines()[-1]
+
+
 def test_on_the_next_page_the_guard_puts_back_what_is_new(serve):
     server = serve(ferry.TO_FARO)
     storm = "Storm warning for the Channel\n"

@@ -86,6 +86,12 @@ def test_none_serves_a_file_read(served):
         assert Reducer().reduce(case["text"], **options).writer != "library"
 
 
+def test_none_serves_a_ci_jobs_log(served):
+    _, case = served
+    log = f"##[group]Run make\n{case['text']}\n##[error]Process completed with exit code 1.\n"
+    assert Reducer().reduce(log, command=case["command"]).writer != "library"
+
+
 def test_a_goal_does_not_turn_it_off(served):
     name, case = served
     assert Reducer().reduce(case["text"], goal="why").program == shipped.load(name).source

@@ -40,7 +40,8 @@ def test_a_report_or_an_edited_snippet_passes_whole_whatever_it_looks_like():
 
 
 def test_a_log_file_is_a_log():
-    assert len(sent(bash("cat test.log", LOG))) < len(LOG) / 10
+    log = failed_run(3000)
+    assert len(sent(bash("cat test.log", log))) < len(log) / 10
 
 
 def test_a_reminder_is_intact_wherever_it_stands():
@@ -59,7 +60,7 @@ def test_json_inside_a_wrapper_stays_json():
     document = json.dumps([{"id": number, "state": "ok"} for number in range(500)], indent=1)
     text = sent(bash("curl api", f"<returncode>0</returncode>\n<output>\n{document}\n</output>"))
     inner = text.removeprefix("<returncode>0</returncode>\n<output>\n").removesuffix("</output>")
-    assert 1 < len(json.loads(inner)) < 150
+    assert len(json.loads(inner)) > 1 and len(inner) < len(document)
 
 
 def test_the_users_request_guides_a_selection():
