@@ -68,7 +68,7 @@ def test_the_users_request_guides_a_selection():
     assert '"user617"' in sent(Turn("list_orders", {}, json.dumps(rows)), task="What did user617 order?")
 
 
-@pytest.mark.parametrize(("command", "name"), [("ls -lR", "search/ls-lR"), ("mypy .", "logs/mypy")])
+@pytest.mark.parametrize(("command", "name"), [("pytest -v", "logs/pytest-one-failure"), ("mypy .", "logs/mypy")])
 def test_a_first_output_is_what_reduce_gives(command, name):
     output = fixture(name).decode()
     assert sent(bash(command, output), task="") == reduce(output, command=command).text != output
