@@ -1,4 +1,4 @@
-"""Which kind is each text taken for? Files must not be taken for logs, nor logs for anything else.
+"""Which syntax is each text taken for? Files must not be taken for logs, nor logs for anything else.
 
     python -m benchmarks.recognition --data FOLDER --texts FOLDER... [--seed N] [--misses]
 
@@ -16,9 +16,10 @@ from pathlib import Path
 
 from extractor.core.call import Call
 from extractor.core.output import Output
-from extractor.kinds import kind_of
+from extractor.engine import syntax_of
 
 SUFFIXES = ".py .js .ts .go .rs .c .h .java .rb .php .lua .pm .sh .yaml .toml .html .xml .css .sql .md .rst .pod"
+FILE_SYNTAXES = ["source", "prose", "xml", "html"]
 SMALLEST = 2500  # bytes; about the trigger
 NUMBERINGS = ["{:6}\t{}", "{:6}→{}", "{}: {}", "{}:{}", "{:4} | {}"]
 
@@ -61,11 +62,11 @@ def main():
     chance, found = random.Random(args.seed), defaultdict(Counter)
     for group, name, text in [*files(args.texts, chance, 100), *logs(args.data, chance)]:
         if len(text) >= SMALLEST:
-            kind = kind_of(Output(text.encode(errors="replace")), Call()).NAME
+            kind = syntax_of(Output(text.encode(errors="replace")), Call())
             found[group][kind] += 1
             if not group.startswith("log"):
                 found["all files " + group.split()[1]][kind] += 1
-            if args.misses and kind not in (["log"] if group.startswith("log") else ["source", "prose", "markup"]):
+            if args.misses and kind not in (["lines"] if group.startswith("log") else FILE_SYNTAXES):
                 print(group, name, kind)
     for group, kinds in sorted(found.items()):
         print(f"{group:20} {dict(kinds.most_common())}")

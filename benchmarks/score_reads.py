@@ -89,26 +89,32 @@ def _rows(text: str, goal: str, evidence: str) -> tuple[Any, Any]:
     """The features of a file's lines, and how the touched ones share a weight of 1."""
     import numpy as np
 
-    from extractor.kinds import source
-    from extractor.kinds.document import numbering, ranking
+    from extractor.core.options import Options
+    from extractor.core.output import Output
+    from extractor.engine import passages
+    from extractor.engine.goal import Matches
+    from extractor.engine.readers.document import Source
 
-    lines = numbering.unnumbered(text.encode().split(b"\n"))
+    records = Source(Output(text.encode()))
+    matches = Matches(records, Options(goal))
+    features = passages.features(records, matches.words, matches.weights, matches.nodes)
     forms = {form for choices in json.loads(evidence) for form in choices}
-    touched = np.array([comparable(line.decode()) in forms for line in lines])
-    filled = np.array([bool(line.strip()) for line in lines])
-    return ranking.features(source.divide(lines), goal)[filled], touched[filled] / max(1, touched.sum())
+    lines = [comparable(records.own_text(node).decode()) for node in range(len(records))]
+    touched = np.array([line in forms or line.lstrip("0123456789") in forms for line in lines])
+    filled = ~records.is_blank
+    return features[filled], touched[filled] / max(1, touched.sum())
 
 
 def cross_validate(cases: list[Case]) -> dict[str, float]:
     """Each project's cases, scored with weights that were fitted to the other projects'."""
-    from extractor.kinds.document import ranking
+    from extractor.engine import passages
 
-    total, shipped = 0.0, ranking.WEIGHTS
+    total, shipped = 0.0, passages.WEIGHTS
     for project in sorted({case["id"].partition("__")[0] for case in cases}):
         held = [case for case in cases if case["id"].startswith(project + "__")]
-        ranking.WEIGHTS = fit([case for case in cases if case not in held])
+        passages.WEIGHTS = fit([case for case in cases if case not in held])
         total += score(held, "extractor")["recall"] * len(held)
-    ranking.WEIGHTS = shipped
+    passages.WEIGHTS = shipped
     return {"cases": len(cases), "recall": round(total / len(cases), 3)}
 
 
@@ -116,7 +122,7 @@ def main() -> None:
     parser = scorer_parser(__doc__, "reads")
     parser.add_argument("--method", nargs="+", default=["extractor"], choices=[*METHODS, "all"])
     parser.add_argument("--without", metavar="PREFIX", help="leave out the cases whose id starts so")
-    parser.add_argument("--fit", action="store_true", help="print weights for extractor/kinds/document/ranking.py")
+    parser.add_argument("--fit", action="store_true", help="print weights for extractor/engine/passages.py")
     parser.add_argument("--cross-validate", action="store_true", help="score each project with the others' weights")
     options = parser.parse_args()
     cases = [case for case in chosen_cases(options) if not case["id"].startswith(options.without or ())]

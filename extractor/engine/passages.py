@@ -7,27 +7,35 @@ from numpy.typing import NDArray
 
 from extractor.engine.arrays import Floats, Indexes
 from extractor.engine.readers.document import Source
+from extractor.engine.terms import names_in
 
 Values = NDArray[np.float64]
 
 # Fitted by `python -m benchmarks.score_reads --fit`: one for each column of `features`.
-WEIGHTS = np.array([0.8, 1.5, 1.0, 1.0, 1.3, 1.9, -0.9, -0.5])
+WEIGHTS = np.array([0.98, 0.62, 0.87, 0.66, 1.1, 1.87, -0.78, -0.37])
 _SATURATION = 0.9  # guess: BM25's k1
 _BY_LENGTH = 0.85  # guess: BM25's b
 _IN_COMMENT = 0.5  # guess: what a word in a comment is worth
 _QUOTATION = 15  # guess: bytes of a line that would not be in the goal by chance
 _REACH = 12  # guess: lines over which a match speaks for its neighbours
-_FEW = 3  # guess: in no more lines than this, a word of a question brings them all
+_FEW = 3  # guess: in no more lines or titles than this, a word of a question brings them all
+_MENTIONED = 0.5  # guess: the odds of such a line, where those of the best line are 1
+_NAMED = 2  # guess: and of each line of a definition or a section that a question names
 
 
 def scores(records: Source, goal: str, weights: dict[str, float], found: dict[str, Indexes]) -> Floats:
     """From 0 to 1 for each line. `weights` has the goal's terms, and `found` the lines in which each occurs."""
     odds = _scaled(np.exp(features(records, goal, weights, found) @ WEIGHTS))
-    if "\n" not in goal:  # a question about two things needs both, though one matches far better
-        for nodes in found.values():
-            if len(nodes) <= _FEW:
-                odds[nodes] = np.maximum(odds[nodes], 0.3)
-    return odds.astype(np.float32)
+    if "\n" in goal:  # a report names too many things for each to be wanted
+        return odds.astype(np.float32)
+    names = names_in(goal)
+    for term, nodes in found.items():
+        titles = nodes[records.is_definition[nodes]]
+        if term in names and len(titles) <= _FEW:
+            odds[np.isin(records.part, titles)] = _NAMED
+        if len(nodes) <= _FEW:  # a question about two things needs both, though one matches far better
+            odds[nodes] = np.maximum(odds[nodes], _MENTIONED)
+    return _scaled(odds).astype(np.float32)
 
 
 def features(records: Source, goal: str, weights: dict[str, float], found: dict[str, Indexes]) -> Values:

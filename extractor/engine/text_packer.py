@@ -107,6 +107,8 @@ class TextPacker:
             marker = MARKER_TOKENS if len(records) < 2 * len(self.job.output) else 2
             offer = Offer(np.arange(len(records)), worth, records.tokens, len(records), marker)
         kept = pack(offer, room, least)
+        if self.job.is_document:  # making room here could drop the best passage for the headings of poor ones
+            return records.with_headings(kept)
         for _ in range(2):  # making room for the headings may leave some with nothing under them
             headings = records.with_headings(kept) & ~kept
             if not headings.any():

@@ -82,6 +82,11 @@ class Source(Lines):
         return np.where(self.is_definition, 0, 10) + super().level
 
     @cached_property
+    def template(self) -> Indexes:
+        """No definition stands for another, however alike their first lines are."""
+        return np.where(self.is_definition, np.arange(len(self)), super().template)
+
+    @cached_property
     def cells(self) -> Cells | None:
         return None
 

@@ -6,19 +6,28 @@ from functools import cached_property
 import numpy as np
 
 from extractor.core.output import Output
-from extractor.engine.arrays import Indexes, Mask, last_marked, offsets_of
+from extractor.engine.arrays import Indexes, Mask, offsets_of
 from extractor.engine.readers.lines import DEEPEST, Lines
 from extractor.engine.readers.sample import sample_of
+from extractor_verify import Span
 
 _REACH = 1000  # guess: bytes in which the first tag stands
+_TAGGED = 0.3  # guess: the share of the text that is in lines with a tag
 _TEXT = 7  # the depth of all that is no heading
 _OPENS = rb"(?:\A|\n)\s*<(?:\?xml|!|[A-Za-z][\w:-]*[\s>])"
 _DECLARES = rb"(?im)^<(?:\?xml |!doctype |html\b|testsuite)"
 _TAG = rb"^\s*<[\w/!]|</[\w:]+>|/>"
-_TAGGED = 0.3  # guess: the share of lines with a tag
 _HTML = rb"(?i)<(?:!doctype html|html|body|div|head)\b"
-_HIDDEN = rb"(?is)<(script|style|svg)\b[^<]*+(?:<(?!/\1)[^<]*+)*+|<!--[^>]*+"
-_SHOWN = rb"(?i)<(?:h([1-6])|input|select|textarea|form)\b"
+_HEADING = rb"(?is)<h([1-6])\b.{0,2000}?</h\1"
+_MARKUP = rb"""(?imsx)
+    (?:^[\ \t]++)?
+    (?: <(script|style|svg)\b [^<]*+ (?:<(?!/\1)[^<]*+)*+
+      | <!-- .*? (?:-->|\Z)
+      | <(?!input|select|textarea|form)  # the fields of a form are shown
+        (?<!\S<) [/!a-z][^<>]*+>
+      | <(?!input|select|textarea|form) [/!a-z][^<>]*+
+        (?:>(?![\w\x80-\xff]))?  # a bracket stays between two words, or they would run together
+    )"""
 
 
 def is_markup(output: Output) -> bool:
@@ -28,9 +37,9 @@ def is_markup(output: Output) -> bool:
         return False
     if re.search(_DECLARES, opening):
         return True
-    lines = [line for line in sample_of(output) if line.strip()]
+    lines = sample_of(output)
     tagged = [line for line in lines if re.search(_TAG, line)]
-    return len(tagged) > _TAGGED * len(lines)
+    return sum(map(len, tagged)) > _TAGGED * sum(map(len, lines))
 
 
 def is_html(output: Output) -> bool:
@@ -43,8 +52,8 @@ class Xml(Lines):
     def _splits(self, bounds: Indexes) -> Indexes:
         view = np.frombuffer(self.output.text + b" ", np.uint8)
         tags = offsets_of(self.output.text, b"<")
-        opening = tags[(view[tags + 1] != ord("/")) & (view[tags - 1] == ord(">"))]
-        opening = opening[opening > 0]
+        follows_tag = view[tags - 1] == ord(">")
+        opening = tags[follows_tag & (view[tags + 1] != ord("/"))]
         return np.append(opening, super()._splits(np.union1d(bounds, opening)))
 
     @cached_property
@@ -53,7 +62,8 @@ class Xml(Lines):
         following = self.view[tags + 1]
         opening = tags[following >= ord("A")]
         ends = offsets_of(self.text, b">")
-        closing = np.append(tags[following == ord("/")], ends[self.view[ends - 1] == ord("/")])
+        self_closing = ends[self.view[ends - 1] == ord("/")]
+        closing = np.append(tags[following == ord("/")], self_closing)
         closing.sort()
         depth = opening.searchsorted(self.starts) - closing.searchsorted(self.starts)
         return np.clip(depth, 0, DEEPEST)
@@ -62,42 +72,32 @@ class Xml(Lines):
 class Html(Lines):
     """A node is a tag or the text between two."""
 
+    @cached_property
+    def _markup(self) -> list[Span]:
+        """The spans of the tags, comments, scripts and styles."""
+        return [found.span() for found in re.finditer(_MARKUP, self.output.text)]
+
     def _splits(self, bounds: Indexes) -> Indexes:
-        text = self.output.text
-        tags = np.append(offsets_of(text, b"<"), offsets_of(text, b">") + 1)
-        return np.append(tags, super()._splits(np.union1d(bounds, tags)))
-
-    @cached_property
-    def _shown_tags(self) -> tuple[Indexes, Indexes]:
-        """The nodes that open a heading or a form's field, and each heading's rank, or 0 for a field."""
-        found = [(tag.start(), int(tag[1] or 0)) for tag in re.finditer(_SHOWN, self.text)]
-        offsets, ranks = np.array(found, np.intp).reshape(-1, 2).T
-        return self.nodes_at(offsets), ranks
-
-    @cached_property
-    def _is_text(self) -> Mask:
-        opened = offsets_of(self.text, b"<").searchsorted(self.starts, "right")
-        closed = offsets_of(self.text, b">").searchsorted(self.starts)
-        opens = np.diff(opened, prepend=0) > 0
-        closes = np.diff(closed, prepend=0) > 0
-        in_tag = opens[last_marked(opens | closes)]
-        is_hidden = self.touching([block.span() for block in re.finditer(_HIDDEN, self.text)])
-        is_text: Mask = ~in_tag & ~is_hidden & (self.view[self.starts] != 10) & ~self.is_blank
-        return is_text
+        edges = np.array(self._markup, np.intp).ravel()
+        return np.append(edges, super()._splits(np.union1d(bounds, edges)))
 
     @cached_property
     def is_markup(self) -> Mask:
-        nodes, ranks = self._shown_tags
-        is_markup = ~self._is_text
-        is_markup[nodes[ranks == 0]] = False
+        ends_line = self.view[self.ends - 1] == ord("\n")
+        is_markup: Mask = self.touching(self._markup) | (self.is_blank & ends_line)
         return is_markup
 
     @cached_property
+    def _margins(self) -> Indexes:
+        return self.starts
+
+    @cached_property
     def depth(self) -> Indexes:
-        nodes, ranks = self._shown_tags
         depth = np.full(len(self), _TEXT)
-        texts = np.append(np.flatnonzero(self._is_text), len(self) - 1)
-        depth[texts[texts.searchsorted(nodes[ranks > 0])]] = ranks[ranks > 0]
+        for heading in re.finditer(_HEADING, self.text):
+            first, last = self.nodes_at(np.array(heading.span()))
+            depth[first:last] = int(heading[1])
+        depth[self.is_markup] = _TEXT
         return depth
 
     @cached_property
