@@ -81,8 +81,10 @@ def _plain(words: list[str]) -> Any:
     match words:
         case ["run", "--", *_]:
             return _Given(subcommand="run", child=words[1:], keep=[], rewrite=False, exact=False)
-        case ["hook"] | ["hook", "--failed", _]:
-            return _Given(subcommand="hook", failed="".join(words[2:]))
+        case ["hook"] | ["hook", "--model", _]:
+            return _Given(subcommand="hook", model="".join(words[2:]))
+        case ["hook", "--failed"]:
+            return _Given(subcommand="hook", failed=True)
     return None
 
 

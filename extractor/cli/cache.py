@@ -1,26 +1,51 @@
+"""`extractor cache`: describes or clears every place where outputs are stored."""
+
 import json
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from extractor.errors import say
+from extractor.integrations.installation import sandbox_store
 from extractor.store import open_store
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("action", choices=["info", "clear"])
-    parser.add_argument(
-        "--all", action="store_true", help="also clear conversations' decisions, filters and statistics"
-    )
-    parser.add_argument("--json", action="store_true", help="print info as JSON")
+    add = parser.add_argument
+    add("action", choices=["info", "clear"], help="show the store's place and size, or remove the stored outputs")
+    add("--all", action="store_true", help="with clear: also remove what conversations sent, filters and statistics")
+    add("--json", action="store_true", help="with info: print JSON")
 
 
 def run(arguments: Namespace) -> int:
-    store = open_store()
     if arguments.action == "clear":
-        store.clear(everything=arguments.all)
-        say("cleared everything" if arguments.all else "cleared originals and results; --all clears the rest")
-    elif arguments.json:
-        print(json.dumps(store.info()))
+        _clear(arguments.all)
     else:
-        for name, value in store.info().items():
-            print(f"{name:9}{value:,}" if isinstance(value, int) else f"{name:9}{value}")
+        _describe(arguments.json)
     return 0
+
+
+def _clear(everything: bool) -> None:
+    if folder := sandbox_store():  # first, as the main store may be out of reach
+        for copy in Path(folder).glob("failed-*"):
+            copy.unlink(missing_ok=True)
+        open_store(folder).clear(everything)
+    open_store().clear(everything)
+    say("cleared everything" if everything else "cleared originals and results; --all clears the rest")
+
+
+def _describe(as_json: bool) -> None:
+    main = open_store().info()
+    folder = sandbox_store()
+    sandbox = open_store(folder).info() if folder else None
+    if as_json:
+        print(json.dumps({**main, "sandbox": sandbox}))
+        return
+    _print(main)
+    if sandbox:
+        print("\nused where an agent's sandbox protects the store above:")
+        _print(sandbox)
+
+
+def _print(info: dict[str, str | int]) -> None:
+    for name, value in info.items():
+        print(f"{name:9}{value:,}" if isinstance(value, int) else f"{name:9}{value}")

@@ -11,7 +11,7 @@ from extractor.agents import envelope
 from extractor.agents.apis import blocks
 from extractor.agents.apis.conversation import Text, arguments_of
 from extractor.core.output import Output
-from extractor.gateway import lines
+from extractor.gateway import lines, reruns
 from extractor.gateway.decisions import Decision, key_of
 from extractor.gateway.lines import LARGEST, View
 from extractor.gateway.memory import Memory
@@ -34,6 +34,7 @@ class Target(NamedTuple):
     text: Text
     form: str
     view: View
+    is_first_run: bool = False  # the new text is the result of the same call, made again because this one was cut
 
 
 class History:
@@ -145,6 +146,10 @@ class History:
                 self._targets.append(Target(earlier, decision.form, view))
                 self.size += view.size
         self._viewed = len(self.entries)
+        if first := reruns.first_run(text, self.entries):
+            earlier, decision = first
+            others = [target for target in self._targets if target.form != decision.form]
+            return [*others, Target(earlier, decision.form, _view(earlier, decision), is_first_run=True)]
         return self._targets
 
     def _forget_targets(self, count: int) -> None:

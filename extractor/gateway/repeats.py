@@ -15,7 +15,7 @@ from extractor.core.proposal import Note, Proposal
 from extractor.core.structure import document
 from extractor.core.tokens import estimate
 from extractor.engine import cost
-from extractor.gateway import lines
+from extractor.gateway import lines, reruns
 from extractor.gateway.decisions import Pointer
 from extractor.gateway.history import Target, is_file
 from extractor.gateway.lines import Run, View
@@ -44,6 +44,8 @@ def may_have_any(data: bytes, text: Text, targets: Sequence[Target]) -> bool:
 def subtract(job: Job, proposal: Proposal, text: Text, targets: Sequence[Target]) -> tuple[Proposal, list[Pointer]]:
     """The proposal without repeats, and what its markers rely on. It stays as it is unless that makes it smaller."""
     output = job.output
+    if targets and targets[-1].is_first_run and not proposal.is_whole:
+        proposal = reruns.fuller(job, proposal, is_identical=targets[-1].text.text == text.text)
     kept = merged((output.line_at(start), output.line_at(end - 1) + 1) for start, end in proposal.spans)
     unfolded = [(output.starts.item(start), output.starts.item(stop)) for start, stop in kept]
     if not targets or not 0 < sum(end - start for start, end in unfolded) <= lines.LARGEST or document(output):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from extractor.agents import calls
+from extractor.agents.context import context_of
 from extractor.core.options import Options
 from extractor.errors import ExtractorError, StoreError, UsageError
 from extractor.excerpt import Question
@@ -73,10 +74,17 @@ async def ahandle_expand(arguments: Any, reducer: Reducer | None = None) -> str:
     return await asyncio.to_thread(handle_expand, arguments, reducer)
 
 
-def reduce_result(name: str, arguments: Any, result: Any, reducer: Reducer | None = None) -> Any:
-    """The reduced text of a tool's result, for an agent that has the expand tool; or else the result as it came."""
+def reduce_result(
+    name: str, arguments: Any, result: Any, reducer: Reducer | None = None, *, task: str = "", can_expand: bool = True
+) -> Any:
+    """The reduced text of a tool's result, or the result as it came if nothing is cut.
+
+    `task` is what the user asked for. `can_expand` says whether the agent has the expand tool.
+    """
     reducer = reducer or default_reducer()
-    options = Options(call=calls.parse(name, arguments), route=route([calls.EXPAND_TOOL], False))
+    call = calls.parse(name, arguments)
+    way_back = route([calls.EXPAND_TOOL], False) if can_expand else ""
+    options = Options(call=call, route=way_back, context=context_of(call, arguments, task))
     try:
         text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
         reduced = reducer.reduce_with(text, options)

@@ -74,17 +74,18 @@ class Parts:
         options = self.options
         if estimate(start) > TRIGGER:
             options = options._replace(trigger=SMALL_PART)
-        result = self._reducer.preview(part, options)
+        # Somebody may be waiting for an earlier part, so only the last can wait for a model.
+        result = self._reducer.preview(part, options, self._handle, asks_model=is_last)
         if result.tokens_after > room:
-            result = self._reducer.preview(part, options._replace(budget=room))
+            result = self._reducer.preview(part, options._replace(budget=room), self._handle)
         if not result.writer:
             return
         self._store()
         text = result.text
         closing = _CLOSING.search(text)
         if closing:
-            legends = closing[1].decode().split("; ")[1:]
-            self._legends |= {legend: None for legend in legends if not re.search(r"\d", legend)}
+            before_route = re.split("; (?:rest:|stored as) ", closing[1].decode())[0]
+            self._legends |= dict.fromkeys(before_route.split("; ")[1:])
             text = self._renumbered(text[: closing.start()], part)
         is_document = not closing and not self.done
         self._advance(end, text if text.endswith(b"\n") else text + b"\n", result.spans)

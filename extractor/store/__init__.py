@@ -1,4 +1,4 @@
-"""Where originals, results, decisions and programs are kept: bytes under string keys."""
+"""Where originals, results, decisions and filters are kept: bytes under string keys."""
 
 import os
 import sys

@@ -22,11 +22,13 @@ from extractor.store.entry import EVENTS, RECENT_SHARE, Entry, checksum, sealed,
 FAILURES = OSError, sqlite3.Error, diskcache.Timeout
 _CREATING = threading.Lock()
 _CLOCK = "clock"  # our own key; those of callers have a colon
-_ZERO, _BYTES_A_SECOND = 2.0**34, 1000  # where that clock starts, and its pace, as expiry times
+_ZERO = 2.0**34  # where that clock starts, as an expiry time
+_BYTES_A_SECOND = 1000  # and its pace
 _WAIT = 5  # limit, in seconds, for another process's write
 _PAGE = 4096  # SQLite's, in bytes
 _ROW = 200  # guess: the bytes that a row takes besides its value
 _INLINE = 2**15  # guess: a larger value is quicker in a file
+_BUFFER = 2**17  # guess, in bytes: most originals are written by one system call
 _RENEWED_AFTER = 3600  # guess, in seconds: a conversation reads its decisions on every turn
 _STEP = 0.97  # guess: each round of eviction takes the oldest 3%
 _BATCH = 20  # guess: lasting entries evicted at once
@@ -37,15 +39,20 @@ class _BytesDisk(diskcache.Disk):  # type: ignore[misc]
 
     def __init__(self, directory: str, **settings: Any) -> None:
         super().__init__(directory, **settings)
-        self.folder, self.uncommitted = directory, list[str]()
+        self.folder = directory
+        self.uncommitted: list[str] = []  # the files of the transaction that is open
 
     def store(self, value: Any, read: bool, key: Any = None) -> tuple[int, int, str | None, Any]:
         """Bytes are sealed here, so that a large value is not copied for it."""
-        if isinstance(value, int) or (len(value) < _INLINE and not key.startswith(files.ORIGINALS)):
-            return 0, diskcache.core.MODE_RAW, None, value if isinstance(value, int) else sealed(value)
-        self.uncommitted.append(name := files.new_name(key))
-        with open(os.path.join(self.folder, name), "xb", opener=files.private) as file:
-            return file.write(checksum(value)) + file.write(value), diskcache.core.MODE_BINARY, name, None
+        if isinstance(value, int):
+            return 0, diskcache.core.MODE_RAW, None, value
+        if len(value) < _INLINE and not key.startswith(files.ORIGINALS):
+            return 0, diskcache.core.MODE_RAW, None, sealed(value)
+        name = files.new_name(key)
+        self.uncommitted.append(name)
+        with open(os.path.join(self.folder, name), "xb", _BUFFER, opener=files.private) as file:
+            size = file.write(checksum(value)) + file.write(value)
+        return size, diskcache.core.MODE_BINARY, name, None
 
     def fetch(self, mode: int, filename: str | None, value: Any, read: bool) -> Any:
         """With `read`, the caller wants only the row's tag and expiry time."""
@@ -86,27 +93,31 @@ class Database:
             raise
 
     def peek(self, key: str) -> bytes | None:
+        """The value. This does not count as a use."""
         return unsealed(self.cache.get(key))
 
     def read(self, key: str) -> bytes | None:
         """The value, whose use is noted if that can be done."""
         stored, expiry, written = self.cache.get(key, expire_time=True, tag=True)
-        if (value := unsealed(stored)) is not None:
-            with suppress(*FAILURES):
-                if written and time.time() - written > _RENEWED_AFTER:
-                    with self.transaction():
-                        if self.peek(key) == value:  # or it was changed or deleted meanwhile
-                            self.write(Entry(key, value, lasting=True))
-                elif not written and (expiry or 0) < _expiry(self._now() - self._recent / 4):
-                    self.cache.touch(key, self._advance(len(value)))
+        value = unsealed(stored)
+        if value is None:
+            return None
+        with suppress(*FAILURES):
+            if written and time.time() - written > _RENEWED_AFTER:
+                with self.transaction():
+                    if self.peek(key) == value:  # or it was changed or deleted meanwhile
+                        self.write(Entry(key, value, lasting=True))
+            elif not written and (expiry or 0) < _expiry(self._now() - self._recent / 4):
+                self.cache.touch(key, self._advance(len(value)))
         return value
 
     def write(self, *entries: Entry) -> None:
-        """To be called within a transaction."""
+        """Store the entries. Call it within a transaction."""
         now = before = self._now()
         for entry in entries:
             if entry.lasting:
-                self.cache.delete(entry.key)  # so that it moves to the end
+                if not entry.key.startswith(EVENTS):  # whose keys are always new
+                    self.cache.delete(entry.key)  # so that it moves to the end
                 self.cache.set(entry.key, entry.value, tag=int(time.time()))
             else:
                 now += len(entry.value) + _ROW
@@ -119,12 +130,14 @@ class Database:
 
     def shrink(self, size: int, incoming: int) -> None:
         """Evict older originals and results, then statistics, then other lasting entries, and the recent ones last."""
-        _ = (  # stop at the first that made room, even if other writers have filled the store again
-            self._evict_ordinary(size, self._recent - incoming)
-            or self._evict(size, (key for key in self.cache if key.startswith(EVENTS)))
-            or self._evict(size, (key for key in self.cache if key != _CLOCK and not self._marks(key)[0]))
-            or self._evict_ordinary(size, 0)
-        )
+        statistics = (key for key in self.cache if key.startswith(EVENTS))
+        lasting = (key for key in self.cache if key != _CLOCK and not self._marks(key)[0])
+        # Stop at the first step that made room, even if other writers have filled the store again.
+        has_room = self._evict_ordinary(size, self._recent - incoming)
+        has_room = has_room or self._evict(size, statistics)
+        has_room = has_room or self._evict(size, lasting)
+        if not has_room:
+            self._evict_ordinary(size, 0)
         self._empty_journal()
 
     def drop_ordinary(self) -> None:
@@ -134,7 +147,9 @@ class Database:
         self._empty_journal()
 
     def _evict_ordinary(self, size: int, spared: int) -> bool:
-        age, spared = self._now(), max(spared, 0)
+        """Evict down to `size`, but not the latest `spared` bytes. Returns whether that was enough."""
+        age = self._now()
+        spared = max(spared, 0)
         while self.cache.volume() > size:
             age = max(spared, int(age * _STEP))
             if not self.cache.expire(_expiry(self._now() - age + _ROW / 2)) and age == spared:
@@ -143,7 +158,8 @@ class Database:
 
     def _evict(self, size: int, keys: Iterator[str]) -> bool:
         while self.cache.volume() > size:
-            if not (batch := list(islice(keys, _BATCH))):
+            batch = list(islice(keys, _BATCH))
+            if not batch:
                 return False
             with self.cache.transact():
                 for key in batch:
@@ -160,16 +176,19 @@ class Database:
                 self.cache.touch(key, self._advance(size))
 
     def _marks(self, key: str) -> tuple[float | None, int | None]:
+        """An entry's expiry time and its tag. An ordinary entry has the first, and a lasting one the second."""
         _, expiry, written = self.cache.get(key, read=True, expire_time=True, tag=True)
         return expiry, written
 
     def _now(self) -> int:
-        return now if isinstance(now := self.cache.get(_CLOCK), int) else 0
+        now = self.cache.get(_CLOCK)
+        return now if isinstance(now, int) else 0
 
     def _advance(self, size: int) -> float:
         """Move the clock on for an entry that is used now, and return its lifetime."""
         with self.cache.transact():
-            self.cache.set(_CLOCK, now := self._now() + size + _ROW)
+            now = self._now() + size + _ROW
+            self.cache.set(_CLOCK, now)
         return self._lifetime(now, size)
 
     def _lifetime(self, now: int, size: int) -> float:

@@ -14,7 +14,8 @@ from extractor.store.entry import EVENTS, FORMAT, Entry
 if TYPE_CHECKING:
     from extractor.store.database import Database
 
-_JOURNAL_SHARE, _LARGEST_JOURNAL = 16, 2**21  # limits: a sixteenth of the cap, and so many bytes
+_JOURNAL_SHARE = 16  # limit: the journal takes a sixteenth of the cap
+_LARGEST_JOURNAL = 2**21  # limit, in bytes
 _MOST_NOTES = 2**14  # limit, in bytes: about a hundred small commands share one opening of the database
 _OVERHEAD = 2**17  # guess: the notes, the journal's index, and what one transaction adds to a full journal
 _EMPTY = 2**16  # guess: a database with no rows
@@ -23,7 +24,8 @@ _EMPTY = 2**16  # guess: a database with no rows
 class DiskStore:
     def __init__(self, folder: str, cap: int = 2**30) -> None:
         self.root = os.path.abspath(os.path.expandvars(os.path.expanduser(folder)))  # as diskcache would
-        self.folder, self.cap = os.path.join(self.root, FORMAT), cap
+        self.folder = os.path.join(self.root, FORMAT)
+        self.cap = cap
         self._journal = min(cap // _JOURNAL_SHARE, _LARGEST_JOURNAL)
         self._opened: tuple[Database, int] | None = None  # with the identity of its file
 
@@ -92,7 +94,8 @@ class DiskStore:
 
     def _write(self, entries: list[Entry], unless: str = "") -> bytes | None:
         """Make room and write all in one transaction; or, if the key `unless` has a value, return that."""
-        room = self.cap - self._journal - _OVERHEAD - sum(len(entry.key) + len(entry.value) for entry in entries)
+        size = sum(len(entry.key) + len(entry.value) for entry in entries)
+        room = self.cap - self._journal - _OVERHEAD - size
         if room < _EMPTY:
             raise StoreError(f"the entry is too large for the store's cap of {self.cap / 2**20:g} MB")
         with self._open() as database:
@@ -115,21 +118,25 @@ class DiskStore:
 
         try:
             # Another process may have removed the store. Writes to the old file would reach nobody.
-            if not (opened := self._opened) or opened[1] != self._identity():
+            opened = self._opened
+            if not opened or opened[1] != self._identity():
                 self._make_folder()
-                self._opened = opened = Database(self.folder, self.cap, self._journal), self._identity()
+                database = Database(self.folder, self.cap, self._journal)
+                self._opened = opened = database, self._identity()
             yield opened[0]
         except FAILURES as error:
             raise self._unusable(error) from error
 
     def _unusable(self, error: Exception) -> StoreError:
-        advice = "; `extractor cache clear --all` starts a new one" * (type(error).__name__ == "DatabaseError")
         cause = str(error) or "it is read-only, or locked by another process"
-        return StoreError(f"the store in {self.root} can't be used: {cause}{advice}")
+        if type(error).__name__ == "DatabaseError":
+            cause += "; `extractor cache clear --all` starts a new one"
+        return StoreError(f"the store in {self.root} can't be used: {cause}")
 
     def _make_folder(self) -> None:
-        for folder in () if os.path.isdir(self.folder) else (self.root, self.folder):
-            os.makedirs(folder, 0o700, exist_ok=True)
+        if not os.path.isdir(self.folder):
+            os.makedirs(self.root, 0o700, exist_ok=True)
+            os.makedirs(self.folder, 0o700, exist_ok=True)
 
     def _identity(self) -> int:
         try:

@@ -21,8 +21,10 @@ def new_name(key: str) -> str:
 
 def original(folder: str, key: str) -> bytes | None:
     """The value of a key that is always in a file, if that can be found."""
+    if not key.startswith(ORIGINALS):
+        return None
     with suppress(OSError):
-        for name in os.listdir(folder) if key.startswith(ORIGINALS) else ():
+        for name in os.listdir(folder):
             if name.startswith(_stem(key)):
                 with open(os.path.join(folder, name), "rb") as file:
                     return unsealed(file.read())
@@ -31,7 +33,8 @@ def original(folder: str, key: str) -> bytes | None:
 
 def add_note(folder: str, entry: Entry) -> int:
     """Append an entry whose value is one line. Returns the size of the notes so far."""
-    path, line = os.path.join(folder, _NOTES), b"%s %s" % (entry.key.encode(), entry.value)
+    path = os.path.join(folder, _NOTES)
+    line = b"%s %s" % (entry.key.encode(), entry.value)
     while True:
         with open(path, "ab", buffering=0, opener=private) as file, suppress(FileNotFoundError):
             file.write(b"\n%s %s" % (_checksum(line), line))
@@ -46,15 +49,21 @@ def take_notes(folder: str) -> list[Entry]:
         os.rename(os.path.join(folder, _NOTES), taken)
     except OSError:
         return []
+    notes = []
     with open(taken, "rb") as file:
-        lines = (line.removesuffix(b"\n").partition(b" ") for line in file)
-        notes = [line.partition(b" ") for checksum, _, line in lines if checksum == _checksum(line)]
+        for line in file:
+            checksum, _, note = line.removesuffix(b"\n").partition(b" ")
+            key, _, value = note.partition(b" ")
+            if checksum == _checksum(note):
+                notes.append(Entry(key.decode(errors="replace"), value, lasting=True))
     os.remove(taken)
-    return [Entry(key.decode(errors="replace"), value, lasting=True) for key, _, value in notes]
+    return notes
 
 
 def remove_all(folder: str) -> None:
-    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+    if not os.path.isdir(folder):
+        return
+    for name in os.listdir(folder):
         if name.startswith((DATABASE, _NOTES)) or name.endswith(_VALUE):
             os.remove(os.path.join(folder, name))
 

@@ -16,10 +16,14 @@ def handle_of(data: bytes) -> str:
 def entries(store: Store, data: bytes, namespace: str, handle: str | None = None, as_text: bool = True) -> list[Entry]:
     """What the store lacks for the namespace to read this original. Raises StoreError if its handle is taken."""
     handle = handle or handle_of(data)
-    stored, grant = store.get(key := f"original:{handle}"), store.get(_grant(handle, namespace))
+    key = f"original:{handle}"
+    stored = store.get(key)
     if stored not in (None, data):
         raise StoreError("another output is stored under the same handle")
-    lacking = [Entry(key, data)] * (stored is None)
+    lacking = [Entry(key, data)] if stored is None else []
+    grant = store.get(_grant(handle, namespace))
+    if grant is None and not namespace and (as_text or stored is not None):
+        return lacking  # the owner needs no grant to read, and gets text unless one says otherwise
     # Whoever gave it as text gets text back, even if somebody gives the same bytes later.
     if grant is None or (as_text and grant != b"text"):
         lacking.append(Entry(_grant(handle, namespace), b"text" if as_text else b"bytes"))

@@ -48,8 +48,10 @@ class RedisStore:
             return winner
         found = b""
         while (other := self._write([Entry(key, value, lasting), *beside], "swap", found)) is not None:
-            if (winner := _value(found := other)) is not None:
+            winner = _value(other)
+            if winner is not None:
                 return winner
+            found = other  # it is damaged, so replace it
         return value
 
     def put(self, key: str, value: bytes, lasting: bool = False, beside: Sequence[Entry] = ()) -> None:

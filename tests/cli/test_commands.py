@@ -2,11 +2,13 @@ import json
 import os
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from extractor import __version__, reduce
+from extractor import Reducer, __version__, reduce
 from extractor.cli import COMMANDS
+from extractor.integrations.installation import sandbox_store
 from tests.support import EXTRACTOR, cli, failed_run
 
 LOG = failed_run().encode()
@@ -111,3 +113,15 @@ def test_a_terminal_is_told_what_was_saved(log):
     ours, theirs = pty.openpty()
     subprocess.run([*EXTRACTOR, "reduce", log], stdout=subprocess.DEVNULL, stderr=theirs, check=True)
     assert re.fullmatch(rb"extractor: about [\d,]+ -> \d+ tokens, 9\d\.\d% saved \(builtin\)\r\n", os.read(ours, 999))
+
+
+@pytest.mark.parametrize("options", [[], ["--all"]])
+def test_cache_covers_the_store_that_sandboxes_use(options, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    folder = sandbox_store(create=True)
+    handle = Reducer(folder).reduce(failed_run()).handle
+    copy = Path(folder, "failed-1")
+    copy.write_text("secret")
+    assert cli("expand", handle).returncode == 0 and folder in cli("cache", "info").stdout.decode()
+    assert cli("cache", "clear", *options).returncode == 0
+    assert cli("expand", handle).returncode == 1 and not copy.exists()

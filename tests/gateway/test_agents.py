@@ -36,7 +36,7 @@ def codex(script, output, ascii=False):
 
 
 @pytest.mark.parametrize("host", HOSTS)
-@pytest.mark.parametrize("output", [LOG, fixture("search/ls-lR").decode()], ids=["run", "listing"])
+@pytest.mark.parametrize("output", [LOG, fixture("search/ls-lR").decode() * 20], ids=["run", "listing"])
 def test_the_hosts_lines_stay(host, output):
     header, footer = HOSTS[host]
     text = sent(bash("./go", header + output.rstrip() + footer))

@@ -101,12 +101,13 @@ def test_a_result_that_is_a_json_value_stays_one():
 
 
 def test_a_json_value_that_is_reduced_as_text_is_still_an_object():
-    value = {"log": LOG * 3}
+    value = {"log": LOG * 30}
     for _ in range(300):
         value = {"in": value}
     body = request([Turn("query", {}, "")], "gemini")
     body["contents"][2]["parts"][0]["functionResponse"]["response"] = value
-    assert "[kept " in outputs(reduce_request(body))[0]
+    response = reduce_request(body)["contents"][2]["parts"][0]["functionResponse"]["response"]
+    assert isinstance(response, dict) and "[kept " in str(response)
 
 
 def test_what_a_program_or_a_hosted_shell_received_stays():

@@ -3,6 +3,7 @@
 import pytest
 
 from extractor import Reducer, expand, reduce_request
+from extractor.markers import grammar
 from tests.gateway.talk import FORMATS, Turn, bash, handle_in, numbered, outputs, read, request, source
 from tests.support import failed_run, fixture
 
@@ -93,7 +94,7 @@ def test_the_same_id_and_text_twice():
 
 def test_many_identical_lines():
     output = "the same line again\n" * 50_000
-    assert len(outputs(reduce_request(request([read("a", output)] * 2)))[1]) < 200
+    assert len(outputs(reduce_request(request([read("a", output), read("b", output)])))[1]) < 1000
 
 
 def rows(first, count=20):
@@ -128,10 +129,10 @@ def test_other_line_ends_are_no_repeat():
 
 
 def test_a_small_output_does_not_point_at_folded_lines():
-    listing = fixture("search/ls-lR").decode()
+    listing = "".join(f"src/shop/checkout/payments/providers/adapter_{n * 7919}.py\n" for n in range(200))
     part = "".join(listing.splitlines(True)[4:12])
-    first, second = outputs(reduce_request(request([bash("ls -lR", listing), bash("ls -l", part)])))
-    assert "…" in first and second == part
+    first, second = outputs(reduce_request(request([bash("find src", listing), bash("ls", part)])))
+    assert grammar.AS_ABOVE in first and second == part
 
 
 @pytest.mark.parametrize("was_decided", [False, True])

@@ -13,6 +13,7 @@ from extractor.core.options import Options
 from extractor.core.tokens import estimate
 from extractor.integrations import live
 from extractor.markers.audit import audit
+from tests.model_server import ModelServer, fenced
 
 ERROR = "src/cart.c:17:5: error: 'totl' undeclared (first use in this function)"
 BUILD = [f"[{n}/3600] Compiling src/module_{n}/unit_{n}.c -o unit.o" for n in range(3600)]
@@ -120,7 +121,8 @@ def test_a_part_is_not_described_as_the_whole(run):
 def test_a_json_document_parses_despite_pauses(run, indent):
     records = [json.dumps({"id": n, "note": None}, indent=indent) + "," for n in range(500)]
     lines = ["[", 3, *records[:250], 3, *records[250:], "{}", "]", 3]
-    assert json.loads(run(lines, 5).text)
+    text = run(lines, 5).text
+    assert json.loads(text) and json.loads(expand(re.search(r"x\d{18}", text)[0]))[499]["id"] == 499
 
 
 def test_json_lines_are_shown_as_they_come_and_stay_json(run):
@@ -131,3 +133,12 @@ def test_json_lines_are_shown_as_they_come_and_stay_json(run):
 def test_a_store_that_fails_loses_nothing(run, store_folder):
     store_folder.touch()
     assert run(BUILD, 60).text.splitlines() == BUILD
+
+
+def test_the_last_part_gets_the_model_that_reduce_would(run, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("EXTRACTOR_MODEL", "openai:small")
+    with ModelServer(fenced("OUTPUT = list(range(1000, 1040))")) as model:
+        model.point(monkeypatch)
+        text = run(["starting", 3, *PROSE], 0.5).text
+    assert len(model.requests) == 1 and "\n".join(PROSE[1000:1040]) in text

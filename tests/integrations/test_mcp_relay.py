@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 
 import pytest
@@ -13,6 +14,7 @@ from mcp import Client, StdioServerParameters
 
 from extractor import expand
 from tests.integrations.provider import handle_in, is_reduced_run
+from tests.model_server import ModelServer, Reply, fenced
 from tests.support import EXTRACTOR, ROOT, cli, failed_run
 
 SHOP = [sys.executable, "-m", "tests.integrations.mcp_shop"]
@@ -162,3 +164,48 @@ def test_it_ends_as_its_server_does():
         relay.send_signal(signal.SIGTERM)
         assert relay.wait() == 143
     assert b"can't run no-such-server" in cli("mcp", "--", "no-such-server").stderr
+
+
+def test_a_result_within_a_tasks_state_is_reduced():
+    with wire() as send:
+        task = {"resultType": "task", "taskId": "t", "status": "working"}
+        send({"id": 1, "method": "tools/call", "params": {"name": "a"}}, {"id": 1, "result": task})
+        poll = {"id": 2, "method": "tasks/get", "params": {"taskId": "t"}}
+        state = {"id": 2, "result": task | {"resultType": "complete"}}
+        assert json.loads(send(poll, state)) == state
+        state["result"] |= {"status": "completed", "result": {"content": [{"type": "text", "text": failed_run()}]}}
+        assert is_reduced_run(json.loads(send(poll, state))["result"]["result"]["content"][0]["text"])
+
+
+def test_an_empty_cursor_does_not_list_our_tool_twice():
+    with wire() as send:
+        for _ in range(2):
+            assert listed(send, ["a"], nextCursor="") + listed(send, ["b"], "") == ["a", "expand", "b"]
+
+
+@pytest.mark.parametrize(("options", "page"), [(["--no-expand"], {}), ([], {"nextCursor": "2"})])
+def test_no_marker_names_expand_if_the_host_does_not_have_it(options, page):
+    with wire(*options) as send:
+        assert listed(send, ["a"], **page) == ["a"]
+        result = {"id": 1, "result": {"content": [{"type": "text", "text": failed_run()}]}}
+        answer = send({"id": 1, "method": "tools/call", "params": {"name": "a"}}, result)
+        assert "[cut" in answer and "expand" not in answer
+
+
+def test_a_model_reads_the_call_and_holds_up_no_other_result(monkeypatch, tmp_path):
+    rows = [{"id": n, "name": f"customer {n * 7919}", "total": n * 37 % 1000} for n in range(3000)]
+    program = "OUTPUT = [row for row in json.loads(INPUT) if row['total'] > 990]"
+    gate = threading.Event()
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with ModelServer(Reply(fenced(program), gate=gate)) as model:
+        model.point(monkeypatch)
+        with wire("--model", "openai:small") as send:
+            call = {"id": 1, "method": "tools/call", "params": {"name": "orders", "arguments": {"over": "990 euros"}}}
+            large = {"id": 1, "result": {"content": [{"type": "text", "text": json.dumps(rows)}]}}
+            assert send(call, large, "next") == "next" and model.asked.wait(60)
+            small = {"id": 2, "result": {"content": [{"type": "text", "text": "fine " * 300}]}}
+            assert json.loads(send(call | {"id": 2}, small)) == small
+            gate.set()
+            kept = json.loads(json.loads(send.more())["result"]["content"][0]["text"])
+    assert "990 euros" in str(model.requests[0])
+    assert [row["id"] for row in kept if isinstance(row, dict)] == [row["id"] for row in rows if row["total"] > 990]

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Protocol
 
-from extractor.agents import calls
+from extractor.agents import calls, words
 from extractor.core.call import Call
 
 Json = dict[str, Any]
 Path = tuple[str | int, ...]
 
-_HOSTS_WORDS = ("<system-reminder>", "<environment_details>", "<environment_context>")
+_FOLLOW_UP = 80  # guess: characters. A shorter message, such as "yes, go on", means little without the task before it
 _FILE_NAME = r"(?<![\w.-])[\w-][\w.-]*\.[A-Za-z]\w{0,5}\b(?![/(])"
+_LONGEST_TASK = 4000  # limit: characters of a task that stay when more words are added
 _OPENING = 400  # guess: characters
 _DEEPEST = 4  # limit: levels of arguments
 
@@ -44,7 +45,7 @@ class ToolCall:
     arguments: Any = None  # as sent: an object, JSON text or free text
     path: Path = ()  # from the body to the arguments; empty if they can't be replaced
     said: str = ""  # the assistant's latest words before it, since the user's
-    asked: str = ""  # the user's latest words
+    asked: str = ""  # the user's task
     by_program: bool = False  # the result goes to code that the model wrote, and the model never sees it
 
     @cached_property
@@ -89,7 +90,8 @@ class Conversation:
         self.compactions = self.result_count = 0
         self.clears = False  # the provider is asked to drop old tool results
         self.breakpoints: list[Json] | None = None  # once `blocks.breakpoints` has looked for them
-        self._said = self._asked = ""
+        self._said = self._asked = self._task = ""
+        self._task_turn = 0  # how many replies stand before the task
         self._calls: dict[str, ToolCall] = {}
         self.unanswered: dict[str, list[str]] = {}  # for a format without ids: by tool, the ids given to its calls
 
@@ -116,17 +118,29 @@ class Conversation:
             elif text := _spelled(content):
                 self.results.append(Text(path, text, call_id, call, self.result_count, part, self.compactions, True))
 
-    def add_words(self, role: Any, path: Path, words: Any) -> None:
-        if not words or not isinstance(words, str):
+    def add_words(self, role: Any, path: Path, text: Any) -> None:
+        if not text or not isinstance(text, str):
             return
         if role == "assistant":
-            self._said = words
+            self._said = words.without_blocks(text) or self._said
             return
-        if role == "user" and not words.startswith(_HOSTS_WORDS):
-            self._said, self._asked = "", words
+        if role == "user" and (own := words.of_user(text)):
+            self._add_request(own)
         if path:
-            part = self.words[-1].part + 1 if self.words and self.words[-1].number == path[1] else 1
-            self.words.append(Text(path, words, "", _NO_CALL, int(path[1]), part, self.compactions, role="message"))
+            message = int(path[1])
+            follows_part = self.words and self.words[-1].number == message
+            part = self.words[-1].part + 1 if follows_part else 1
+            self.words.append(Text(path, text, "", _NO_CALL, message, part, self.compactions, role="message"))
+
+    def _add_request(self, request: str) -> None:
+        self._said = ""
+        if self._task and self._task_turn == len(self.turns):  # another part of the same request
+            self._task = self._asked = f"{self._task[:_LONGEST_TASK]}\n{request}"
+        elif self._task and len(request) < _FOLLOW_UP:
+            self._asked = f"{self._task[:_LONGEST_TASK]}\n{request}"
+        else:
+            self._task = self._asked = request
+            self._task_turn = len(self.turns)
 
     def is_new(self, text: Text) -> bool:
         """Whether the model has yet to answer it."""

@@ -9,6 +9,8 @@ from extractor.agents.apis.conversation import Conversation, Json, Path, is_prog
 FIELD, PROVIDER = "input", "openai"
 
 _OUTPUTS = ("function_call_output", "custom_tool_call_output", "local_shell_call_output", "shell_call_output")
+# limit: characters. A shorter output of apply_patch is not counted as a result. Lowering this would change histories.
+_PATCH_NOTICE = 3000
 
 
 def recognise(body: Json) -> bool:
@@ -17,12 +19,12 @@ def recognise(body: Json) -> bool:
 
 def read(conversation: Conversation, index: int, item: Json) -> None:
     form, call_id, caller = str(item.get("type")), item.get("call_id") or item.get("id"), item.get("caller")
-    if form in _OUTPUTS:
+    if form in _OUTPUTS or (form == "apply_patch_call_output" and len(str(item.get("output"))) > _PATCH_NOTICE):
         if not is_program(caller):
             conversation.add_result(call_id, _texts((FIELD, index, "output"), item.get("output")))
     elif form.endswith("_call"):
         conversation.add_reply(index)
-        field = next((field for field in ("arguments", "input", "action") if item.get(field)), "")
+        field = next((field for field in ("arguments", "input", "action", "operation") if item.get(field)), "")
         name, caller = item.get("name") or form.removesuffix("_call"), _container(item) or caller
         conversation.add_call(call_id, name, item.get(field), (FIELD, index, field), caller)
     elif form == "reasoning":
@@ -48,8 +50,8 @@ def with_words(message: Json, words: str) -> Json:
 def _texts(path: Path, output: Any) -> Iterator[tuple[Path, str]]:
     yield from anthropic.texts(path, output)
     for position, streams in objects(output):
-        for name in ("stdout", "stderr") * ("type" not in streams):
-            if isinstance(streams.get(name), str):
+        for name in "stdout", "stderr":
+            if "type" not in streams and isinstance(streams.get(name), str):
                 yield (*path, position, name), streams[name]
 
 

@@ -10,7 +10,7 @@ from subprocess import PIPE, Popen
 from typing import IO, Any
 
 from extractor.errors import UsageError
-from extractor.integrations.child import located, status_of, with_signals
+from extractor.integrations.child import environment, located, status_of, with_signals
 from extractor.integrations.mcp import results
 from extractor.integrations.mcp.tools import Message, Tools, loaded
 from extractor.integrations.proxy.splice import spliced
@@ -18,19 +18,21 @@ from extractor.reducer import Reducer
 from extractor.store import ledger
 
 _QUICK = 1000  # guess, in bytes: a shorter result has nothing to cut, so it need not make way for other messages
-_PATIENCE, _MOST_PAGES = 5, 100  # limits: seconds for a page of tools that we ask for ourselves, and pages
+_PATIENCE = 5  # limit: seconds for a page of tools that we ask for ourselves
+_MOST_PAGES = 100  # limit
+_MOST_THREADS = 256  # limit: so many that results which wait for a model hold up no others
 _UNKNOWN: Message = {"outputSchema": {"not": {}}}  # which allows no change
 
 
-def relay(command: list[str], reducer: Reducer, lazy_schemas: bool) -> int:
+def relay(command: list[str], reducer: Reducer, lazy_schemas: bool, has_expand: bool = True) -> int:
     """Runs the server until it ends, and returns its status."""
     try:
-        child = with_signals(lambda: Popen(located(command), stdin=PIPE, stdout=PIPE))
+        child = with_signals(lambda: Popen(located(command), stdin=PIPE, stdout=PIPE, env=environment()))
     except OSError as error:
         raise UsageError(f"can't run {command[0]}: {error.strerror}") from None
     assert child.stdin and child.stdout
-    with ThreadPoolExecutor() as threads:
-        session = _Session(child.stdin, Tools(reducer, lazy_schemas), reducer, threads)
+    with ThreadPoolExecutor(_MOST_THREADS) as threads:
+        session = _Session(child.stdin, Tools(reducer, lazy_schemas, has_expand), reducer, threads)
         threading.Thread(target=session.from_host, daemon=True).start()
         for line in child.stdout:
             session.from_server(line)
@@ -39,11 +41,14 @@ def relay(command: list[str], reducer: Reducer, lazy_schemas: bool) -> int:
 
 class _Session:
     def __init__(self, server: IO[bytes], tools: Tools, reducer: Reducer, threads: ThreadPoolExecutor) -> None:
-        self._tools, self._reducer, self._threads = tools, reducer, threads
+        self._tools = tools
+        self._reducer = reducer
+        self._threads = threads
         self._pending: dict[str, tuple[str, Message]] = {}  # by id, the method and parameters of the host's requests
         self._tasks: dict[str, Message] = {}  # by task id, the call whose result the host will fetch later
         self._own: dict[str, Future[Message]] = {}  # by id, the answers to our own requests
-        self._server, self._host = server, open(1, "wb", closefd=False)  # noqa: SIM115
+        self._server = server
+        self._host = open(1, "wb", closefd=False)  # noqa: SIM115
 
     def from_host(self) -> None:
         # These errors mean that the server has ended.
@@ -56,8 +61,8 @@ class _Session:
                     continue
                 if method in ("tools/list", "tools/call") and "id" in message:
                     self._pending[repr(message["id"])] = method, params
-                elif method == "tasks/result" and (call := self._tasks.get(repr(params.get("taskId")))):
-                    self._pending[repr(message.get("id"))] = "tools/call", call
+                elif method in ("tasks/result", "tasks/get") and (call := self._tasks.get(repr(params.get("taskId")))):
+                    self._pending[repr(message.get("id"))] = method, call
                 _write(self._server, line)
 
     def from_server(self, line: bytes) -> None:
@@ -65,22 +70,32 @@ class _Session:
         if message.get("method") == "notifications/tools/list_changed" and self._tools.is_frozen:
             return
         # The server's own requests have a method, and ids that may equal the host's.
-        method, params = ("", {}) if "method" in message else self._pending.pop(repr(message.get("id")), ("", {}))
-        if own := self._own.pop(repr(message.get("id")), None):
-            own.set_result(_object(message.get("result")))
-        elif not method or not (result := _object(message.get("result"))):
+        identity = "" if "method" in message else repr(message.get("id"))
+        method, params = self._pending.pop(identity, ("", {}))
+        result = _object(message.get("result"))
+        if own := self._own.pop(identity, None):
+            own.set_result(result)
+        elif not method or not result:
             _write(self._host, line)
         elif method == "tools/list":
             self._revise(line, message, lambda: self._tools.listed(params, result))
-        elif "task" in result:
-            self._tasks[repr(_object(result["task"]).get("taskId"))] = params
+        elif "task" in result or result.get("resultType") == "task":
+            task = _object(result.get("task", result))  # from 2026-07-28 on, its fields are the result's own
+            self._tasks[repr(task.get("taskId"))] = params
             _write(self._host, line)
         elif len(line) < _QUICK:
-            self._revise(line, message, lambda: self._called(params, result))
+            self._revise(line, message, lambda: self._called(method, params, result, may_wait=False))
         else:
-            self._threads.submit(self._revise, line, message, lambda: self._called(params, result, True))
+            self._threads.submit(
+                self._revise, line, message, lambda: self._called(method, params, result, may_wait=True)
+            )
 
-    def _called(self, params: Message, result: Message, may_wait: bool = False) -> Message:
+    def _called(self, method: str, params: Message, result: Message, may_wait: bool) -> Message:
+        """The reduced result of a call. `may_wait` allows us to ask the server for the tool's schema first."""
+        if method == "tasks/get":  # the task's state, which holds the result once there is one
+            if not _object(result.get("result")):
+                return result
+            return result | {"result": self._called("tools/call", params, result["result"], may_wait)}
         if may_wait and "structuredContent" in result and params["name"] not in self._tools.known:
             with suppress(TimeoutError):
                 self._learn_tools(params)
@@ -93,11 +108,12 @@ class _Session:
         meta = {key: value for key, value in _object(call.get("_meta")).items() if key != "progressToken"}
         params: Message = {"_meta": meta}  # it names the protocol's version
         for _ in range(_MOST_PAGES):
-            answer = self._own[repr(identity := f"extractor-{os.urandom(8).hex()}")] = Future[Message]()
+            identity = f"extractor-{os.urandom(8).hex()}"
+            answer = self._own[repr(identity)] = Future[Message]()
             _write(self._server, _line({"id": identity, "method": "tools/list", "params": params}))
             page = answer.result(_PATIENCE)
             self._tools.known |= {tool["name"]: tool for tool in page.get("tools", ())}
-            if not page.get("nextCursor"):
+            if page.get("nextCursor") in (None, params.get("cursor")):
                 return
             params["cursor"] = page["nextCursor"]
 

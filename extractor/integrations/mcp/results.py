@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any
 
 from extractor.agents import calls
+from extractor.agents.context import context_of
 from extractor.core.limits import TRIGGER
 from extractor.core.options import Options
 from extractor.core.result import Result
@@ -25,14 +26,20 @@ _SHORT = 2 * TRIGGER  # guess, in characters: a string or an array that is left 
 
 
 def reduced(result: Message, params: Message, schema: Message | None, reducer: Reducer, route: str) -> Message:
-    options = Options(call=calls.parse(params["name"], params.get("arguments")), route=route)
+    """The result of the call with these parameters, reduced. `schema` is the tool's output schema, if it has one."""
+    arguments = params.get("arguments")
+    call = calls.parse(params["name"], arguments)
+    options = Options(call=call, route=route, context=context_of(call, arguments))
     reduce: Reduce = cache(lambda text: reducer.reduce_with(text, options))  # the two forms often hold the same text
-    blocks, changes = result.get("content", []), dict[str, Any]()
+    blocks = result.get("content", [])
+    changes: Message = {}
     texts = [block["text"] for block in blocks if block.keys() == {"type", "text"}]
     if len(texts) == len(blocks) >= _MANY_BLOCKS:
-        texts = [f"[{','.join(texts)}]" if all(text[:1] == "{" for text in texts) else "\n".join(texts)]
-        if reduce(texts[0]).writer:
-            changes["content"] = [{"type": "text", "text": sendable(reduce(texts[0]).text)}]
+        are_records = all(text.startswith("{") for text in texts)
+        joined = f"[{','.join(texts)}]" if are_records else "\n".join(texts)
+        texts = [joined]
+        if reduce(joined).writer:
+            changes["content"] = [{"type": "text", "text": _text(joined, reduce)}]
     elif blocks:
         changes["content"] = [_block(block, reduce) for block in blocks]
     if (value := result.get("structuredContent")) is not None:
@@ -44,7 +51,9 @@ def reduced(result: Message, params: Message, schema: Message | None, reducer: R
 def _block(block: Message, reduce: Reduce) -> Message:
     if block.get("type") == "resource":
         return block | {"resource": _block(block["resource"], reduce)}
-    return block | {"text": _text(block["text"], reduce)} if isinstance(block.get("text"), str) else block
+    if isinstance(block.get("text"), str):
+        return block | {"text": _text(block["text"], reduce)}
+    return block
 
 
 def _text(text: str, reduce: Reduce) -> str:
@@ -60,7 +69,8 @@ def _forms(value: Any, texts: list[str], reduce: Reduce, route: str) -> Iterator
         dumped = next((text for text in texts if loaded(text) == value), dumped)  # so that they share a handle
         if (result := reduce(dumped)).writer:
             yield json.loads(result.text)
-            document, cuts = Document(dumped.encode(errors="surrogatepass")), list[str]()
+            document = Document(dumped.encode(errors="surrogatepass"))
+            cuts: list[str] = []
             shorter = _fewer_items(value, document, document.root[0], result.spans, "", cuts)
             if cuts and isinstance(value, dict) and "extractor" not in value:
                 yield {"extractor": grammar.cut_items(cuts, result.handle, route), **_strings(shorter, reduce)}
@@ -76,10 +86,14 @@ def _fewer_items(
         return {key: _fewer_items(value[key], document, starts[key], spans, f"{path}.{key}", cuts) for key in value}
     if not isinstance(value, list) or document.members(at).end - at <= _SHORT:
         return value
-    following = (bisect_right(spans, item.start, key=lambda span: span[1]) for item in document.members(at))
-    items = zip(value, document.members(at), following, strict=True)
-    kept = [one for one, item, index in items if index < len(spans) and spans[index][0] < item.end] or value[:1]
-    cuts += [f"{len(kept)}/{len(value)} items of {path[1:]}"] * (len(kept) < len(value))
+    kept = []
+    for one, item in zip(value, document.members(at), strict=True):
+        following = bisect_right(spans, item.start, key=lambda span: span[1])
+        if following < len(spans) and spans[following][0] < item.end:
+            kept.append(one)
+    kept = kept or value[:1]
+    if len(kept) < len(value):
+        cuts.append(f"{len(kept)}/{len(value)} items of {path[1:]}")
     return kept
 
 

@@ -17,9 +17,17 @@ _TOOL_SCHEMA = {
 
 
 class Tools:
-    def __init__(self, reducer: Reducer, lazy: bool) -> None:
+    def __init__(self, reducer: Reducer, lazy: bool, has_expand: bool) -> None:
         self.known: dict[str, Message] = {}  # the server's, in full
-        self._reducer, self._lazy = reducer, lazy
+        self._reducer = reducer
+        self._lazy = lazy
+        self._ours: dict[str, Message] = {}
+        if has_expand:
+            self._ours["expand"] = {"description": expand.DESCRIPTION, "inputSchema": expand.input_schema()}
+        if lazy:
+            self._ours["tool_schema"] = _TOOL_SCHEMA
+        self._our_page = ""  # the cursor, as its repr, of the page of the latest list that has our tools
+        self._is_listed = self._has_seen_ours = False
         self._pages: dict[str, Message] = {}  # by cursor, the short entries as first sent
         self._explained: set[str] = set()
 
@@ -29,21 +37,31 @@ class Tools:
 
     @property
     def route(self) -> str:
+        """How the agent gets cut text back. Empty if the host's list of tools does not have `expand`."""
+        if "expand" not in self._ours or (self._is_listed and not self._has_seen_ours):
+            return ""
         return f"{self._name('expand')}(handle={{handle}})"
 
     def listed(self, params: Message, page: Message) -> Message:
         """A page of the list as the host gets it. Ours come last, when it is known which names are free."""
         self.known |= {tool["name"]: tool for tool in page["tools"]}
-        ours = {"expand": {"description": expand.DESCRIPTION, "inputSchema": expand.input_schema()}}
-        ours |= {"tool_schema": _TOOL_SCHEMA} if self._lazy else {}
+        self._is_listed = True
+        cursor = repr(params.get("cursor"))
+        if params.get("cursor") is None:
+            self._our_page = ""
+        # Some hosts take an empty nextCursor for the end of the list, and others go on with it.
+        if not page.get("nextCursor") and not self._our_page:
+            self._our_page = cursor
         tools = list(map(_short, page["tools"]) if self._lazy else page["tools"])
-        for name, tool in () if page.get("nextCursor") else ours.items():
-            tools.append({"name": self._name(name), **tool, "annotations": {"readOnlyHint": True}})
+        if cursor == self._our_page:
+            self._has_seen_ours = True
+            for name, tool in self._ours.items():
+                tools.append({"name": self._name(name), **tool, "annotations": {"readOnlyHint": True}})
         page = page | {"tools": tools}
-        return self._pages.setdefault(repr(params.get("cursor")), page) if self._lazy else page
+        return self._pages.setdefault(cursor, page) if self._lazy else page
 
     def is_ours(self, params: Message) -> bool:
-        return params.get("name") in [self._name("expand"), *[self._name("tool_schema")] * self._lazy]
+        return params.get("name") in map(self._name, self._ours)
 
     def answer(self, params: Message) -> Message:
         """The result of one of our own tools."""
@@ -87,6 +105,7 @@ def _short(tool: Message) -> Message:
     summary = " ".join(sentence.split())
     if len(summary) > _SUMMARY:
         summary = summary[:_SUMMARY].rpartition(" ")[0] + "…"
-    names = [name + "?" * (name not in schema.get("required", ())) for name in schema.get("properties", ())]
+    required = schema.get("required", ())
+    names = [name if name in required else f"{name}?" for name in schema.get("properties", ())]
     shown = {"description": f"{summary} ({', '.join(names)})".strip()}
     return tool | shown | {"inputSchema": {"type": "object", "properties": {}, "additionalProperties": True}}
