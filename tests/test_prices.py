@@ -1,11 +1,15 @@
 """The model of the cache follows each provider's rules."""
 
+import subprocess
+import sys
+
 import pytest
 
 from extractor import UsageError
 from extractor.agents.apis import blocks, formats
 from extractor.prices import Block, Cache, Usage, pricing
 from tests.gateway.talk import FORMATS, bash, request, source
+from tests.support import ROOT
 
 ANTHROPIC, OPENAI = pricing("anthropic"), pricing("openai")
 
@@ -34,12 +38,45 @@ def test_an_entry_expires_unless_it_is_used():
     assert [cache.charge(sent([1], 1), ANTHROPIC, now).read for now in (0, 200, 400, 800)] == [0, 10, 10, 0]
 
 
+@pytest.mark.parametrize(
+    ("model", "read"),
+    [
+        ("claude-sonnet-4-6", 0.1),
+        ("claude-sonnet-5-6", 0.05),
+        ("claude-fable-5-2", 0.025),
+        ("claude-opus-5-6[1m]", 0.05),
+        ("anthropic/claude-opus-5-6", 0.05),
+        ("us.anthropic.claude-opus-5-6-v1:0", 0.05),
+        ("gpt-4o", 0.5),
+        ("gpt-4", 1),
+        ("a model of one's own", 0.1),
+    ],
+)
+def test_prices_are_those_of_the_requests_model(model, read):
+    body = request([bash("ls", "ok")], model=model)
+    assert blocks.pricing(body, formats.read(body)).read == pytest.approx(read)
+
+
+def test_the_list_of_prices_is_not_loaded_by_default():
+    script = """
+import sys, extractor
+from tests.integrations.provider import anthropic_request
+from tests.support import failed_run
+extractor.reduce(failed_run())
+extractor.reduce_request(anthropic_request(failed_run()) | {"model": "claude-opus-5-6"})
+assert "genai_prices" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
+
+
 def test_the_user_sets_prices(monkeypatch):
     monkeypatch.setenv("EXTRACTOR_PRICES", "input=10, read=0.05")
     assert Usage(read=1_000_000, written=1_000_000).dollars(pricing(long_lived=True)) == 20.5
-    monkeypatch.setenv("EXTRACTOR_PRICES", "reed=1")
-    with pytest.raises(UsageError):
-        pricing()
+    assert pricing(model="claude-fable-5-2")[:2] == (0.05, 1.25)
+    for wrong in "reed=1", "1,5,3":
+        monkeypatch.setenv("EXTRACTOR_PRICES", wrong)
+        with pytest.raises(UsageError, match="prompt=1,reply=5"):
+            pricing()
 
 
 @pytest.mark.parametrize("format", FORMATS)

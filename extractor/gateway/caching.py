@@ -21,16 +21,22 @@ class Caching:
 
     def __init__(self, body: Json, conversation: Conversation, adds_breakpoints: bool, store: Store) -> None:
         """Notes the time of this request in the store, for whichever worker gets the next."""
-        prices, self._turns = blocks.pricing(body, conversation), conversation.turns
-        taken = len(blocks.breakpoints(body, conversation)) or _USUAL * adds_breakpoints
+        self._turns = conversation.turns
+        prices = blocks.pricing(body, conversation)
+        taken = len(blocks.breakpoints(body, conversation))
+        if adds_breakpoints and not taken:
+            taken = _USUAL
         if not taken and "claude" not in conversation.model:  # other models behind that format cache by themselves
             prices = prices._replace(look_back=0)
-        self._spare = max(0, MOST_BREAKPOINTS - taken) if prices.look_back and taken else 0
+        self._spare = max(0, MOST_BREAKPOINTS - taken) if prices.look_back and taken else 0  # breakpoints
         ages = _ages(store, conversation, prices.lifetime)
-        self._alive_from = min((turn for turn, age in ages if age < prices.lifetime), default=len(self._turns))
-        has_expired = bool(ages) and ages[-1][1] > prices.lifetime + _CLOCK_STEP
-        # With no cache to lose, old text costs as much as new, and a change costs nothing.
-        self.prices = prices._replace(read=prices.write) if has_expired or (prices.look_back and not taken) else prices
+        alive = [turn for turn, age in ages if age < prices.lifetime]
+        self._alive_from = min(alive, default=len(self._turns))
+        has_expired = ages and ages[-1][1] > prices.lifetime + _CLOCK_STEP
+        is_uncached = prices.look_back and not taken
+        if has_expired or is_uncached:  # old text then costs as much as new, and a change costs nothing
+            prices = prices._replace(read=prices.write)
+        self.prices = prices
 
     def starts(self, history: History) -> list[int] | None:
         """The messages up to which the cache can be read after a change. None if that is any.
@@ -45,8 +51,9 @@ class Caching:
 
     def anchors(self, history: History) -> list[int]:
         """The messages to put a breakpoint before. A batch reads from its own start, and writes the next one's."""
-        is_batch = history.pruned_at == len(history.texts)
-        return list(history.anchors[: self._spare]) if is_batch else self._lasting(history)
+        if history.pruned_at == len(history.texts):
+            return list(history.anchors[: self._spare])
+        return self._lasting(history)
 
     def _lasting(self, history: History) -> list[int]:
         """The entries that are kept alive: after the opening, and where the next batch is likely to start."""
@@ -55,11 +62,12 @@ class Caching:
 
 def _ages(store: Store, conversation: Conversation, lifetime: float) -> list[tuple[int, float]]:
     """For some of the latest requests, oldest first: how many replies it had, and the seconds since it was sent."""
-    key, now = f"seen:{key_of(conversation.results[0])}", time.time()
+    key = f"seen:{key_of(conversation.results[0])}"
+    now = time.time()
     with suppress(StoreError):
         seen = json.loads(store.get(key) or b"[]")
         if not seen or now - seen[-1][1] > _CLOCK_STEP:
-            alive = [pair for pair in seen if now - pair[1] < lifetime]
+            alive = [(turns, at) for turns, at in seen if now - at < lifetime]
             store.put(key, json.dumps([*alive, (len(conversation.turns), now)]).encode())
         return [(turns, now - at) for turns, at in seen]
     return []

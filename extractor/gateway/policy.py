@@ -15,7 +15,7 @@ _LONGEST_WAIT = 1e6  # limit: seconds
 
 
 class Policy(NamedTuple):
-    """Applies to what is not decided yet. It never changes what was sent before."""
+    """The gateway's settings. They apply to new outputs, and never change what was sent before."""
 
     history: str = "keep"  # "prune" also shrinks old outputs and calls; "summarize" also replaces the oldest turns
     context_limit: int | None = None  # tokens; past it a request is pruned or summarised, whatever that costs
@@ -66,11 +66,13 @@ class Policy(NamedTuple):
 
 
 def _names(pattern: str, call: Call) -> bool:
-    """Whether the pattern is the tool, or a program in the command with any of its arguments, as in `git diff`."""
+    """Whether the pattern matches the tool, or a program in the command and some of its arguments: `git diff`."""
+    if fnmatchcase(call.tool, pattern):
+        return True
     program, *arguments = pattern.split() or [""]
-    in_order = "*".join(["", *(f" {argument}" for argument in arguments), ""])
-    is_run = any(fnmatchcase(name, program) for name in call.programs) and fnmatchcase(call.command, in_order)
-    return is_run or fnmatchcase(call.tool, pattern)
+    in_order = "*" + "".join(f" {argument}*" for argument in arguments)
+    is_run = any(fnmatchcase(name, program) for name in call.programs)
+    return is_run and fnmatchcase(call.command, in_order)
 
 
 class ReducedRequest(NamedTuple):

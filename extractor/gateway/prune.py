@@ -1,13 +1,16 @@
 """Decides which old texts to shrink, and when.
 
-A change makes the provider cache all that follows it again. So a batch is made only once the reads already paid for
-stale text come near the price of that rewrite, and only if it would be earned back in fewer turns than have passed.
+A change makes the provider cache all that follows it again, and the conversation may end before that is earned back.
+So old texts are pruned in batches, and a batch is made only if both of these hold:
+
+- Reading its texts from the cache since they went stale has already cost a good part of the rewrite.
+- The rewrite would be earned back within a few turns. With cheap cache reads that is seldom so.
 """
 
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import accumulate, takewhile
+from itertools import accumulate
 from typing import NamedTuple
 
 from extractor.agents.apis.conversation import Conversation, Text
@@ -26,7 +29,9 @@ _NAMES, _DATA_NAMES = 0.05, 0.15  # the share of a text that its names may take
 _STUB, _DATA_STUB = 35, 150  # the tokens that are left besides
 _LEAST_SAVING = 5  # tokens, on one text
 _PAID = 0.5  # the share of a rewrite's price that reads of stale text must have cost
-_PAYBACK, _SHORT = 0.8, 8  # a batch must be earned back in this share of the turns so far, less a short task's
+_SHORT_TASK = 8  # turns
+_PAYBACK_SHARE = 0.5  # a batch must be earned back in this share of the turns so far, less those of a short task,
+_LONGEST_PAYBACK = 20  # and in this many at most: even a long task has seldom many more turns to go
 _REACH = 2.0  # a token that can still be pruned is worth caching this many others again
 _CLEARING_WAIT, _DATA_CLEARING_WAIT = 4, 12  # further turns before the provider clears a result
 
@@ -40,14 +45,16 @@ Starts = Sequence[int] | None  # in order, the messages up to which the cache ca
 
 
 class _Choice(NamedTuple):
+    """A text that could be pruned."""
+
     entry: Entry
-    room: int  # for names
-    saving: float  # expected
+    room: int  # tokens for the names in its stub
+    saving: float  # the tokens that this is expected to save
     stale_for: int  # turns
 
 
 class _Held:
-    """The lines that markers point at."""
+    """The lines that repeat markers point at, which must stay visible."""
 
     def __init__(self) -> None:
         self._by_key: defaultdict[str, list[Span]] = defaultdict(list)
@@ -59,7 +66,8 @@ class _Held:
 
     def of(self, entry: Entry) -> list[Span]:
         key = entry.decision.key
-        if key[: key.find("/") + 1] in self._by_key:  # an argument, and a marker that names only its call
+        call, is_argument, _ = key.partition("/")
+        if is_argument and f"{call}/" in self._by_key:  # the marker names only the call, so all of it is held
             return [(0, len(entry.text.text))]
         return merged(self._by_key[key]) if key in self._by_key else []
 
@@ -68,7 +76,10 @@ class Pruner:
     """Makes the batch for one request, in one of three ways."""
 
     def __init__(self, history: History, conversation: Conversation, policy: Policy, route: str | None) -> None:
-        self._history, self._conversation, self._policy, self._route = history, conversation, policy, route
+        self._history = history
+        self._conversation = conversation
+        self._policy = policy
+        self._route = route
         self._staleness = Staleness(history, conversation)
         sent = history.received.copy()
         for text, decision in history.cut.values():
@@ -76,53 +87,76 @@ class Pruner:
         self._before = [0, *accumulate(sent)]  # by message, the tokens that are sent before it
 
     def paying(self, prices: Pricing, starts: Starts) -> Batch:
-        """The batch that has paid for itself, if any."""
+        """The batch that is worth its rewrite of the cache; empty if none is."""
         choices = self._choices(over_limit=False)
-        return self._batch(choices[: self._worth(choices, prices, starts)], starts)
+        count = self._best_count(choices, prices, starts)
+        return self._batch(choices[:count], starts)
 
     def down_to(self, size: int, limit: int, starts: Starts) -> Batch:
         """All that is stale or, if that leaves too little room, all that the model has answered."""
         choices = self._choices(over_limit=False)
-        if size - sum(choice.saving for choice in choices) > limit * _AFTER_LIMIT:
+        if size - _total_saving(choices) > limit * _AFTER_LIMIT:
             choices = self._choices(over_limit=True)
-        is_relief = sum(choice.saving for choice in choices) >= min(size - limit, limit * _LEAST_RELIEF)
-        return self._batch(choices * is_relief, starts)
+        if _total_saving(choices) < min(size - limit, limit * _LEAST_RELIEF):
+            return []
+        return self._batch(choices, starts)
 
     def clearing(self, prices: Pricing, starts: Starts) -> Batch:
-        """The oldest results, if having the provider clear them has paid for itself. It can skip none."""
-        results = (
-            entry for entry in self._history.entries if entry.text.role == "result" and not entry.decision.cleared
-        )
-        every = (_Choice(it, 0, it.decision.tokens - _PLACEHOLDER, self._staleness.of(it.text)) for it in results)
-        choices = list(takewhile(self._may_be_cleared, every))
-        for text, decision in reversed(self._history.entries):  # no marker that stays may point at what goes
-            target = text.number - max((pointer.back for pointer in decision.pointers), default=0)
-            while choices and target <= choices[-1].entry.text.number < text.number:
-                choices.pop()
-        if not choices or self._worth(choices[::-1], prices, starts) < len(choices):
+        """The oldest results, if it pays to have the provider clear them. It can't skip any."""
+        choices = self._clearable()
+        if not choices or self._best_count(choices[::-1], prices, starts) < len(choices):
             return []
-        anchors = _start_for(choices[0].entry.text, starts), self._reply_before(choices[-1].entry.text)
-        return [(entry, _cleared(entry.decision, anchors)) for entry, *_ in choices]
+        oldest, newest = choices[0].entry.text, choices[-1].entry.text
+        anchors = _start_for(oldest, starts), self._reply_before(newest)
+        return [(choice.entry, _cleared(choice.entry.decision, anchors)) for choice in choices]
+
+    def _clearable(self) -> list[_Choice]:
+        """The oldest results that the provider may clear, oldest first."""
+        choices = []
+        for entry in self._history.entries:
+            if entry.text.role != "result" or entry.decision.cleared:
+                continue
+            choice = _Choice(entry, 0, entry.decision.tokens - _PLACEHOLDER, self._staleness.of(entry.text))
+            if not self._may_be_cleared(choice):
+                break
+            choices.append(choice)
+        for text, decision in reversed(self._history.entries):  # no marker that stays may point at what goes
+            furthest = max((pointer.back for pointer in decision.pointers), default=0)
+            while choices and text.number - furthest <= choices[-1].entry.text.number < text.number:
+                choices.pop()
+        return choices
 
     def _choices(self, over_limit: bool) -> list[_Choice]:
         """What could be pruned now, newest first."""
-        choices, held = [], _Held()
+        choices = []
+        held = _Held()
         for entry in reversed(self._history.entries):
-            text, decision = entry
             # We can't tell which lines the markers of an output that came already reduced point at.
-            if self._conversation.is_sealed(text) or (decision.text is None and repeats.has_markers(text.text)):
+            came_reduced = entry.decision.text is None and repeats.has_markers(entry.text.text)
+            if came_reduced or self._conversation.is_sealed(entry.text):
                 break
-            if decision.tokens > _STUB and not self._conversation.is_new(text):
-                room = 0 if over_limit else int(decision.tokens * (_DATA_NAMES if is_data(text) else _NAMES))
-                saving = _saving(entry, held.of(entry), room, over_limit)
-                # A text that is mostly markers saves nothing itself, but pruning it frees their targets.
-                if saving > _LEAST_SAVING or (decision.pointers and not decision.pruned):
-                    stale_for = self._staleness.of(text)
-                    if (over_limit or stale_for > 0) and self._may_go(text, over_limit):
-                        choices.append(_Choice(entry, room, saving, stale_for))
-                        continue
-            held.add(decision)
+            if choice := self._choice(entry, held, over_limit):
+                choices.append(choice)
+            else:
+                held.add(entry.decision)
         return choices
+
+    def _choice(self, entry: Entry, held: _Held, over_limit: bool) -> _Choice | None:
+        """What pruning this text would save; None if it has to stay, or would save nothing."""
+        text, decision = entry
+        if decision.tokens <= _STUB or self._conversation.is_new(text):
+            return None
+        share = _DATA_NAMES if is_data(text) else _NAMES
+        room = 0 if over_limit else int(decision.tokens * share)
+        saving = _saving(entry, held.of(entry), room, over_limit)
+        # A text that is mostly markers saves nothing itself, but pruning it frees their targets.
+        frees_targets = decision.pointers and not decision.pruned
+        if saving <= _LEAST_SAVING and not frees_targets:
+            return None
+        stale_for = self._staleness.of(text)
+        if (over_limit or stale_for > 0) and self._may_go(text, over_limit):
+            return _Choice(entry, room, saving, stale_for)
+        return None
 
     def _may_go(self, text: Text, over_limit: bool) -> bool:
         """Whether the text may be pruned at all. A plan, a skill or a sub-agent's report only over the limit."""
@@ -137,57 +171,83 @@ class Pruner:
         wait = _DATA_CLEARING_WAIT if is_data(text) else _CLEARING_WAIT
         return choice.stale_for > wait and self._may_go(text, over_limit=decision.tokens < 2 * _STUB)
 
-    def _worth(self, choices: list[_Choice], prices: Pricing, starts: Starts) -> int:
-        """How many of the choices, from the newest back, gain most."""
+    def _best_count(self, choices: list[_Choice], prices: Pricing, starts: Starts) -> int:
+        """How many of the choices, from the newest back, gain most if they are pruned; 0 if that never gains."""
         turns = self._conversation.turns
-        best, found, saving, paid = 0.0, 0, 0.0, 0.0
+        payback = _PAYBACK_SHARE * (len(turns) - _SHORT_TASK)
+        payback = max(1, min(payback, _LONGEST_PAYBACK))
+        best_gain, best_count = 0.0, 0
+        saving = stale_reads = 0.0  # tokens
         for count, choice in enumerate(choices, 1):
-            saving, paid = saving + choice.saving, paid + choice.saving * choice.stale_for
-            again = self._before[turns[-1]] - self._before[_start_for(choice.entry.text, starts)] - saving
-            earned = prices.read * min(paid / _PAID, saving * max(1, _PAYBACK * (len(turns) - _SHORT)))
-            if (gain := earned - (prices.write - prices.read) * again) > best:
-                best, found = gain, count
-        return found
+            saving += choice.saving
+            stale_reads += choice.saving * choice.stale_for
+            earned = prices.read * min(stale_reads / _PAID, saving * payback)
+            start = _start_for(choice.entry.text, starts)
+            rewritten = self._before[turns[-1]] - self._before[start] - saving
+            gain = earned - (prices.write - prices.read) * rewritten
+            if gain > best_gain:
+                best_gain, best_count = gain, count
+        return best_count
 
     def _batch(self, choices: list[_Choice], starts: Starts) -> Batch:
-        """The choices with their stubs. One that can never shrink is in it unchanged, so as not to be tried again."""
+        """The choices with their stubs, marked as pruned."""
         if not choices:
             return []
-        rooms, held, new = {it.entry.decision.key: it.room for it in choices}, _Held(), dict[str, Draft]()
-        others = (old for key, (_, old) in self._history.cut.items() if old.pruned and key not in rooms)
-        listed, route = stubs.names_in(" ".join(old.text or "" for old in others).encode(errors="replace")), self._route
+        new = self._stubs({choice.entry.decision.key: choice.room for choice in choices})
+        start = _start_for(choices[-1].entry.text, starts)
+        anchors = start, self._next_start(new, start)
+        batch = []
+        for choice in choices:
+            if draft := new.get(choice.entry.decision.key):
+                decision = draft.decision._replace(pruned=True, anchors=anchors)
+                batch.append((choice.entry, draft._replace(decision=decision)))
+        return batch
+
+    def _stubs(self, rooms: dict[str, int]) -> dict[str, Draft]:
+        """A stub for each of these keys. A text that can never shrink gets itself, so that it is not tried again."""
+        earlier = [old.text or "" for key, (_, old) in self._history.cut.items() if old.pruned and key not in rooms]
+        listed = stubs.names_in(" ".join(earlier).encode(errors="replace"))
+        route = self._route
+        held = _Held()
+        new = {}
         for entry in reversed(self._history.entries):
-            if (decision := entry.decision).key in rooms:
+            decision = entry.decision
+            if decision.key in rooms:
                 draft = stubs.of_old(entry, held.of(entry), rooms[decision.key], route, listed)
                 if draft.result.writer and (draft.decision.tokens < decision.tokens or decision.pointers):
-                    route = route and ""  # it is enough that one stub of a batch names it
-                    new[decision.key], decision = draft, draft.decision
+                    new[decision.key] = draft
+                    decision = draft.decision
+                    if route:  # it is enough that one stub of a batch says how to expand
+                        route = ""
                 elif not held.of(entry):
                     new[decision.key] = Draft(decision, unchanged(b"", ""))
             held.add(decision)
-        start = _start_for(choices[-1].entry.text, starts)
-        anchors = start, self._next_start(new, start)
-        pairs = (
-            (choice.entry, new[choice.entry.decision.key]) for choice in choices if choice.entry.decision.key in new
-        )
-        return [(old, it._replace(decision=it.decision._replace(pruned=True, anchors=anchors))) for old, it in pairs]
+        return new
 
     def _next_start(self, new: dict[str, Draft], first: int) -> int:
         """The message at which the next batch is likely to start: much follows that can be pruned, and little else."""
-        gains, still_open, gone = {}, 0, 0
+        gains = {}
+        prunable = pruned_now = 0  # tokens, from the text at hand to the end
         for text, old in reversed(self._history.entries):
             decision = new[old.key].decision if old.key in new else old
-            gone += old.tokens - decision.tokens
-            if not (old.pruned or old.key in new) or decision.shown:
-                still_open += max(0, decision.tokens - 2 * _STUB)
-            # The cache gets no new entry before the first change.
-            if (start := self._reply_before(text)) >= first or start in self._history.anchors[1:]:
-                gains[start] = _REACH * still_open - (self._before[-1] - self._before[start] - gone - still_open)
+            pruned_now += old.tokens - decision.tokens
+            is_stub = old.pruned or old.key in new
+            if not is_stub or decision.shown:
+                prunable += max(0, decision.tokens - 2 * _STUB)
+            start = self._reply_before(text)
+            if start >= first or start in self._history.anchors[1:]:  # the cache has no new entry before `first`
+                staying = self._before[-1] - self._before[start] - pruned_now - prunable
+                gains[start] = _REACH * prunable - staying
         return max(gains, key=gains.__getitem__, default=first)
 
     def _reply_before(self, text: Text) -> int:
         """The first message of the reply that made its call."""
-        return self._conversation.turns[turn - 1] if (turn := self._staleness.turn(text)) else 0
+        turn = self._staleness.turn(text)
+        return self._conversation.turns[turn - 1] if turn else 0
+
+
+def _total_saving(choices: list[_Choice]) -> float:
+    return sum(choice.saving for choice in choices)
 
 
 def _start_for(text: Text, starts: Starts) -> int:
@@ -198,11 +258,20 @@ def _start_for(text: Text, starts: Starts) -> int:
 def _saving(entry: Entry, held: list[Span], room: int, over_limit: bool) -> float:
     """The tokens that a stub is expected to save."""
     text, decision = entry
-    count = text.text.count("\n") + 1 if decision.text is None else sum(stop - start for start, stop in decision.shown)
-    free = max(0, count - sum(stop - start for start, stop in held))
-    if decision.pruned and (decision.writer != "pruned" or (free < _LEAST_FREED and not over_limit)):
-        return 0
-    return (decision.tokens - room) * (free / count if count else 1) - (_DATA_STUB if is_data(text) else _STUB)
+    count = text.text.count("\n") + 1 if decision.text is None else _line_count(decision.shown)
+    free = max(0, count - _line_count(held))
+    if decision.pruned:  # a stub shrinks again only when lines that it held have become free
+        if decision.writer != "pruned":
+            return 0
+        if free < _LEAST_FREED and not over_limit:
+            return 0
+    share = free / count if count else 1
+    left = _DATA_STUB if is_data(text) else _STUB
+    return (decision.tokens - room) * share - left
+
+
+def _line_count(ranges: Sequence[Span]) -> int:
+    return sum(stop - start for start, stop in ranges)
 
 
 def _cleared(old: Decision, anchors: Sequence[int]) -> Draft:

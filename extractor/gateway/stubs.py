@@ -28,10 +28,14 @@ _JSON = 120  # guess: tokens that are left of JSON, besides names
 
 
 def of_old(entry: Entry, held: Iterable[Span], room: int, route: str | None, listed: set[bytes]) -> drafts.Draft:
-    """The stub: the `held` lines, which markers point at, and `room` tokens of new names, added to `listed`."""
+    """The stub of an old text. It keeps the `held` lines, and lists `room` tokens of names that are not yet `listed`.
+
+    Those names are added to `listed`.
+    """
     text, decision = entry
-    parts, options = envelope.split(text.text), Options(call=text.call.parsed, route=route or "")
-    sent = (parts.output if decision.text is None else envelope.split(decision.text).output)[: _REACH if room else 0]
+    parts = envelope.split(text.text)
+    sent = parts.output if decision.text is None else envelope.split(decision.text).output
+    sent = sent[:_REACH] if room else b""
     as_json = is_json(Output(parts.output)) and not held
 
     def revise(job: Job, proposal: Proposal) -> tuple[Proposal, Sequence[Pointer]]:
@@ -39,13 +43,15 @@ def of_old(entry: Entry, held: Iterable[Span], room: int, route: str | None, lis
         if as_json:
             names = _Names(output, sent, proposal.spans, room, listed)
             return proposal._replace(writer="pruned", note=names.note, note_within=names.note_within), ()
-        frame = (0, len(output) - 1) if text.role == "argument" else ()  # as of a here-document or a patch
         spans = [(output.starts.item(start), output.starts.item(min(stop, len(output)))) for start, stop in held]
-        spans = pins.added(job, merged([*spans, *output.spans(frame)]))
+        if text.role == "argument":  # its first and last lines open and close a here-document or a patch
+            spans += output.spans((0, len(output) - 1))
+        spans = pins.added(job, merged(spans))
         if spans == output.spans(envelope.idle_lines(output)):  # they would frame nothing
             spans = []
         return Proposal(spans, _Names(output, sent, spans, room, listed).note, "pruned"), ()
 
+    options = Options(call=text.call.parsed, route=route or "")
     options = options._replace(budget=_JSON) if as_json else options._replace(trigger=drafts.NO_WRITER)
     return drafts.reduced(parts, decision.key, options, route is not None, revise)
 
@@ -61,11 +67,14 @@ class _Names:
         listed |= names_in(b"\n".join(output.text[start:end] for start, end in kept))
         weights: Counter[bytes] = Counter()
         for (defined, used), count in Counter(_NAME.findall(sent)).items():
-            if (defined or used) not in listed:
-                weights[defined or used] += count * (_DEFINED if defined else 1)
-        self._output, self._names = output, list[tuple[int, str]]()
+            name = defined or used
+            if name not in listed:
+                weights[name] += count * (_DEFINED if defined else 1)
+        self._output = output
+        self._names: list[tuple[int, str]] = []  # each with the offset at which it first stands
         for name in sorted(weights, key=lambda name: -weights[name] / _tokens(name)):
-            if (room := room - _tokens(name)) < 0:
+            room -= _tokens(name)
+            if room < 0:
                 break
             self._names.append((output.text.find(name, 0, _REACH), name.decode()))
             listed.add(name)
@@ -75,7 +84,8 @@ class _Names:
         return self.note_within((self._output.starts.item(lines.start), self._output.starts.item(lines.stop)))
 
     def note_within(self, span: Span) -> str:
-        names = self._names[bisect_left(self._names, span[:1]) : bisect_left(self._names, span[1:])]
+        start, end = span
+        names = self._names[bisect_left(self._names, (start,)) : bisect_left(self._names, (end,))]
         return "has " + " ".join(name for _, name in names) if names else ""
 
 

@@ -1,7 +1,7 @@
 """history="summarize": a model's summary stands for the oldest turns. It is written once, and is not proved."""
 
 from collections.abc import Callable
-from itertools import accumulate, count
+from itertools import count
 from typing import Any
 
 from extractor.agents.apis import blocks, formats
@@ -30,14 +30,17 @@ class Summaries:
     """
 
     def __init__(self, decider: Decider) -> None:
-        self._decider, self._body, self._conversation = decider, decider.body, decider.conversation
+        self._decider = decider
+        self._body = decider.body
+        self._conversation = decider.conversation
         self._messages: list[Any] = self._body[self._conversation.api.FIELD]
         self._opening = self._conversation.turns[0]
         self.name = digest(_transcript(self._messages[: self._opening + 1]))
         self._stored: list[Decision] = []
         self.has_asked = False
         for number in count():
-            if not (found := decider.decisions.get(f"summary:{self.name}:{number}")):
+            found = decider.decisions.get(f"summary:{self.name}:{number}")
+            if not found:
                 break
             self._stored += found
         self._latest = next(filter(self._holds, reversed(self._stored)), None)
@@ -46,25 +49,27 @@ class Summaries:
         """The body with the latest summary in place of the turns that it stands for."""
         if not self._latest:
             return self._body
-        api, (start, stop) = self._conversation.api, self._latest.shown[0]
+        api = self._conversation.api
+        start, stop = self._latest.shown[0]
         opening = api.with_words(fields(self._messages[start - 1]), self._latest.text or "")
         return self._body | {api.FIELD: [*self._messages[: start - 1], opening, *self._messages[stop:]]}
 
     def add(self, results: History, limit: int, ask: Callable[[str], str | Declined]) -> bool:
-        """Whether all but the recent turns could be summarised. `results` are those of the body as `applied`."""
-        decider, conversation = self._decider, self._conversation
-        breaks = [at for at in _clean_breaks(conversation) if self._opening < at <= conversation.turns[-_RECENT_TURNS]]
-        opens_with_words = any(text.message == self._opening - 1 for text in conversation.words)
-        if conversation.last_signed >= 0 or conversation.compactions or not (breaks and opens_with_words):
-            return False
-        sent = formats.with_texts(decider.body, results.changes())[conversation.api.FIELD]
-        skipped, recent = len(self._messages) - len(sent), limit * _RECENT_SHARE
-        after = list(accumulate(map(blocks.tokens, reversed(sent)), initial=0))[::-1]  # by message, tokens from it on
-        stop = next((at for at in breaks if after[max(0, at - skipped)] <= recent), breaks[-1])
-        replaced = after[self._opening] - after[max(self._opening, stop - skipped)]
+        """Tries to store a summary of all but the recent turns. `results` are those of the body as `applied`."""
+        decider = self._decider
+        breaks = self._possible_ends()
         route = decider.route(results, results.texts[-1]) if results.texts else ""
-        handle = handle_of(original := self._original(stop))
-        if route is None or replaced < recent or not decider.recorder.keep(handle, lambda: original):
+        if not breaks or route is None:
+            return False
+        sent = formats.with_texts(decider.body, results.changes())[self._conversation.api.FIELD]
+        skipped = len(self._messages) - len(sent)  # an earlier summary stands for these
+        sizes = [blocks.tokens(message) for message in sent]
+        recent = limit * _RECENT_SHARE
+        stop = next((at for at in breaks if sum(sizes[max(0, at - skipped) :]) <= recent), breaks[-1])
+        replaced = sum(sizes[self._opening : max(0, stop - skipped)])
+        original = self._original(stop)
+        handle = handle_of(original)
+        if replaced < recent or not decider.recorder.keep(handle, lambda: original):
             return False
         self.has_asked = True
         words = ask(_PROMPT + _transcript(sent[: stop - skipped]))
@@ -76,10 +81,22 @@ class Summaries:
         decider.decisions.settle(f"summary:{self.name}:{len(self._stored)}", [summary])
         return True
 
+    def _possible_ends(self) -> list[int]:
+        """The messages before which a summary could end. Empty if this conversation can't be summarised."""
+        conversation = self._conversation
+        opens_with_words = any(text.message == self._opening - 1 for text in conversation.words)
+        if conversation.last_signed >= 0 or conversation.compactions or not opens_with_words:
+            return []
+        last = conversation.turns[-_RECENT_TURNS]
+        return [at for at in _clean_breaks(conversation) if self._opening < at <= last]
+
     def _holds(self, summary: Decision) -> bool:
-        """Whether this request has the very turns that it stands for. A fork of the conversation may not."""
-        stop = summary.shown[0][1]
-        if stop not in self._conversation.turns or handle_of(original := self._original(stop)) != summary.form:
+        """Whether this request has the very turns that the summary stands for. A fork of the conversation may not."""
+        _, stop = summary.shown[0]
+        if stop not in self._conversation.turns:
+            return False
+        original = self._original(stop)
+        if handle_of(original) != summary.form:
             return False
         self._decider.recorder.keep(summary.form, lambda: original)
         return True
@@ -90,12 +107,18 @@ class Summaries:
 
 def _clean_breaks(conversation: Conversation) -> list[int]:
     """The replies before which every call has its result, and no code of the model's is still running."""
-    results = [text for text in conversation.results if text.call.path]
-    pending = {at for text in results for at in range(int(text.call.path[1]) + 1, text.message + 1)}
+    pending: set[int] = set()
+    for text in conversation.results:
+        if text.call.path:
+            called_in = int(text.call.path[1])
+            pending.update(range(called_in + 1, text.message + 1))
     answers = {text.message for text in (*conversation.results, *conversation.words)}
     return [at for at in conversation.turns if at - 1 in answers and at not in pending]
 
 
 def _transcript(messages: list[Any]) -> str:
     """The text of the messages, without images and other media."""
-    return "\n\n".join("\n".join(text for text, medium in blocks.texts(item) if not medium) for item in messages)
+    parts = []
+    for message in messages:
+        parts.append("\n".join(text for text, is_medium in blocks.texts(message) if not is_medium))
+    return "\n\n".join(parts)

@@ -12,7 +12,9 @@ from tests.gateway.talk import FORMATS, Turn, bash, handle_in, outputs, read, re
 from tests.support import failed_run
 
 READS = [read(f"m{n}.py", source(40, f"part{n}")) for n in range(40)]
-CACHED = {"cache_control": {"type": "ephemeral"}, "model": "claude-opus-5-6"}
+LONG = [read(f"m{n}.py", source(15, f"part{n}")) for n in range(80)]
+CACHED = {"cache_control": {"type": "ephemeral"}, "model": "claude-sonnet-4-6"}
+BINDING = CACHED | {"model": "claude-opus-5-6"}  # it refuses a change before signed thinking
 IDLE = [bash(f"echo {n}", "ok") for n in range(14)]
 
 
@@ -76,7 +78,7 @@ def test_a_file_written_long_ago_shrinks_in_its_call(format):
 def test_a_written_file_stays_while_the_agent_edits_it():
     write = Turn("Write", {"file_path": "cart.py", "content": source(200)}, "ok")
     edit = Turn("Edit", {"file_path": "cart.py", "old_string": "a\n", "new_string": "b\n"}, "ok")
-    body = request([write, *(turn for other in READS[:12] for turn in (other, edit))])
+    body = request([write, *(turn for other in READS[:20] for turn in (other, edit))])
     sent = reduce_request(body, "prune")
     assert sent["messages"][1] == body["messages"][1] and outputs(sent)[1] != READS[0].output
 
@@ -95,21 +97,41 @@ def bill(turns, history):
 
 
 def test_a_batch_is_read_from_the_cache_up_to_where_it_starts():
-    kept, pruned = bill(READS, "keep"), bill(READS, "prune")
+    kept, pruned = bill(LONG, "keep"), bill(LONG, "prune")
     batches = [now for before, now in pairwise(pruned) if now.read < sum(before)]
     assert len(batches) > 1 and 0 < batches[0].read < batches[-1].read
     assert sum(usage.weighted(pricing()) for usage in pruned) < 0.9 * sum(usage.weighted(pricing()) for usage in kept)
 
 
+def test_cheaper_cache_reads_make_a_batch_wait_longer_unless_the_user_sets_the_price(monkeypatch, tmp_path):
+    def first_batch(model):
+        monkeypatch.setenv("EXTRACTOR_STORE", str(tmp_path / f"{model}{len(list(tmp_path.iterdir()))}"))
+        requests = replay(LONG, fields=CACHED | {"model": model})
+        return next((turn for turn, sent in enumerate(requests) if sent[0] != LONG[0].output), len(LONG))
+
+    dear, cheaper, cheapest = map(first_batch, ["claude-sonnet-4-6", "claude-sonnet-5-6", "claude-fable-5-2"])
+    assert dear < cheaper < cheapest
+    monkeypatch.setenv("EXTRACTOR_PRICES", "read=0.1")
+    assert first_batch("claude-fable-5-2") == dear
+
+
+def test_an_agent_that_comes_back_to_a_file_after_a_long_time_keeps_the_others_as_long():
+    idle = [bash(f"echo {n}", "ok") for n in range(30)]
+    for name, is_kept in ("m0.py", True), ("other.py", False):
+        last = Turn("Edit", {"file_path": f"/repo/{name}", "old_string": "a", "new_string": "b"}, "ok")
+        body = request([READS[0], *idle[:5], READS[1], *idle, last], model="claude-sonnet-4-6")
+        assert (outputs(reduce_request(body, "prune"))[6] == READS[1].output) == is_kept
+
+
 def test_a_pruned_run_still_looks_failed():
-    text = replay([bash("pytest", failed_run(40)), *READS[:20]])[-1][0]
+    text = replay([bash("pytest", failed_run(40)), *READS])[-1][0]
     assert "1 failed, 40 passed" in text and "test_case_20" not in text
 
 
 def test_targets_stay():
     part = "".join(READS[0].output.splitlines(True)[40:80])
-    sent = outputs(reduce_request(request([*READS[:20], read("copy.py", part)]), history="prune"))
-    assert "20 results up" in sent[-1] and part.partition("\n")[2] in sent[0] != READS[0].output
+    sent = outputs(reduce_request(request([*READS, read("copy.py", part)]), history="prune"))
+    assert "40 results up" in sent[-1] and part.partition("\n")[2] in sent[0] != READS[0].output
 
 
 def test_targets_of_a_result_that_came_already_reduced_stay(tmp_path):
@@ -129,18 +151,19 @@ SIGNED = [turn._replace(signed=True) for turn in READS]
 
 def test_never_before_signed_thinking_and_that_is_said_once(caplog, monkeypatch):
     monkeypatch.setattr("extractor.gateway.gateway._said", set())
-    assert rewrites(replay(SIGNED[:20], fields=CACHED, context_limit=3000)) == 0
+    assert rewrites(replay(SIGNED[:20], fields=BINDING, context_limit=3000)) == 0
     assert caplog.text.count("nothing before signed thinking will be pruned") == 1
 
 
 @pytest.mark.parametrize("model", ["claude-sonnet-4-6", "claude-fable-5", "us.anthropic.claude-opus-5-20260101-v1:0"])
 def test_a_model_that_does_not_check_its_thinking_is_pruned(model):
-    assert rewrites(replay(SIGNED[:20], fields=CACHED | {"model": model})) > 0
+    assert rewrites(replay(SIGNED[:20], fields=CACHED | {"model": model}, context_limit=3000)) > 0
 
 
 def test_before_signed_thinking_the_provider_clears_in_batches():
     own = {"type": "clear_thinking_20251015", "keep": "all"}
-    turns, fields, cleared = [*SIGNED, SIGNED[0]], CACHED | {"context_management": {"edits": [own]}}, []
+    signed = [turn._replace(signed=True) for turn in LONG]
+    turns, fields, cleared = [*signed, signed[0]], BINDING | {"context_management": {"edits": [own]}}, []
     for count in range(1, len(turns) + 1):
         body = Reducer().reduce_request(request(turns[:count], **fields), "prune")
         first, *ours = body["context_management"]["edits"]
@@ -157,7 +180,7 @@ def test_excluded_tools_and_expansions_stay():
 def test_instructions_and_the_users_words_do_not_go_stale():
     words = "".join(f"Rule {n}: leave the module number {n} as it is.\n" for n in range(200))
     refusal = bash("rm -r old", f"The user doesn't want to proceed with this tool use. The user said:\n{words}")
-    turns = [Turn("Skill", {"skill": "style"}, words), refusal, *READS[:20]]
+    turns = [Turn("Skill", {"skill": "style"}, words), refusal, *READS]
     sent = outputs(reduce_request(request(turns), history="prune"))
     assert sent[:2] == [words, refusal.output] and sent[2] != READS[0].output
 

@@ -33,7 +33,7 @@ _VARIABLES = {
 
 def launch(settings: Settings, command: list[str]) -> int:
     """Serves until the command ends or, with no command, until a signal comes. Returns the exit status."""
-    environment = dict(os.environ)
+    environment = child.environment()
     os.environ["PYTHONSAFEPATH"] = "1"  # or the worker process would import from the agent's project
     sys.setswitchinterval(_SWITCH)
     agent = agent_of(command[0]) if command else None
