@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from unittest import mock
 
-from benchmarks.bill import Body, blocks_in, text_of
+from benchmarks.bill import Body, text_of
 from benchmarks.corpus import tokens
 
 Answer = Callable[[Body], str | None]  # gives the reply to a request, or None to refuse it
@@ -19,8 +19,9 @@ Answer = Callable[[Body], str | None]  # gives the reply to a request, or None t
 
 def prompt_of(body: Body) -> str:
     """A request's system prompt and messages as one text."""
-    contents = [body.get("system", ""), *(message["content"] for message in body["messages"])]
-    parts = ["\n".join(map(text_of, blocks_in({"system": content, "messages": []}))) for content in contents]
+    parts = []
+    for content in body.get("system", ""), *(message["content"] for message in body["messages"]):
+        parts.append(content if isinstance(content, str) else "\n".join(map(text_of, content)))
     return "\n\n".join(parts).strip() + "\n"
 
 
