@@ -1,4 +1,4 @@
-"""Whether a run failed, by its own words. This is the only vocabulary of failure."""
+"""Reads from a run's output whether it failed. Other modules take their words of failure from here."""
 
 import re
 from collections.abc import Iterator
@@ -18,16 +18,14 @@ _WORDS = (
 )
 _MILDER = r"[ (\[](?:warn(?:ing)?|deprecated|missing|mismatch|retrying|skipping|cannot|could not|unable)(?![\w/-])"
 _NONE_OF_IT = r'[a-z_/-]|\.\w|"?[:=] *(?:0\b(?!\.)|null|[Nn]one|false|""|\[\])'
-FAILED_TEST_OPENS = (
+_FAILED_TEST_OPENS = (
     rf"[ \t]*+(?:(?:FAIL(?:ED)?:?|ERROR:?(?= \S+(?:$| [-(]))) +\S|not ok |--- FAIL|\[ +FAILED +\]|Failed \S+ \["
     rf"|(?:{_CROSSES}|●) )"
 )
-REPORT_OPENS = r"_+ \S*[^\s_].* _+$"
-_FAILED_TEST = rf"{FAILED_TEST_OPENS}|.* (?:FAILED|FAIL|ERROR)(?: +\[[ \d]+%\])?$"
+_REPORT_OPENS = r"_+ \S*[^\s_].* _+$"
+_FAILED_TEST = rf"{_FAILED_TEST_OPENS}|.* (?:FAILED|FAIL|ERROR)(?: +\[[ \d]+%\])?$"
 _ANY_TEST = r"\n[ \t]*+(?:=== RUN|PASS|ok |✓|✔|\.{4}|\S.{0,200} (?:PASSED|\.\.\. ))"
-# Keys of records: those whose value is an error, is false on a failure, is a state, or says how a call ended.
-ERROR_KEY = r"(?i)(?:.*\.)?(?:err|errors?|exception|failures?|failed|traceback)"
-SUCCESS_KEY = r"(?i)(?:.*\.)?(?:ok|success|passed|healthy|ready)"
+# The keys of records whose value is a state, and of those whose value says how a call ended.
 STATE_KEY = rb"(?i)err|fail|stat(?:us|e)|phase|reason|result|success|severity|level"
 VERDICT_KEY = (
     r"(?i)ok|success(?:ful)?|status(?:_?code)?|result|outcome|conclusion|error|(?:exit|return)_?(?:code|status)"
@@ -36,16 +34,14 @@ VERDICT_KEY = (
 FAILED_RECORD = (
     rb'(?i)"(?:(?:success|ok)": ?false|(?:action|event|status|outcome|result|level)": ?"(?:fail|failed|error|fatal)")'
 )
-# From a failure word on: the name of a setting, or a key with no value. Neither reports a failure.
-EMPTY_SETTING = rb"""[a-z]+[A-Z]\w*[:=]|\w*["']?(?:>|\s*[:=])\s*["']?(?:0\b|null|false|"{2}|\{\}|\[\])"""
-ALARMS = (b"Error: ", b"ERROR", b"FATAL", b"FAILED", b"Exception: ", b"error: ")  # unlike names in code
 
 _CLOSING_LINES = 20  # guess: how far from the end a summary still closes the output
-_LAST_LINES = 3  # guess: and how far one still ends it, which a quotation in a document hardly does
+_LAST_LINES = 3  # guess: how far from the end a verdict still ends it. One that a document quotes is seldom there
 _MOST_FAILURES = 4  # guess: failed summaries that are kept, when one command runs several suites
 _FIRST_STEP = 8000  # guess: bytes within which a CI job starts its first step
 _WIDTH = 300  # limit: bytes of a line that are read
-_BLOCK_BYTES, _BLOCK_LINES = 1 << 20, 1 << 15  # limit: what is searched at once
+_BLOCK_BYTES = 1 << 20  # limit: what is searched at once
+_BLOCK_LINES = 1 << 15  # limit
 # Every verdict holds one of these. With up to 64, the search runs on vector instructions.
 _CUES = (
     b" passed| failed| passing| failing| failure| error|Failures: |Assertions: |FAIL|\nOK|ok  \t|result: ok|SUCCESS"
@@ -93,7 +89,7 @@ _VERDICT = rb"""
 """
 _SUMMARIES = frozenset({"suites", "failures", "counts", "broken", "built"})
 _FINAL = frozenset({"failures", "broken", "status", "goal"})  # these fail a run whatever follows them
-_COMPLAINTS = ("exception", "error", "refusal")  # passing tests print these too
+_COMPLAINTS = frozenset({"exception", "error", "refusal"})  # passing tests print these too
 
 
 class Outcome(NamedTuple):
@@ -101,7 +97,6 @@ class Outcome(NamedTuple):
     failed: bool
     passed: bool  # it closes with a summary, and nothing says otherwise
     summary: int | None  # the last line of one
-    own: range  # the lines that this summary speaks for: those since its tool began
     is_final: bool  # its last lines say that tests, a build or a CI job failed, so it is a run whatever it prints
     is_ci_job: bool  # it is the log of a job in a CI system
 
@@ -112,21 +107,24 @@ def outcome_of(output: Output) -> Outcome:
     last, failures = _last_verdicts(output)
     opening = last.pop("opening", 0)
     summary = max((last[sort] for sort in last.keys() & _SUMMARIES), default=None)
-    declared = bool(failures or last.keys() & _FINAL)
-    own = range(0) if summary is None or declared else range(opening or _first_test(output), summary)
-    complaints = [sort for sort in _COMPLAINTS if sort in last and last[sort] not in own]
-    if summary is None and complaints == ["refusal"]:
-        complaints = []  # as from `find` or `grep`, which go on after it
-    # Where the ranking knows better which error is the main one, it chooses.
-    shown = complaints if summary is not None and not declared else []
-    verdicts = {sort: line for sort, line in last.items() if sort not in ("error", "refusal") or sort in shown}
-    verdicts |= {f"failures {back}": line for back, line in enumerate(failures) if line not in last.values()}
-    failed, closed = declared or bool(complaints), summary is not None and len(output) - summary <= _CLOSING_LINES
-    passed = closed and not failed and bool({"counts", "built"} & last.keys())
+    is_declared = bool(failures or last.keys() & _FINAL)
+    complaints = last.keys() & _COMPLAINTS
+    shown: set[str] = set()  # elsewhere the ranking knows better which error is the main one
+    if summary is not None and not is_declared:
+        tested = range(opening or _first_test(output), summary)
+        complaints = shown = {sort for sort in complaints if last[sort] not in tested}
+    elif summary is None and complaints == {"refusal"}:  # as from `find` or `grep`, which go on after it
+        complaints = set()
+    hidden = {"error", "refusal"} - shown
+    verdicts = {sort: line for sort, line in last.items() if sort not in hidden}
+    for back, line in enumerate(failures):
+        if line not in last.values():
+            verdicts[f"failures {back}"] = line
+    failed = is_declared or bool(complaints)
+    is_closed = summary is not None and len(output) - summary <= _CLOSING_LINES
+    passed = is_closed and not failed and ("counts" in last or "built" in last)
     is_final = any(_ends_run(output, sort, line) for sort, line in last.items())
-    is_ci_job = "status" in last and _is_from_ci(output.line(last["status"]))
-    is_ci_job = is_ci_job or any(system.steps and system.steps in output.data[:_FIRST_STEP] for system in SYSTEMS)
-    return Outcome(verdicts, failed, passed, summary, own, is_final, is_ci_job)
+    return Outcome(verdicts, failed, passed, summary, is_final, _is_ci_job(output, last.get("status")))
 
 
 def failure_words(text: bytes) -> list[int]:
@@ -136,7 +134,7 @@ def failure_words(text: bytes) -> list[int]:
 
 
 def failure_offsets(text: bytes) -> list[int]:
-    """The same, quickly for a text with thousands of them: words that stand in the same surroundings are alike."""
+    """The same as `failure_words`, but quicker for thousands of them: equal surroundings are judged once."""
     verdicts: dict[bytes, bool] = {}
     offsets = []
     for _, start, end in _words().find_matches_as_indexes(text.lower()):
@@ -149,6 +147,7 @@ def failure_offsets(text: bytes) -> list[int]:
 
 
 def says_failure(text: bytes) -> bool:
+    """Whether the text has a word of failure."""
     return bool(failure_words(text))
 
 
@@ -157,20 +156,15 @@ def says_trouble(text: bytes) -> bool:
     return says_failure(text) or bool(_compiled(_MILDER).search(text.lower()))
 
 
-def is_failed_test(line: bytes) -> bool:
-    """Whether the line names a test and says that it failed."""
-    return bool(_compiled(_FAILED_TEST).match(line, 0, _WIDTH))
-
-
 def failed_tests(output: Output) -> list[int]:
-    """The lines that `is_failed_test` accepts, and those that head a test's report."""
+    """The lines that name a test and say that it failed, and those that head a test's report."""
     lines = _cued_lines(output, _cues(f"FAIL|ERROR|not ok|Failed |●|_\n|{_CROSSES}".encode()))
-    named = _compiled(f"{REPORT_OPENS}|{_FAILED_TEST}")
+    named = _compiled(f"{_REPORT_OPENS}|{_FAILED_TEST}")
     return [output.line_at(start) for start, line in lines if named.match(line)][::-1]
 
 
 def _ends_run(output: Output, sort: str, line: int) -> bool:
-    """A bare exit status does not: a search or a listing may end with one."""
+    """Whether this verdict ends a failed run. A bare exit status does not, as a search may end with one too."""
     if sort not in _FINAL or len(output) - line > _LAST_LINES:
         return False
     return sort != "status" or _is_from_ci(output.line(line))
@@ -180,11 +174,23 @@ def _is_from_ci(line: bytes) -> bool:
     return any(system.failure in line for system in SYSTEMS)
 
 
+def _is_ci_job(output: Output, status: int | None) -> bool:
+    """Whether a CI system reports the exit status in this line, or starts a step near the top."""
+    if status is not None and _is_from_ci(output.line(status)):
+        return True
+    head = output.data[:_FIRST_STEP]
+    return any(system.steps in head for system in SYSTEMS if system.steps)
+
+
 def _stands_alone(text: bytes, start: int, end: int) -> bool:
-    before = text[start - 1 : start]
-    opens = before not in (b".", b"/", b"-", b"_") and (not before.isalnum() or text[start : start + 1].isupper())
-    closes = not _compiled(_NONE_OF_IT).match(text, end) and not (text[end : end + 1].isalpha() and text[end - 1] < 97)
-    return opens and closes and not (b" " + text[max(start - 4, 0) : start]).endswith((b" no ", b" No ", b" 0 "))
+    """Whether a word of failure is no part of a name, and is not denied as in `no error` or `failed: 0`."""
+    before = b" " + text[max(start - 4, 0) : start]
+    if before.endswith((b".", b"/", b"-", b"_", b" no ", b" No ", b" 0 ")):
+        return False
+    if before[-1:].isalnum() and not text[start : start + 1].isupper():
+        return False
+    goes_on_in_capitals = text[end : end + 1].isalpha() and text[end - 1] < ord("a")
+    return not goes_on_in_capitals and not _compiled(_NONE_OF_IT).match(text, end)
 
 
 def _first_test(output: Output) -> int:
@@ -199,21 +205,26 @@ def _last_verdicts(output: Output) -> tuple[dict[str, int], list[int]]:
     failures: list[int] = []
     verdict = _verdict()
     for start, line in _cued_lines(output, _cues(_CUES)):
-        if match := verdict.match(line):
-            sort = str(match.lastgroup)
-            if len(failures) < _MOST_FAILURES and (sort == "failures" or (sort == "suites" and b"failed" in line)):
-                failures.append(output.line_at(start))
-            if sort not in last:
-                last[sort] = output.line_at(start)
+        match = verdict.match(line)
+        if not match:
+            continue
+        sort = str(match.lastgroup)
+        counts_failures = sort == "failures" or (sort == "suites" and b"failed" in line)
+        if counts_failures and len(failures) < _MOST_FAILURES:
+            failures.append(output.line_at(start))
+        if sort not in last:
+            last[sort] = output.line_at(start)
     return last, failures
 
 
 def _cued_lines(output: Output, cues: BytesAhoCorasick) -> Iterator[tuple[int, bytes]]:
     """The offset and the start of each line with one of these cues, last first."""
-    text, start = output.text, len(output.text)
+    text = output.text
+    start = len(text)
     for first, beyond in reversed(list(output.blocks(_BLOCK_BYTES, _BLOCK_LINES))):
         origin = max(output.starts.item(first) - 1, 0)
-        block = text[origin : min(output.starts.item(beyond), origin + _BLOCK_BYTES + 1)]
+        limit = min(output.starts.item(beyond), origin + _BLOCK_BYTES + 1)
+        block = text[origin:limit]
         for _, _, end in reversed(cues.find_matches_as_indexes(block)):
             if origin + end <= start:
                 start = text.rfind(b"\n", 0, origin + end - 1) + 1

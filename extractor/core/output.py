@@ -4,18 +4,18 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, wraps
 from io import BytesIO
-from itertools import pairwise, repeat
+from itertools import repeat
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from extractor.core.noise import shown_spans, visible
 from extractor.core.tokens import estimate
 from extractor_verify import Span, merged
 
-_BLOCK = 1 << 22
+_BLOCK = 1 << 22  # limit: bytes that are searched for line ends at once
 T = TypeVar("T")
 
 
@@ -41,11 +41,13 @@ class Output:
     @cached_property
     def data_starts(self) -> NDArray[np.int32]:
         """The same for `data`, which has one more line if its last is nothing but noise."""
-        return self.starts if len(self.data) == len(self.text) else line_starts(self.data)
+        if self.data is self.text:
+            return self.starts
+        return line_starts(self.data)
 
     @cached_property
     def tokens(self) -> int:
-        """The estimate for `data`."""
+        """The estimated number of tokens in `data`."""
         return estimate(self.data)
 
     @cached_property
@@ -58,14 +60,19 @@ class Output:
 
     def line(self, index: int) -> bytes:
         """The visible text of a line, counted from 0, without its line end."""
-        return self.text[self._edges[index] : self._edges[index + 1]].removesuffix(b"\n")
+        start = self._edges[index]
+        end = self._edges[index + 1]
+        return self.text[start:end].removesuffix(b"\n")
 
     def lines(self) -> Iterator[bytes]:
         """Every line, as `line` gives it."""
         return map(bytes.removesuffix, BytesIO(self.text), repeat(b"\n"))
 
     def blocks(self, size: int, count: int) -> Iterator[tuple[int, int]]:
-        """The first line and the one beyond, of stretches of at most `count` lines and `size` bytes, or one line."""
+        """Divides the lines into blocks of at most `size` bytes and `count` lines. A longer line is a block by itself.
+
+        Each block is given as its first line and the line after its last.
+        """
         first = 0
         while first < len(self):
             fitting = self.line_at(self._edges[first] + size)
@@ -74,6 +81,7 @@ class Output:
             first = beyond
 
     def line_at(self, offset: int) -> int:
+        """The line that holds this offset of `text`."""
         return bisect_right(self._edges, offset) - 1
 
     def spans(self, lines: Iterable[int]) -> list[Span]:
@@ -82,40 +90,48 @@ class Output:
 
     def locate(self, span: Span) -> list[Span]:
         """The spans of `data` that show a span of `text`. A kept line end gets its CR back."""
-        if len(self.data) == len(self.text):
+        if self.data is self.text:
             return [span]
         start, end = span
-        lines = slice(self.line_at(start), self.line_at(end - 1) + 2)
-        shown, received = self.starts[lines].tolist(), self.data_starts[lines].tolist()
-        if (start, end) == (shown[0], shown[-1]):  # mostly, colours are all the noise that there is
-            pieces = [(low, high) for low, high in shown_spans(self.data, received[0], received[-1]) if low < high]
-            plain = b"".join([self.data[low:high] for low, high in pieces])
-            if plain.replace(b"\r\n", b"\n") == self.text[start:end]:
-                return pieces
-        pieces = []
-        for (first, last), (origin, limit) in zip(pairwise(shown), pairwise(received), strict=True):
-            hidden = limit - origin - (last - first)
-            is_plain = not hidden or (hidden == 1 and self.data.endswith(b"\r\n", origin, limit))
-            if is_plain and start <= first and last <= end:
-                pieces.append((origin, limit))
-            else:
-                pieces += self._locate_in((first, last), (origin, limit), span)
-        return merged(pieces)
+        first = self.line_at(start)
+        beyond = self.line_at(end - 1) + 1
+        pieces = shown_spans(self.data, self.data_starts.item(first), self.data_starts.item(beyond))
+        plain = b"".join([self.data[low:high] for low, high in pieces])
+        if plain.replace(b"\r\n", b"\n") == self.text[start:end]:  # mostly, colours are all the noise that there is
+            return pieces
+        return _within(pieces, self._in_plain(plain, first, span))
 
-    def _locate_in(self, shown: Span, received: Span, wanted: Span) -> Iterator[Span]:
-        """The same within one line, given its span of `text` and its span of `data`."""
-        (first, last), (origin, limit), (start, end) = shown, received, wanted
-        ended = self.text[last - 1] == 10
-        pieces = shown_spans(self.data, origin, limit - ended)
-        plain = b"".join([self.data[at:after] for at, after in pieces])
-        position = last - ended - len(plain.rstrip(b"\r"))  # where `plain` would start in `text`
-        low, high = max(start, first), min(end, last - ended)
-        for at, after in pieces:
-            shift, position = at - position, position + after - at
-            if low < position and at < high + shift:
-                yield max(at, low + shift), min(after, high + shift)
-        if ended and end >= last:
-            yield limit - 1 - self.data.endswith(b"\r\n", origin, limit), limit
+    def _in_plain(self, plain: bytes, first: int, span: Span) -> list[Span]:
+        """The spans of `plain` that show a span of `text`. `plain` is the lines from `first` on, less escapes."""
+        start, end = span
+        spans = []
+        position = 0
+        for index, line in enumerate(BytesIO(plain), first):
+            has_end = line.endswith(b"\n")
+            text_end = self._edges[index + 1] - has_end
+            # The visible line is the end of the plain one.
+            shift = position + len(line.rstrip(b"\r\n")) - text_end
+            spans.append((max(start, self._edges[index]) + shift, min(end, text_end) + shift))
+            position += len(line)
+            if has_end and end > text_end:
+                spans.append((position - 1 - line.endswith(b"\r\n"), position))
+        return merged(spans)
+
+
+def _within(pieces: list[Span], spans: list[Span]) -> list[Span]:
+    """Given spans of the text that the pieces make when joined, the same bytes as parts of those pieces."""
+    parts = []
+    index = 0
+    shift = pieces[0][0]  # from an offset in the joined text to one in the current piece
+    for start, end in spans:
+        while True:
+            low, high = pieces[index]
+            parts.append((max(low, start + shift), min(high, end + shift)))
+            if end + shift <= high:
+                break
+            index += 1
+            shift += pieces[index][0] - high
+    return merged(parts)
 
 
 def per_output(compute: Callable[[Output], T]) -> Callable[[Output], T]:
@@ -132,9 +148,12 @@ def per_output(compute: Callable[[Output], T]) -> Callable[[Output], T]:
 
 
 def line_starts(text: bytes) -> NDArray[np.int32]:
+    """The offset at which each line starts, and then the end of the text."""
     view = np.frombuffer(text, np.uint8)
-    ends = [
-        (view[at : at + _BLOCK] == 10).nonzero()[0].astype(np.int32) + (at + 1) for at in range(0, len(text), _BLOCK)
-    ]
-    unended = [len(text)] if text and not text.endswith(b"\n") else []
-    return np.concatenate([np.zeros(1, np.int32), *ends, np.array(unended, np.int32)])
+    parts: list[ArrayLike] = [[0]]
+    for at in range(0, len(text), _BLOCK):
+        is_line_end = view[at : at + _BLOCK] == ord("\n")
+        parts.append(is_line_end.nonzero()[0].astype(np.int32) + (at + 1))
+    if text and not text.endswith(b"\n"):
+        parts.append([len(text)])
+    return np.concatenate(parts, dtype=np.int32)

@@ -1,11 +1,12 @@
-"""The wording of routine lines, one line at a time. `routine` judges them beside their neighbours."""
+"""Recognises a routine line by its wording alone. `routine` then judges it beside its neighbours."""
 
 import re
 from functools import cache
 
 from extractor.core.outcome import says_trouble
 
-WIDTH, _END = 300, 48  # limit: bytes that are read from the start of a line, and from its end
+WIDTH = 300  # limit: bytes that are read from the start of a line
+_END = 48  # limit: and from its end
 LIBRARY = (
     r"(?:(?:site|dist)-packages|/lib/(?:python\d|ruby/)|<frozen |<internal:|node_modules|node:|/gems/|/vendor/|/rustc/"
     r"|/go/src/|/pkg/mod/|\.cargo/registry|\.jar!/)"

@@ -1,8 +1,9 @@
-"""The checker: the one part that has to be trusted. It takes spans on no faith and does not know who chose them."""
+"""The checker: the one part that has to be trusted. It checks every span, whoever chose it."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 
 from extractor_verify.words import cut_fault
 
@@ -11,6 +12,7 @@ Span = tuple[int, int]
 # Colour and cursor codes, window titles and links, character set switches.
 ESCAPE = re.compile(rb"\x1b(?:\[[0-9;:?]*+[@-~]|\][^\x07\x1b\r\n]*+(?:\x07|\x1b\\)|\(B)")
 MOVE = re.compile(rb"\x1b\[[0-9;]*+[A-Hadef`]")  # the cursor goes elsewhere
+_SPLITTER = re.compile(b"(%s)" % ESCAPE.pattern)
 _UNSEEN = re.compile(rb"(?:%s)++" % ESCAPE.pattern)
 _BETWEEN_WORDS = re.compile(rb"(?<=\w)(?:%s)++(?=\w)" % ESCAPE.pattern)
 
@@ -21,8 +23,10 @@ class Rejected(ValueError):
     @classmethod
     def at(cls, original: bytes, offset: int, why: str) -> "Rejected":
         line = original.count(b"\n", 0, offset) + 1
-        before = original[max(0, offset - 20) : offset].rpartition(b"\n")[2].decode(errors="ignore")
-        after = original[offset : offset + 20].partition(b"\n")[0].decode(errors="ignore")
+        before = original[max(0, offset - 20) : offset].decode(errors="ignore")
+        before = before.rpartition("\n")[2]
+        after = original[offset : offset + 20].decode(errors="ignore")
+        after = after.partition("\n")[0]
         return cls(f"line {line}: {why}, between {before!r} and {after!r}")
 
 
@@ -34,17 +38,21 @@ def check(original: bytes, spans: Sequence[Span]) -> None:
             if parts_words(original, start, end):
                 raise Rejected.at(original, start, "the cut joins two words that a cursor move kept apart")
             continue
-        at_line_start = start == 0 or original[start - 1] == 10
-        crosses = original.find(b"\n", start, end) >= 0
-        if crosses and not at_line_start and end < len(original):
-            raise Rejected.at(original, start, "the cut joins two lines")
-        for low, high in [(start, start), (end, end)] if crosses else [(start, end)]:
-            if low == high and (low in (0, len(original)) or original[low - 1] == 10):
-                continue
+        cuts_in_lines = [(start, end)]
+        if original.find(b"\n", start, end) >= 0:
+            if not _starts_line(original, start) and end < len(original):
+                raise Rejected.at(original, start, "the cut joins two lines")
+            edges = [edge for edge in (start, end) if edge < len(original) and not _starts_line(original, edge)]
+            cuts_in_lines = [(edge, edge) for edge in edges]
+        for low, high in cuts_in_lines:
             if high > line.end:
                 line = _Line(original, low)
             if fault := line.fault(low, high):
                 raise Rejected.at(original, low, fault)
+
+
+def _starts_line(original: bytes, offset: int) -> bool:
+    return offset == 0 or original[offset - 1] == ord("\n")
 
 
 def parts_words(original: bytes, start: int, end: int) -> bool:
@@ -87,19 +95,24 @@ class _Line:
 
     def __init__(self, original: bytes, offset: int) -> None:
         start = original.rfind(b"\n", 0, offset) + 1
-        newline = original.find(b"\n", offset)
-        self.end = newline if newline >= 0 else len(original)
-        self.plain = ESCAPE.sub(b"", original[start : self.end])
-        self.escapes = [(-1, start, start)]  # start, end, and the bytes of the original before `plain` resumes
-        for escape in ESCAPE.finditer(original, start, self.end):
-            self.escapes.append((*escape.span(), self.escapes[-1][2] + len(escape[0])))
+        self.end = original.find(b"\n", offset)
+        if self.end < 0:
+            self.end = len(original)
+        pieces = _SPLITTER.split(original[start : self.end])  # text, an escape, text and so on
+        self.plain = b"".join(pieces[::2])
+        self.piece_starts = list(accumulate(map(len, pieces[:-1]), initial=start))
+        self.hidden = list(accumulate(map(len, pieces[1::2]), initial=start))  # before each piece of text
 
     def fault(self, start: int, end: int) -> str | None:
+        """Why these bytes of the original may not be cut, or None if they may."""
         edges = []
         for offset in start, end:
-            _, escape_end, hidden = self.escapes[bisect_right(self.escapes, (offset,)) - 1]
-            if offset < escape_end:
+            piece = bisect_right(self.piece_starts, offset) - 1
+            is_escape = piece % 2
+            if is_escape and offset > self.piece_starts[piece]:
                 return "the cut falls inside a terminal escape"
-            edges.append(offset - hidden)
-        only_escapes = start < end and edges[0] == edges[1]
-        return None if only_escapes else cut_fault(self.plain, *edges)
+            edges.append(offset - self.hidden[piece // 2])
+        low, high = edges
+        if start < end and low == high:  # only escapes are cut
+            return None
+        return cut_fault(self.plain, low, high)

@@ -1,7 +1,8 @@
 """A JSON document as byte offsets. Values are sliced from the source, so they keep their spelling."""
 
 import json
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from operator import itemgetter
 from typing import Any
 
 from extractor_verify.checker import Span, merged
@@ -25,38 +26,40 @@ class Document:
             raise NotJson("there is text after the value")
 
     def members(self, start: int) -> Members:
-        """Of the array or object that opens at `start`."""
+        """The items or members of the array or object that opens at `start`."""
         if start not in self._members:
             self._members[start] = Members(self.data, start, 0, self._members)
         return self._members[start]
 
     def key(self, start: int, value: int) -> Any:
         """The name of the member at `start`, or "" for an array's item."""
-        return json.loads(self.data[start:value].rstrip()[:-1].decode(errors="replace")) if value > start else ""
+        if value == start:
+            return ""
+        key = self.data[start:value].rstrip().removesuffix(b":")
+        return json.loads(key.decode(errors="replace"))
 
     def closure(self, wanted: list[Span]) -> list[Span]:
-        """The least that holds the wanted bytes and still parses, without white space."""
+        """The wanted spans with the keys, brackets and commas that they need to parse, and no white space."""
         spans: list[Span] = []
         self._close(*self.root, merged(wanted), spans)
         return merged(spans)
 
     def _close(self, start: int, end: int, wanted: list[Span], spans: list[Span]) -> None:
-        data, inside = self.data, []
-        index = max(0, bisect_right(wanted, (start, end)) - 2)
-        while index < len(wanted) and wanted[index][0] < end - 1:
-            if wanted[index][1] > start + 1:
-                inside.append((max(wanted[index][0], start + 1), min(wanted[index][1], end - 1)))
-            index += 1
+        """Adds to `spans` what is kept of the value between `start` and `end`."""
+        data = self.data
         if data[start] not in b'"[{':
             spans.append((start, end))
             return
+        inside = _clipped(wanted, start + 1, end - 1)
         spans += (start, start + 1), (end - 1, end)
         if data[start] == ord('"'):
             spans += inside
             return
         previous = 0  # where the last kept member ends
         for low, high in inside:
-            for key, value, last in self.members(start).after(max(low, previous)) if high > previous else ():
+            if high <= previous:
+                continue
+            for key, value, last in self.members(start).after(max(low, previous)):
                 if key >= high:
                     break
                 if previous:
@@ -64,6 +67,14 @@ class Document:
                     spans.append((comma, comma + 1))
                 if key < value:
                     colon = data.rindex(b":", key, value)
-                    spans += (key, data.rindex(b'"', key, colon) + 1), (colon, colon + 1)
+                    key_end = data.rindex(b'"', key, colon) + 1
+                    spans += (key, key_end), (colon, colon + 1)
                 self._close(value, last, inside, spans)
                 previous = last
+
+
+def _clipped(spans: list[Span], start: int, end: int) -> list[Span]:
+    """The parts of these increasing spans that lie between two offsets."""
+    first = bisect_right(spans, start, key=itemgetter(1))
+    beyond = bisect_left(spans, (end,))
+    return [(max(low, start), min(high, end)) for low, high in spans[first:beyond]]

@@ -4,10 +4,12 @@ import json
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 DEEPEST = 200
-_BLOCK, _OPEN_BLOCKS = 1 << 12, 256
+_BLOCK = 1 << 12  # guess: bytes of a block
+_OPEN_BLOCKS = 256  # limit: blocks whose items are remembered
 _WINDOWS = 1 << 11, 1 << 16  # values up to these sizes go to the C parser whole, which bounds memory and rescanning
 _WHOLE = 1 << 20  # limit: the same for a container that is only counted
 _STRING = rb'"(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
@@ -16,7 +18,9 @@ _KEY = re.compile(_STRING + rb"[ \t\r\n]*+:[ \t\r\n]*+")
 _SPACE = re.compile(rb"[ \t\r\n]*+")
 _NEXT = re.compile(rb"[ \t\r\n]*+(?:,[ \t\r\n]*+|([\]}]))")
 _OPENING = re.compile(rb'\{\s{0,99}"[^"]{0,30}"|[\[{"]?')
-_SQUARE = bytes.maketrans(b"{}", b"[]"), bytes(set(range(256)) - set(b'[]{}"'))
+_AS_SQUARE = bytes.maketrans(b"{}", b"[]")
+_NO_BRACKETS = bytes(set(range(256)) - set(b'[]{}"'))
+_END = attrgetter("end")
 # Builds no objects, and takes a number of any length.
 _scan = json.JSONDecoder(object_pairs_hook=len, parse_int=len, parse_float=len).scan_once  # type: ignore[attr-defined]
 
@@ -40,26 +44,38 @@ class Members:
     """
 
     def __init__(self, data: bytes, start: int, depth: int, large: dict[int, "Members"]) -> None:
-        self._data, self._depth, self._large = data, depth, large
-        self.brackets = b"[]" if data[start] == ord("[") else b"{}"
-        self.blocks: list[Block] = []
-        self._size, self._open = 0, dict[int, list[Item]]()  # the items of the blocks that were last located
         if depth >= DEEPEST:
             raise ValueError(f"nested more than {DEEPEST} deep")
-        position, joint = skip_space(data, start + 1), b""
-        closed = data[position] == self.brackets[1]
-        position += closed
-        while not closed:
-            skimmed = joint and self._skim(position, joint)
-            count, end = skimmed or (len(items := self.within(Block(0, position, position + _BLOCK))), items[-1].end)
+        self._data = data
+        self._depth = depth
+        self._large = large
+        self._size = 0
+        self._open: dict[int, list[Item]] = {}  # the items of the blocks that were last located
+        self.brackets = b"[]" if data[start] == ord("[") else b"{}"
+        self.blocks: list[Block] = []
+        position = skip_space(data, start + 1)
+        if data[position] == self.brackets[1]:
+            self.end = position + 1
+        else:
+            self.end = self._read_blocks(position)
+        if data[self.end - 1] != self.brackets[1]:
+            raise ValueError(f"wrong bracket at byte {self.end - 1}")
+
+    def _read_blocks(self, position: int) -> int:
+        """Fills `blocks`, and returns the offset after the closing bracket."""
+        data = self._data
+        joint = b""  # the text around the comma after the last block
+        while True:
+            count, end = self._skim(position, joint) or self._read(position)
             self.blocks.append(Block(self._size, position, end))
             self._size += count
             following = _expect(_NEXT, data, end)
-            position, closed = following.end(), following[1] is not None
-            joint = data[end - (data[end - 1] in b']}"') : _expect(_OPENING, data, position).end()]
-        if data[position - 1] != self.brackets[1]:
-            raise ValueError(f"wrong bracket at byte {position - 1}")
-        self.end, self._open = position, {}
+            position = following.end()
+            if following[1]:
+                return position
+            if data[end - 1] in b']}"':
+                end -= 1
+            joint = data[end : _expect(_OPENING, data, position).end()]
 
     def __len__(self) -> int:
         return self._size
@@ -68,44 +84,61 @@ class Members:
         return self.after(0)
 
     def __getitem__(self, index: int) -> Item:
-        block = self.blocks[bisect_right(self.blocks, index, key=lambda block: block.first) - 1]
+        number = bisect_right(self.blocks, index, key=attrgetter("first")) - 1
+        block = self.blocks[number]
         return self.within(block)[index - block.first]
 
     def after(self, offset: int) -> Iterator[Item]:
-        """Those that end after `offset`."""
-        for number in range(bisect_right(self.blocks, offset, key=lambda block: block.end), len(self.blocks)):
+        """The items that end after `offset`."""
+        first = bisect_right(self.blocks, offset, key=_END)
+        for number in range(first, len(self.blocks)):
             items = self.within(self.blocks[number])
-            for index in range(bisect_right(items, offset, key=lambda item: item.end), len(items)):
+            for index in range(bisect_right(items, offset, key=_END), len(items)):
                 yield items[index]
 
     def within(self, block: Block) -> list[Item]:
+        """The items of a block."""
         if block.start not in self._open:
-            self._open = self._open if len(self._open) < _OPEN_BLOCKS else {}
+            if len(self._open) >= _OPEN_BLOCKS:
+                self._open = {}
             self._open[block.start] = self._items(block.start, block.end)
         return self._open[block.start]
 
     def _items(self, position: int, limit: int) -> list[Item]:
-        data, items, keyed = self._data, [], self.brackets == b"{}"
+        data = self._data
+        items = []
         while position < limit:
-            value = _expect(_KEY, data, position).end() if keyed else position
-            items.append(Item(position, value, end := end_of(data, value, self._depth + 1, self._large)))
+            value = position
+            if self.brackets == b"{}":
+                value = _expect(_KEY, data, position).end()
+            end = end_of(data, value, self._depth + 1, self._large)
+            items.append(Item(position, value, end))
             following = _expect(_NEXT, data, end)
-            position = limit if following[1] else following.end()
+            if following[1]:
+                break
+            position = following.end()
         return items
 
+    def _read(self, position: int) -> tuple[int, int]:
+        """The number of items in the block that starts here, and its end, found item by item."""
+        items = self._items(position, position + _BLOCK)
+        return len(items), items[-1].end
+
     def _skim(self, position: int, joint: bytes) -> tuple[int, int] | None:
-        """The count and the end of a block. Its end is guessed by what stood between two items, and parses if right."""
+        """The same, found quickly, or None. It guesses that the block ends at a joint, and is right if that parses."""
         end = self._data.rfind(joint, position, position + _BLOCK)
-        if end < 0:
+        if not joint or end < 0:
             return None
-        text = self.brackets[:1] + self._data[position : end + joint.index(b",")] + self.brackets[1:]
-        parsed = _parsed(text, self._depth)
-        if not parsed or not parsed[0]:
+        items = self._data[position : end + joint.index(b",")]
+        text = self.brackets[:1] + items + self.brackets[1:]
+        count, length = _parsed(text, self._depth) or (0, 0)
+        if not count:
             return None
-        return parsed[0], position + len(text[1 : parsed[1] - 1].rstrip())
+        return count, position + len(text[1 : length - 1].rstrip())
 
 
 def end_of(data: bytes, start: int, depth: int, large: dict[int, Members]) -> int:
+    """The offset after the value that starts here. Raises as Members does."""
     if data[start] not in b"[{":
         return _expect(_SCALAR, data, start).end()
     if start not in large:
@@ -117,9 +150,12 @@ def end_of(data: bytes, start: int, depth: int, large: dict[int, Members]) -> in
 
 
 def count_of(container: bytes) -> int:
-    """The items or members of what must be one array or object and nothing more. Raises as Members does."""
+    """The number of items or members. The text must be just one array or object. Raises as Members does."""
     parsed = _parsed(container, 0) if len(container) <= _WHOLE else None
-    count, end = parsed or (len(members := Members(container, 0, 0, {})), members.end)
+    if not parsed:
+        members = Members(container, 0, 0, {})
+        parsed = len(members), members.end
+    count, end = parsed
     if end < len(container):
         raise ValueError("there is text after the value")
     return count
@@ -135,17 +171,25 @@ def _parsed(text: bytes, depth: int) -> tuple[int, int] | None:
         value, end = _scan(text.decode("latin-1"), 0)  # one character a byte, so offsets agree
     except (ValueError, StopIteration, RecursionError):
         return None
-    if depth + text.count(b"[", 0, end) + text.count(b"{", 0, end) > DEEPEST and _deeper(text[:end], DEEPEST - depth):
+    levels = DEEPEST - depth
+    openers = text.count(b"[", 0, end) + text.count(b"{", 0, end)
+    if openers > levels and _deeper(text[:end], levels):
         raise ValueError(f"nested more than {DEEPEST} deep")
-    return len(value) if isinstance(value, list) else value, end
+    if isinstance(value, list):
+        return len(value), end
+    return value, end
 
 
 def _deeper(value: bytes, levels: int) -> bool:
+    """Whether a value is nested more than so many levels deep."""
     if b"\\" in value:
         value = value.replace(b"\\\\", b"").replace(b'\\"', b"")
-    brackets = b"".join(value.translate(*_SQUARE).replace(b'""', b"").split(b'"')[::2])
+    skeleton = value.translate(_AS_SQUARE, _NO_BRACKETS).replace(b'""', b"")
+    outside_strings = skeleton.split(b'"')[::2]
+    brackets = b"".join(outside_strings)
     while 0 < levels < len(brackets) // 2:
-        brackets, levels = brackets.replace(b"[]", b""), levels - 1
+        brackets = brackets.replace(b"[]", b"")
+        levels -= 1
     return len(brackets) // 2 > levels
 
 

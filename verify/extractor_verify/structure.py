@@ -15,7 +15,13 @@ _TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"|[][{}:,]|[^][{}:,"\s]++')
 _SPACE = re.compile(rb"[ \t\r\n]*+")
 _STRING_ESCAPE = re.compile(rb"\\(u[0-9a-fA-F]{4}|.)")
 _OTHER = "\u00a0"  # stands for an escape that is no letter, in as many bytes as `\t`
-_BLOCK = 1 << 18
+_BLOCK = 1 << 18  # limit: bytes of a string whose escapes are replaced at once
+_NOT_WHOLE = "the cut is not whole items or members"
+# For each opening bracket: a stand-in for a neighbour, the closing bracket, and the name of what it holds.
+_CONTENTS = {
+    b"[": (b" 0 ", b"]", "item"),
+    b"{": (b' "":0 ', b"}", "member"),
+}
 _SKIMMER = json.JSONDecoder(object_pairs_hook=len, parse_int=len, parse_float=len)
 Gap = tuple[int, int, int]  # where it is in the kept text, and its span of the original
 
@@ -39,7 +45,8 @@ class _Container(NamedTuple):
 
 def check_json(original: bytes, spans: Sequence[Span]) -> list[Cut]:
     """Raise Rejected unless every kept value stands under the keys that it had. Returns the cuts to mark."""
-    gaps, removed = [], 0
+    gaps = []
+    removed = 0
     for start, end in cuts(original, spans):
         gaps.append((start - removed, start, end))
         removed += end - start
@@ -64,7 +71,8 @@ def check_json(original: bytes, spans: Sequence[Span]) -> list[Cut]:
             found += _within(original, inner, start + 1, end - 1)
         if token in (b"[", b"{"):
             is_record = token == b"{" and stack[-1].opener == b"["
-            stack.append(_Container(token, start, start if is_record else stack[-1].record))
+            record = start if is_record else stack[-1].record
+            stack.append(_Container(token, start, record))
         elif token in (b"]", b"}"):
             stack.pop()
         previous = token
@@ -72,35 +80,38 @@ def check_json(original: bytes, spans: Sequence[Span]) -> list[Cut]:
 
 
 def _between(original: bytes, gap: Gap, within: _Container, previous: bytes, following: bytes) -> list[Cut]:
-    """Put the cut text between stand-ins for its neighbours: that parses only if it is whole items."""
+    """The cut between two tokens, or none for white space.
+
+    The cut text is put between stand-ins for its neighbours. That parses only if it is whole items or members.
+    """
     _, start, end = gap
     if _SPACE.fullmatch(original, start, end):
         return []
     opener = within.opener
-    stand_in, closer, unit = (b" 0 ", b"]", "item") if opener == b"[" else (b' "":0 ', b"}", "member")
+    if not opener or b":" in (previous, following):
+        raise Rejected.at(original, start, _NOT_WHOLE)
+    stand_in, closer, unit = _CONTENTS[opener]
     left = {opener: b"", b",": stand_in + b","}.get(previous, stand_in)
     right = {closer: b"", b",": b"," + stand_in}.get(following, stand_in)
-    count = _count(b"".join((opener, left, memoryview(original)[start:end], right, closer))) if opener else None
-    if count is None or b":" in (previous, following):
-        raise Rejected.at(original, start, "the cut is not whole items or members")
+    container = b"".join((opener, left, memoryview(original)[start:end], right, closer))
+    try:
+        count = count_of(container)
+    except (ValueError, IndexError, RecursionError):
+        raise Rejected.at(original, start, _NOT_WHOLE) from None
     count -= bool(left) + bool(right)
     after_value = previous not in (opener, b",")
     before_value = following not in (closer, b",")
     return [Cut(gap, count, unit, within.start, within.record, after_value, before_value)]
 
 
-def _count(container: bytes) -> int | None:
-    try:
-        return count_of(container)
-    except (ValueError, IndexError, RecursionError):
-        return None
-
-
 def _within(original: bytes, gaps: list[Gap], start: int, end: int) -> list[Cut]:
     """The cuts in one string, whose content is between `start` and `end` in the kept text."""
     first = gaps[0][1] - (gaps[0][0] - start)
     last = gaps[-1][2] + (end - gaps[-1][0])
-    edges = [first, *(edge for _, low, high in gaps for edge in (low, high)), last]
+    edges = [first]
+    for _, low, high in gaps:
+        edges += low, high
+    edges.append(last)
     pieces = [original[low:high] for low, high in pairwise(edges)]
     if original[first] in b"[{" and inner_json(original[first:last]):
         with suppress(Rejected, ValueError):  # it may still be an honest cut of text
@@ -114,30 +125,37 @@ def _within(original: bytes, gaps: list[Gap], start: int, end: int) -> list[Cut]
 
 
 def _of_inner_json(pieces: list[bytes], gaps: list[Gap], start: int) -> list[Cut]:
-    """JSON in a string obeys the rules for JSON. Every second piece is cut."""
+    """The cuts in JSON that stands in a string, checked as JSON. The pieces are in turn kept and cut."""
     decoded = [_decoded(piece) for piece in pieces]
     offsets = list(accumulate(map(len, decoded)))
     outer = dict(zip(offsets[::2], gaps, strict=False))
     found = []
     for cut in check_json(b"".join(decoded), _kept_spans(decoded)):
         record = cut.record + start if cut.record >= 0 else -1
-        found.append(
-            cut._replace(gap=outer[cut.gap[1]], container=cut.container + start, record=record, level=cut.level + 1)
+        placed = cut._replace(
+            gap=outer[cut.gap[1]],
+            container=cut.container + start,
+            record=record,
+            level=cut.level + 1,
         )
+        found.append(placed)
     return found
 
 
 def _of_text(view: bytes, gap: Gap, origin: int) -> Cut:
     """A cut in a string's text, counted in lines if it is whole lines."""
-    low, high = gap[1] - origin, gap[2] - origin
-    starts_line = low == 0 or view[low - 1] == 10
-    ends_line = view[high - 1] == 10
+    low = gap[1] - origin
+    high = gap[2] - origin
+    starts_line = low == 0 or view[low - 1] == ord("\n")
+    ends_line = view[high - 1] == ord("\n")
     if starts_line and (ends_line or high == len(view)) and b"\n" in view:
-        return Cut(gap, view.count(b"\n", low, high) + (not ends_line), "line")
+        lines = view.count(b"\n", low, high - 1) + 1
+        return Cut(gap, lines, "line")
     return Cut(gap, high - low, "byte")
 
 
 def _kept_spans(pieces: list[bytes]) -> list[Span]:
+    """The spans of the first piece, the third and so on."""
     edges = [0, *accumulate(map(len, pieces))]
     return [(low, high) for low, high in zip(edges[::2], edges[1::2], strict=True) if low < high]
 
@@ -174,11 +192,18 @@ def string_view(content: bytes) -> bytes:
 
 @lru_cache(maxsize=1 << 14)
 def _character(escape: bytes) -> bytes:
+    """A character that stands for an escape, in as many bytes as the escape and its backslash."""
     if len(escape) == 1:
         return _OTHER.encode()
     code = int(escape[1:], 16)
-    base = "\u0301" if 0xDC00 <= code < 0xE000 else _OTHER if code < 0xA0 or 0xD800 <= code < 0xDC00 else chr(code)
-    return (base + ("\u0301\u0301" if base < "\u0800" else "\u20d0")).encode()  # padded with combining marks
+    if 0xDC00 <= code < 0xE000:  # the second half of a surrogate pair must stay with the first
+        base = "\u0301"
+    elif code < 0xA0 or 0xD800 <= code < 0xDC00:
+        base = _OTHER
+    else:
+        base = chr(code)
+    padding = "\u0301\u0301" if base < "\u0800" else "\u20d0"  # combining marks
+    return (base + padding).encode()
 
 
 def _parses(text: bytes) -> bool:

@@ -38,16 +38,19 @@ def cut_fault(text: bytes, start: int, end: int) -> str | None:
             if inside := _joins(text, edge, edge):
                 return f"the cut falls inside a {inside}"
     if 0 < start < end < len(text):
-        if _IN_CHARACTER.match(text[max(0, start - 3) : start] + text[end : end + 1], min(start, 3)):
+        before = text[max(0, start - 3) : start]
+        if _IN_CHARACTER.match(before + text[end : end + 1], len(before)):
             return "the cut makes a new character"
-        if (made := _joins(text, start, end)) and not (_joins_run(text, start) or _joins_run(text, end)):
+        made = _joins(text, start, end)
+        if made and not (_joins_run(text, start) or _joins_run(text, end)):
             return f"the cut makes a new {made} of two pieces"
     return None
 
 
 def _joins(text: bytes, start: int, end: int) -> str | None:
     """What the text before `start` and the text from `end` would be parts of, if they stood side by side."""
-    before, after = _before(text, start), _after(text, end)
+    before = _before(text, start)
+    after = _after(text, end)
     first = after[0]
     if _is_mark(first) or _JOINER in (before[-1], first) or "\U0001f3fb" <= first <= "\U0001f3ff":
         return "character"
@@ -62,7 +65,8 @@ def _joins(text: bytes, start: int, end: int) -> str | None:
 
 def _joins_run(text: bytes, edge: int) -> bool:
     """Whether the edge is inside a run of word characters too long to be a word."""
-    before, after = _word_length(_before(text, edge)[::-1]), _word_length(_after(text, edge))
+    before = _word_length(_before(text, edge)[::-1])
+    after = _word_length(_after(text, edge))
     return before > 0 and after > 0 and before + after > LONGEST_WORD
 
 

@@ -1,5 +1,6 @@
 """A small network that says which lines of a failed run are the evidence. `benchmarks.ranker` fits its weights."""
 
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ from extractor.engine.network.features import Seen, features, look
 from extractor.engine.network.survey import Candidates, survey
 
 CANDIDATES = 768  # fitted: lines that are read closely
-_TRUST, _PRIOR = 0.85, 0.4  # fitted: the weights of the network's opinion and of the survey's
+_TRUST = 0.85  # fitted: the weight of the network's score
+_PRIOR = 0.4  # fitted: and that of the survey's
 _ASIDE = 12  # fitted: the score that a CI system's own lines lose
 _BLUR = np.array([0.07, 0.18, 0.5, 0.18, 0.07], np.float32)  # fitted
 _FAVOUR = 30  # guess: a rank that makes any line a candidate
@@ -33,7 +35,9 @@ class Reading(NamedTuple):
     def main_error(self) -> list[int]:
         """The line that most likely says why the run failed, if any line says so."""
         shares = self.shares * self.alarming
-        return [self.lines.item(shares.argmax())] if shares.any() else []
+        if not shares.any():
+            return []
+        return [self.lines.item(shares.argmax())]
 
 
 @per_output
@@ -42,18 +46,21 @@ def reading_of(output: Output) -> Reading:
 
 
 def read(output: Output, favoured: list[int]) -> Reading:
-    """A close look at the most promising lines, and at the favoured ones."""
+    """The network's judgement of the most promising lines, and of the favoured ones."""
     aside = steps.asides(output)
     ranks = -2 * aside
     ranks[favoured] += _FAVOUR
     candidates = survey(output, CANDIDATES, ranks)
     aside = aside[candidates.lines]
     seen = look(output, candidates)
-    scores = layers.shipped().scores(features(seen, candidates, len(output))) - _ASIDE * aside
+    table = features(seen, candidates, len(output))
+    scores = layers.shipped().scores(table) - _ASIDE * aside
     # The network is too sure of itself on tools it has not seen, so the survey's plainer opinion tempers it.
-    shares = np.convolve(layers.softmax(_TRUST * scores + _PRIOR * candidates.promise), _BLUR)[2:-2]
+    shares = layers.softmax(_TRUST * scores + _PRIOR * candidates.promise)
+    shares = np.convolve(shares, _BLUR)[2:-2]
     is_output = ~seen.has("blank") & (aside < 1)
-    return Reading(candidates, seen, _pooled(seen.bodies, shares * is_output), _alarming(seen) & is_output)
+    shares = _pooled(seen.bodies, shares * is_output)
+    return Reading(candidates, seen, shares, _alarming(seen) & is_output)
 
 
 def _alarming(seen: Seen) -> Mask:
@@ -62,15 +69,16 @@ def _alarming(seen: Seen) -> Mask:
 
 
 def _pooled(bodies: list[bytes], shares: Floats) -> Floats:
-    """Equal lines give their shares to one copy: the first that stands among strong lines."""
+    """The shares, with those of equal lines given to one of them: the first whose neighbours have high shares."""
     firsts: dict[bytes, int] = {}
     rows = np.arange(len(bodies))
-    groups = np.array(list(map(firsts.setdefault, bodies, rows.tolist())))
+    groups = np.fromiter(map(firsts.setdefault, bodies, count()), np.intp)
     strength = np.convolve(shares, np.ones(9, np.float32))[4:-4]
     strongest = np.zeros(len(rows), np.float32)
     np.maximum.at(strongest, groups, strength)
     strong = rows[strength >= strongest[groups] / 4]
     leader = np.full(len(rows), len(rows))
     np.minimum.at(leader, groups[strong], strong)
-    pooled = np.where(leader[groups] == rows, np.bincount(groups, shares)[groups], shares * _COPY)
+    totals = np.bincount(groups, shares)
+    pooled = np.where(leader[groups] == rows, totals[groups], shares * _COPY)
     return pooled.astype(np.float32)

@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 
 from extractor.core.output import Output
 from extractor.core.tokens import estimate_spans
-from extractor.engine.arrays import Floats, Indexes, Mask, last_marked, next_marked
+from extractor.engine.arrays import Floats, Indexes, Mask, last_marked, next_marked, sizes_of
 from extractor.engine.network import traits
 from extractor.engine.network.survey import CUES, Candidates
 
 Rows = list[NDArray[Any]]
 
 _WIDTH = 200  # limit: bytes of a line that are read
-_ROWS = {name: row for row, name in enumerate(["indented", *(f"{cue} cue" for cue in CUES), *traits.NAMES])}
-_ROWS["bar"] = 1 + len(CUES) + traits.BAR
-_FAR = 1 << 30
+_FLAGS = ["indented", *(f"{cue} cue" for cue in CUES), *traits.NAMES]
+_ROWS = {name: row for row, name in enumerate(_FLAGS)}
+_FAR = 1 << 30  # a line number that stands for none
 
 
 class Seen(NamedTuple):
@@ -41,18 +41,25 @@ class Seen(NamedTuple):
 
 
 def look(output: Output, candidates: Candidates) -> Seen:
-    text, starts, ends = output.text, output.starts[candidates.lines], output.starts[candidates.lines + 1]
+    """What each candidate says by itself."""
+    text = output.text
+    starts = output.starts[candidates.lines]
+    ends = output.starts[candidates.lines + 1]
     cuts = np.minimum(ends, starts + _WIDTH)
-    bodies = [text[start:cut].strip() for start, cut in zip(starts.tolist(), cuts.tolist(), strict=True)]
+    spans = zip(starts.tolist(), cuts.tolist(), strict=True)
+    bodies = [text[start:cut].strip() for start, cut in spans]
     joined = b"\n".join([b"", *bodies, bytes(8)])
-    edges = (np.frombuffer(joined, np.uint8) == 10).nonzero()[0] + 1
-    sizes = edges[1:] - edges[:-1]
-    indented = np.frombuffer(text, np.uint8).take(starts) <= 32
-    indents = np.maximum(cuts - starts - sizes, 0) * indented
+    view = np.frombuffer(joined, np.uint8)
+    edges = np.flatnonzero(view == ord("\n")) + 1
+    body_starts = edges[:-1]
+    body_ends = edges[1:]
+    stripped = cuts - starts - (body_ends - body_starts)
+    opens_with_space = np.frombuffer(text, np.uint8).take(starts) <= ord(" ")
+    indents = np.maximum(stripped, 0) * opens_with_space
     flags = np.concatenate([[indents > 0], candidates.cues, traits.traits(joined, edges)])
-    tokens = estimate_spans(joined, edges[:-1], edges[1:]) + (indents > 1) + 0.01
+    tokens = estimate_spans(joined, body_starts, body_ends) + (indents > 1) + 0.01
     tokens[cuts < ends] = np.nan
-    return Seen(flags, bodies, np.frombuffer(joined, np.uint8).take(edges[:-1]), ends - starts, indents, tokens)
+    return Seen(flags, bodies, view.take(body_starts), ends - starts, indents, tokens)
 
 
 def features(seen: Seen, candidates: Candidates, count: int) -> Floats:
@@ -68,6 +75,7 @@ def features(seen: Seen, candidates: Candidates, count: int) -> Floats:
 
 
 def _shape(seen: Seen, candidates: Candidates) -> Rows:
+    """How long, how indented and how common a line is, and whether it is like its neighbours."""
     heads = np.array(seen.bodies, "S4").view(np.uint32)
     indent_above = _above(seen.indents)
     return [
@@ -84,47 +92,57 @@ def _shape(seen: Seen, candidates: Candidates) -> Rows:
 
 
 def _place(lines: Indexes, count: int, alarm: Floats) -> Rows:
-    before = alarm.cumsum()
+    """Where a line stands in the output, and how much alarm comes before and after it."""
+    so_far = alarm.cumsum()
+    total = so_far[-1]
     return [
         lines - _above(lines) > 1,
         np.log(np.minimum(count - lines, 5000)) / 2 - 2,
         (lines + 1) / count,
-        np.log1p(np.maximum(before - alarm, 0)) / 2,
-        np.log1p(before[-1] - before) / 2,
-        before / (before[-1] + 1),
+        np.log1p(np.maximum(so_far - alarm, 0)) / 2,
+        np.log1p(total - so_far) / 2,
+        so_far / (total + 1),
     ]
 
 
 def _landmarks(seen: Seen, lines: Indexes) -> Rows:
     """How near the next and the last step's end, alarm and headline are, and how this line's step ended."""
     exits = seen.has("exit cue")
-    marks = np.array([seen.has("fine cue"), exits, seen.has("error cue", "fail cue"), seen.has("headline cue")])
-    below = np.minimum.accumulate(np.where(marks, lines, _FAR)[:, ::-1], axis=1)[:, ::-1]
+    marks = [
+        seen.has("fine cue"),
+        exits,
+        seen.has("error cue", "fail cue"),
+        seen.has("headline cue"),
+    ]
+    backwards = np.where(marks, lines, _FAR)[:, ::-1]
+    below = np.minimum.accumulate(backwards, axis=1)[:, ::-1]
     above = np.maximum.accumulate(np.where(marks, lines, -_FAR), axis=1)
-    earlier = exits.cumsum() - exits
+    next_fine, next_exit = below[:2]
+    earlier_exits = exits.cumsum() - exits
     return [
         *8 / (8 + below - lines),
         *8 / (8 + lines - above),
-        below[1] < below[0],
-        below[0] < below[1],
+        next_exit < next_fine,
+        next_fine < next_exit,
         exits[next_marked(exits | seen.has("command"))],
-        earlier == 0,
-        np.log1p(earlier),
-        np.log1p(earlier[-1] - earlier),
+        earlier_exits == 0,
+        np.log1p(earlier_exits),
+        np.log1p(earlier_exits[-1] - earlier_exits),
     ]
 
 
 def _block(seen: Seen, alarm: Floats) -> Rows:
-    """What the line that this one is indented under says, and what its paragraph does."""
-    blank, indented = seen.has("blank"), seen.has("indented")
-    parent = last_marked(~indented & ~blank)
+    """How alarming a line's heading and its paragraph are. Its heading is the line that it is indented under."""
+    blank = seen.has("blank")
+    indented = seen.has("indented")
+    passed = seen.has("passed", "ticked", "progress", "level")
+    heading = last_marked(~indented & ~blank)
     paragraph = blank.cumsum()
     opener = np.minimum(last_marked(blank) + 1, len(blank) - 1)
-    warned, passed = seen.has("warning"), seen.has("passed", "ticked", "progress", "level")
-    sizes = np.bincount(paragraph)[paragraph]
+    sizes = sizes_of(paragraph)
     return [
-        alarm[parent] * indented,
-        warned[parent] & indented,
+        alarm[heading] * indented,
+        seen.has("warning")[heading] & indented,
         alarm[opener],
         np.log1p(np.bincount(paragraph, alarm))[paragraph],
         np.bincount(paragraph, passed)[paragraph] / sizes,
@@ -133,4 +151,5 @@ def _block(seen: Seen, alarm: Floats) -> Rows:
 
 
 def _above(values: NDArray[Any]) -> NDArray[Any]:
+    """For each row, the value of the row above. The first row has its own."""
     return np.concatenate([values[:1], values[:-1]])

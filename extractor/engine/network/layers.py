@@ -26,36 +26,44 @@ class Network(NamedTuple):
     @classmethod
     def of(cls, weights: Floats) -> "Network":
         depth = len(STRIDES)
-        last, biases, layers, first = np.split(weights, np.cumsum([1, depth + 1, depth * 3 * WIDTH]) * WIDTH)
-        return cls(last, biases.reshape(-1, WIDTH), layers.reshape(-1, 3, WIDTH, WIDTH), first.reshape(-1, WIDTH))
+        rows = weights.reshape(-1, WIDTH)
+        ends = np.cumsum([1, depth + 1, depth * 3 * WIDTH])
+        last, biases, layers, first = np.split(rows, ends)
+        return cls(last[0], biases, layers.reshape(-1, 3, WIDTH, WIDTH), first)
 
     def states(self, features: Floats) -> list[Floats]:
-        """What each layer knows of each line. Training needs them all."""
-        states = [np.maximum(_product(features, self.first) + self.biases[0], 0)]
+        """The output of each layer, with a row for each line. Training needs them all."""
+        state = _product(features, self.first) + self.biases[0]
+        state = np.maximum(state, 0)
+        states = [state]
         for stride, layer, bias in zip(STRIDES, self.layers, self.biases[1:], strict=True):
-            own, above, below = _product(states[-1], layer)
+            own, above, below = _product(state, layer)
             own += bias
             own[stride:] += above[:-stride]
             own[:-stride] += below[stride:]
-            states.append(states[-1] + np.maximum(own, 0, out=own))
+            state = state + np.maximum(own, 0, out=own)
+            states.append(state)
         return states
 
     def scores(self, features: Floats) -> Floats:
-        """Their softmax is the share of the output's evidence that each line is expected to be."""
+        """A score for each line. Their softmax is each line's expected share of the output's evidence."""
         scores: Floats = np.einsum("rc,c", self.states(features)[-1], self.last)
         return scores
 
 
 def _product(rows: Floats, weights: Floats) -> Floats:
     """`rows @ weights`, in parts too small for OpenBLAS to wake its threads, which costs ten times the work."""
-    product = np.empty((*weights.shape[:-2], len(rows), WIDTH), rows.dtype)
+    shape = *weights.shape[:-2], len(rows), WIDTH
+    product = np.empty(shape, rows.dtype)
     step = _ONE_THREAD // (rows.shape[1] * WIDTH)
     for at in range(0, len(rows), step):
-        np.matmul(rows[at : at + step], weights, out=product[..., at : at + step, :])
+        part = slice(at, at + step)
+        np.matmul(rows[part], weights, out=product[..., part, :])
     return product
 
 
 def softmax(scores: Floats) -> Floats:
+    """Positive shares that add up to 1."""
     powers: Floats = np.exp(np.maximum(scores - scores.max(), -40))
     powers /= powers.sum()
     return powers
@@ -63,4 +71,6 @@ def softmax(scores: Floats) -> Floats:
 
 @cache
 def shipped() -> Network:
-    return Network.of(np.fromfile(WEIGHTS, "<f2", offset=FINGERPRINT).astype(np.float32))
+    """The network with the weights that come with the package."""
+    weights = np.fromfile(WEIGHTS, "<f2", offset=FINGERPRINT)
+    return Network.of(weights.astype(np.float32))

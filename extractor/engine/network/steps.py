@@ -8,23 +8,30 @@ from extractor.engine.arrays import Floats
 
 _MOST_STEPS = 1000  # limit
 _REACH = 1 << 16  # guess: bytes within which the first step starts
-_LAST_WORDS, _CLEANUP = 5, 0.4  # guess: lines that belong to the last error, and how surely the rest is no evidence
+_LAST_WORDS = 5  # guess: lines that belong to the last error
+_CLEANUP = 0.4  # guess: how surely the lines after those are no evidence
 
 
 def asides(output: Output) -> Floats:
-    """How surely each line is no output of the failed run: 1 for a step's echoed script, less after the last error."""
+    """For each line, how sure it is that the CI system printed it, and not the run that failed.
+
+    It is 1 for the echo of a step's script, and less for the clean-up after the last error.
+    """
     text = output.text
-    system = next((one for one in SYSTEMS if one.script and text.find(one.script[0], 0, _REACH) >= 0), None)
     aside = np.zeros(len(output), np.float32)
-    if not system or not system.script:
-        return aside
-    opening, closing = system.script
-    end = 0
-    for _ in range(_MOST_STEPS):
-        if (start := text.find(opening, end)) < 0 or (end := text.find(closing, start)) < 0:
-            break
-        if any(text.find(b"\n" + setting, start, end) >= 0 for setting in system.settings):
-            aside[output.line_at(start) + 1 : output.line_at(end) + 1] = 1
-    if (last := text.rfind(b"\n" + system.error)) >= 0:
-        aside[output.line_at(last + 1) + _LAST_WORDS :] += _CLEANUP
+    for system in SYSTEMS:
+        if not system.script or system.script[0] not in text[:_REACH]:
+            continue
+        opening, closing = system.script
+        end = 0
+        for _ in range(_MOST_STEPS):
+            start = text.find(opening, end)
+            end = text.find(closing, start)
+            if start < 0 or end < 0:
+                break
+            if any(b"\n" + setting in text[start:end] for setting in system.settings):
+                aside[output.line_at(start) + 1 : output.line_at(end) + 1] = 1
+        last_error = text.rfind(b"\n" + system.error) + 1
+        if last_error:
+            aside[output.line_at(last_error) + _LAST_WORDS :] += _CLEANUP
     return aside
