@@ -7,6 +7,7 @@ for a conversation with a prompt cache, in which the model fetches the schemas o
 its own. No model runs, so this does not show whether one chooses its tools as well from short descriptions.
 """
 
+import argparse
 import asyncio
 import json
 import os
@@ -17,7 +18,8 @@ from mcp import Client, StdioServerParameters
 
 from extractor.core.tokens import exact
 
-TURNS, FETCHED = 30, (0, 1, 3)
+TURNS = 30
+FETCHED = 0, 1, 3  # numbers of schemas that the model fetches
 READ, WRITE = 0.1, 1.25  # of the input price, for cached tokens
 TURN = 1500  # what one more turn is worth, in tokens at the input price
 
@@ -29,7 +31,8 @@ async def sizes(command: list[str], store: str) -> tuple[int, int, list[int]]:
         page = await client.list_tools()
         tools = page.tools
         while page.next_cursor:
-            tools += (page := await client.list_tools(cursor=page.next_cursor)).tools
+            page = await client.list_tools(cursor=page.next_cursor)
+            tools += page.tools
         shown = json.dumps(
             [{"name": t.name, "description": t.description, "input_schema": t.input_schema} for t in tools]
         )
@@ -40,7 +43,9 @@ async def sizes(command: list[str], store: str) -> tuple[int, int, list[int]]:
 
 
 def main() -> None:
-    server = sys.argv[1 + (sys.argv[1:2] == ["--"]) :]
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("server", nargs="+", metavar="SERVER", help="the command that starts an MCP server")
+    server = parser.parse_args().server
     wrapper = [sys.executable, "-m", "extractor", "mcp"]
     arms = {"unwrapped": server, "wrapped": [*wrapper, "--", *server]}
     arms["on demand"] = [*wrapper, "--lazy-schemas", "--", *server]
