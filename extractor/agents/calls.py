@@ -8,21 +8,13 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from extractor.agents import hosts, shell
+from extractor.agents import scripts, shell
+from extractor.agents.scripts import reads_outputs as reads_outputs
 from extractor.core.call import Call, Purpose
 
 EXPAND_TOOL = "extractor_expand"
 _SHORT_CALL = 1000  # guess: characters of the arguments in which a handle is looked for
 _SHORT_VALUE = 200  # guess: a longer argument is content, not a name
-_LONGEST_SCRIPT = 100_000  # limit: characters that are read
-_TOOL_IN_SCRIPT = hosts.any_of("script")
-_STRING_IN_SCRIPT = (  # the key, if it is a command's, and the string
-    r"""(["']?\b(?:cmd|command)["']?\s{0,9}[:=]\s{0,9})?"""
-    r"""("(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|`(?:[^`\\]|\\.)*+`?)"""
-)
-_INSERTED = r"\$\{([^}]*+)"  # code within a template string
-_PRINT = r"\btext\((?:[^()]++|\([^()]*+\))*+\)"
-_PRINTED_OUTPUT = r"(?:^text\(|[+:]) *+[\w.\[\]]+\.output(?= *+(?:[+,}]|\?\?|\|\||\)\Z))|\boutput *+(?=:)"
 _PATH_KEYS = ("file_path", "path", "filePath", "absolute_path", "target_file", "filename", "file", "paths")
 _TOOL_CALL = r"""mcp__\S+|[\w.-]++(?:\s*\{\s*["'}]|\((?:\{|\w+=|\)\s*$))"""  # as in `orders {"page": 1}`
 _RANGE_KEYS = ("offset", "limit", "view_range", "start_line", "startLine", "head_limit", "tail", "head")
@@ -64,29 +56,26 @@ def parse_command(command: str, tool: str = "") -> Call:
 def parse(tool: str, arguments: Any) -> Call:
     """The Call of any tool."""
     fields = fields_of(arguments)
-    if isinstance(script := fields.get("input"), str) and is_shell(tool) and re.search(_TOOL_IN_SCRIPT, script):
-        return _script(tool, script)
+    script = fields.get("input")
+    if isinstance(script, str) and is_shell(tool) and (called := scripts.tools_called(script)):
+        return _of_script(tool, script, called)
     if command := _shell_command(tool, fields):
         return parse_command(command, tool)
     texts = [value for key, value in fields.items() if isinstance(value, str) and key != "description"]
-    command = " ".join([tool, *(text for text in texts if len(text) <= _SHORT_VALUE and "\n" not in text)]).strip()
-    purpose, path = _purpose(tool, fields), _path(fields)
-    return Call(
+    names = [text for text in texts if len(text) <= _SHORT_VALUE and "\n" not in text]
+    call = Call(
         tool,
-        command,
-        purpose,
-        reads=(path,) if path and purpose == "read" else (),
-        writes=path or str(fields.get("input", "")) if purpose == "edit" else "",  # a patch names its files inside
-        narrowed=any(shell.has_row_limit(text) for text in texts) or bool(fields.get("head_limit")),
+        command=" ".join([tool, *names]).strip(),
+        purpose=_purpose(tool, fields),
+        narrowed=any(map(shell.has_row_limit, texts)) or bool(fields.get("head_limit")),
         is_shell=not tool or is_shell(tool) or _words(tool) in _SHELL_READERS,
     )
-
-
-def reads_outputs(script: str) -> bool:
-    """Whether JavaScript that calls tools may compute with a command's output, and not only print it."""
-    code = re.sub(_STRING_IN_SCRIPT, lambda string: " + ".join(re.findall(_INSERTED, string[0])), script, flags=re.S)
-    printed = re.sub(_PRINT, lambda call: re.sub(_PRINTED_OUTPUT, "", call[0]), code)
-    return bool(re.search(r"\boutput\b|\bstore\(|JSON\.parse", printed))
+    path = _path(fields)
+    if call.purpose == "read" and path:
+        return call._replace(reads=(path,))
+    if call.purpose == "edit":
+        return call._replace(writes=path or str(fields.get("input", "")))  # a patch names its files inside
+    return call
 
 
 def is_shell(tool: str) -> bool:
@@ -114,45 +103,43 @@ def spelled(arguments: Any) -> str:
         return ""
 
 
-def _script(tool: str, script: str) -> Call:
+def _of_script(tool: str, script: str, called: list[str]) -> Call:
     """The Call of JavaScript in which the model calls other tools: their commands, one after another."""
-    script = script[:_LONGEST_SCRIPT]
-    inner = [parse(found[found.lastindex or 0], {}) for found in re.finditer(_TOOL_IN_SCRIPT, script)]
-    strings = [(found[1], _unescaped(found[2][1:-1])) for found in re.finditer(_STRING_IN_SCRIPT, script, re.S)]
+    inner = [parse(name, {}) for name in called]
     edits = any(call.purpose == "edit" for call in inner)
-    commands = [text for key, text in strings if key]
-    if not commands and not edits and any(is_shell(call.tool) for call in inner):  # from a list, through a variable
-        commands = [text for _, text in strings if " " in text and text[0].isalpha()]
-    others = [call for call in inner if call.purpose in ("run", "search", "expand") and not is_shell(call.tool)]
-    call = parse_command("\n".join([*commands, *(call.tool for call in others)]), tool)
+    commands = scripts.commands(script, may_guess=not edits and any(map(is_shell, called)))
+    for other in inner:
+        if other.purpose in ("run", "search", "expand") and not is_shell(other.tool):
+            commands.append(other.tool)
+    call = parse_command("\n".join(commands), tool)
     if re.search(shell.HANDLE, script[:_SHORT_CALL]):
         return call._replace(purpose="expand")
-    return call._replace(
-        purpose=call.purpose if call.command else inner[0].purpose, writes=script * edits or call.writes
-    )
-
-
-def _unescaped(string: str) -> str:
-    return re.sub(r"\\(.)", lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), string, flags=re.S)
+    if not call.command:
+        call = call._replace(purpose=inner[0].purpose)
+    return call._replace(writes=script) if edits else call
 
 
 def _purpose(tool: str, fields: dict[str, Any]) -> Purpose:
-    words, path = _words(tool), _path(fields)
-    verbs = words | _words(spelled(fields.get("command") or fields.get("action") or "")[:40])
-    queries = words & {"query", "sql"} or "sql" in fields  # its path is a database's
     if _expands(tool, fields):
         return "expand"
+    words = _words(tool)
     if words & _SEARCHES or (words & {"search", "find", "list"} and words & {"file", "files", "code"}):
-        return "read" if any(fields.get(option) for option in ("-A", "-B", "-C", "context")) else "search"
-    if (
-        (verbs & _READS or ("file" in verbs and verbs & _FETCHES))
-        and (path or words <= _READS | _FILES)
-        and not queries
-    ):
-        return "read" if any(map(fields.get, _RANGE_KEYS)) or not shell.is_log(path) else "run"
+        shows_context = any(map(fields.get, ("-A", "-B", "-C", "context")))
+        return "read" if shows_context else "search"
+    path = _path(fields)
+    action = spelled(fields.get("command") or fields.get("action") or "")
+    verbs = words | _words(action[:40])
+    has_read_verb = verbs & _READS or ("file" in verbs and verbs & _FETCHES)
+    is_about_file = path or words <= _READS | _FILES
+    is_query = words & {"query", "sql"} or "sql" in fields  # its path is a database's
+    if has_read_verb and is_about_file and not is_query:
+        has_range = any(map(fields.get, _RANGE_KEYS))
+        return "run" if shell.is_log(path) and not has_range else "read"
     if verbs & _EDITS and (path or "patch" in verbs):
         return "edit"
-    return "message" if words & _MESSAGES and words <= _MESSAGES | _MESSAGE_VERBS else "run"
+    if words & _MESSAGES and words <= _MESSAGES | _MESSAGE_VERBS:
+        return "message"
+    return "run"
 
 
 def _expands(tool: str, fields: dict[str, Any]) -> bool:
@@ -163,6 +150,7 @@ def _expands(tool: str, fields: dict[str, Any]) -> bool:
 
 
 def _shell_command(tool: str, fields: dict[str, Any]) -> str:
+    """The command line that the call runs; "" if it runs none."""
     command = fields.get("command") or fields.get("cmd") or fields.get("CommandLine")
     if is_shell(tool):
         command = command or fields.get("commands") or fields.get("script") or fields.get("input")
@@ -175,15 +163,25 @@ def _shell_command(tool: str, fields: dict[str, Any]) -> str:
         return words[2]
     if "commands" in fields:
         return "\n".join(words)
-    return " ".join("'" + word.replace("'", "'\\''") + "'" if " " in word else word for word in words)
+    return " ".join(map(_quoted, words))
+
+
+def _quoted(word: str) -> str:
+    if " " not in word:
+        return word
+    return "'" + word.replace("'", "'\\''") + "'"
 
 
 @lru_cache(1024)
 def _words(name: str) -> frozenset[str]:
     """The words of a tool's own name, without its server's."""
-    name = name.rpartition("__")[2].rpartition(".")[2].replace("PowerShell", "shell")
-    return frozenset(map(str.lower, re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)))
+    name = name.rpartition("__")[2].rpartition(".")[2]
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name.replace("PowerShell", "shell"))
+    return frozenset(map(str.lower, words))
 
 
 def _path(fields: dict[str, Any]) -> str:
-    return next((spelled(fields[key]) for key in _PATH_KEYS if fields.get(key)), "")
+    for key in _PATH_KEYS:
+        if fields.get(key):
+            return spelled(fields[key])
+    return ""

@@ -25,7 +25,9 @@ _REACH = 1000  # guess: characters at each end that hold a header or a footer
 _HOSTS_LIMIT = 100_000  # guess: bytes at each end; no host that truncates lets more through
 _MOST_REMINDED = 20_000  # guess: bytes of reminders that stay within one output
 _HEADER = rf"(?:{any_of('header')}\n\n?){{0,{_MOST_LINES}}}{any_of('label')}?"
-_FOOTER, _REPLY, _WRAPPER = any_of("footer"), any_of("reply"), any_of("wrapper") + '"'
+_FOOTER = any_of("footer")
+_REPLY = any_of("reply")
+_WRAPPER = any_of("wrapper") + '"'
 _HTML_SAFE = {ord(character): f"\\u{ord(character):04x}" for character in "<>&'"}
 _SPELLINGS: tuple[Callable[[str], str], ...] = (
     lambda text: json.dumps(text, ensure_ascii=False)[1:-1],
@@ -42,6 +44,7 @@ class Parts(NamedTuple):
     spell: Callable[[str], str] = str  # how the output is escaped, if it is a JSON string
 
     def around(self, reduced: bytes) -> str:
+        """The text with the reduced output in place of the original."""
         text = reduced.decode(errors="surrogatepass")
         if self.after and self.output.endswith(b"\n") and not text.endswith("\n"):  # JSON loses its white space
             text += "\n"
@@ -49,14 +52,15 @@ class Parts(NamedTuple):
 
 
 def split(text: str) -> Parts:
-    """Sets aside reminders at either end, and whatever would keep JSON from being seen as JSON, or text as text."""
+    """The output, apart from reminders at its ends and from the host's words around JSON or around a JSON string."""
     start, end = _within_reminders(text)
     first = start + len(_header(text[start : start + _REACH]))
     if text.startswith(("{", "["), first):
         if unwrapped := _unwrapped(text, first):
             return unwrapped
         last = _above_footer(text, first, end)
-        if text[max(first, last - 100) : last].rstrip().endswith(("}", "]")) and _opens_json(text, first):
+        closes_json = text[max(first, last - 100) : last].rstrip().endswith(("}", "]"))
+        if closes_json and _opens_json(text, first):
             start, end = first, last
     return Parts(text[:start], text[start:end].encode(errors="surrogatepass"), text[end:])
 
@@ -78,46 +82,56 @@ def idle_lines(output: Output) -> list[int]:
 
 
 def _frame(output: Output) -> list[int]:
-    text = output.text
-    header, tail = _header(text[:_REACH].decode(errors="replace")), text[-_REACH:].decode(errors="replace")
-    footer = tail[_above_footer(tail, 0, len(tail)) :].removesuffix("\n")
+    """The lines of the host's header and footer."""
+    header, footer = _header_and_footer(output)
     lines = list(range(header.count("\n")))
-    lines += range(len(output) - footer.count("\n") - 1, len(output)) if footer else ()
+    if footer:
+        lines += range(len(output) - footer.count("\n") - 1, len(output))
     return lines
+
+
+def _header_and_footer(output: Output) -> tuple[str, str]:
+    head = output.text[:_REACH].decode(errors="replace")
+    tail = output.text[-_REACH:].decode(errors="replace")
+    footer = tail[_above_footer(tail, 0, len(tail)) :]
+    return _header(head), footer.removesuffix("\n")
 
 
 def says_failed(output: Output) -> bool:
     """Whether the host's header or footer gives a status other than 0."""
-    head, tail = (end.decode(errors="replace") for end in (output.text[:_REACH], output.text[-_REACH:]))
-    around = _header(head) + "\n" + tail[_above_footer(tail, 0, len(tail)) :]
+    around = "\n".join(_header_and_footer(output))
     return len(around) > 1 and bool(re.search(f"(?m)^{any_of('failure')}", around))
 
 
-def is_truncated(output: Output) -> bool:
-    """Whether the host says that it has left out a part."""
-    return next(_notices(output), None) is not None
-
-
 def _reminder_lines(output: Output) -> Iterator[int]:
-    """The last blocks first, and no more than a host would add: an output may spell the tags too."""
-    text, room = output.text, _MOST_REMINDED
-    edges = text if len(text) <= 2 * _HOSTS_LIMIT else text[:_HOSTS_LIMIT] + text[-_HOSTS_LIMIT:]
-    for opening, closing in REMINDERS.items() if b"</" in edges else ():
+    """The lines of the last reminder blocks. No more than a host would add, as an output may spell the tags too."""
+    text = output.text
+    last_part = max(len(text) - _HOSTS_LIMIT, _HOSTS_LIMIT - 1)
+    if text.find(b"</", 0, _HOSTS_LIMIT) < 0 and text.find(b"</", last_part) < 0:
+        return
+    room = _MOST_REMINDED
+    for opening, closing in REMINDERS.items():
         start = len(text)
-        while (end := text.rfind(closing.encode(), 0, start)) >= 0 <= (start := text.rfind(opening.encode(), 0, end)):
-            if (room := room - (end + len(closing) - start)) < 0:
+        while (end := text.rfind(closing.encode(), 0, start)) >= 0:
+            start = text.rfind(opening.encode(), 0, end)
+            if start < 0:
+                break
+            room -= end + len(closing) - start
+            if room < 0:
                 return
             yield from range(output.line_at(start), output.line_at(end) + 1)
 
 
 def _header(start: str) -> str:
-    return match[0] if (match := re.match(_HEADER, start)) else ""
+    match = re.match(_HEADER, start)
+    return match[0] if match else ""
 
 
 def _notices(output: Output) -> Iterator[int]:
+    """The lines in which a host says that it has cut the output, or where it saved the rest."""
     indexes = sorted({output.line_at(at) for at in _places(output.text)})
     lines = {index: output.line(index)[:_HOSTS_LIMIT].decode(errors="replace") for index in indexes}
-    for host in HOSTS if lines else ():
+    for host in HOSTS:
         found = (index for index, line in lines.items() if host.notice and re.search(host.notice, line))
         yield from islice(found, _MOST_NOTICES)
 
@@ -139,24 +153,30 @@ def _notice_words() -> BytesAhoCorasick:
 
 
 def _within_reminders(text: str) -> tuple[int, int]:
+    """Where the text starts and ends without the reminder blocks at its two ends."""
     start, end = 0, len(text)
     for opening, closing in REMINDERS.items():
-        while text.startswith(opening, start) and (close := text.find(closing, start, end)) >= 0:
+        while text.startswith(opening, start):
+            close = text.find(closing, start, end)
+            if close < 0:
+                break
             start = close + len(closing)
             while text.startswith("\n", start, end):
                 start += 1
-        while (
-            text[max(start, end - 100) : end].rstrip().endswith(closing)
-            and (at := text.rfind(opening, start, end)) >= 0
-        ):
+        while text[max(start, end - 100) : end].rstrip().endswith(closing):
+            at = text.rfind(opening, start, end)
+            if at < 0:
+                break
             end = at
-    return (start, end) if start + len(text) - end <= _HOSTS_LIMIT else (0, len(text))
+    if start + len(text) - end > _HOSTS_LIMIT:
+        return 0, len(text)
+    return start, end
 
 
 def _above_footer(text: str, start: int, end: int) -> int:
     """Where the output ends and the host's closing lines begin."""
     for _ in range(_MOST_LINES):
-        stop = end - text.endswith("\n", start, end)
+        stop = end - 1 if text.endswith("\n", start, end) else end
         line = text.rfind("\n", max(start, stop - _REACH), stop) + 1
         if not line or not re.fullmatch(_FOOTER, text[line:stop]):
             tag = text.rfind("</", max(start, end - _REACH), end)  # it follows an output that has no final line end
@@ -166,12 +186,12 @@ def _above_footer(text: str, start: int, end: int) -> int:
 
 
 def _opens_json(text: str, at: int) -> bool:
-    """A log's lines may start with a bracket too."""
+    """Whether JSON starts there, and not a log's line that begins with a bracket."""
     return bool(re.match(r'\[?\s*(?:[{\["]|-?\d[\d.]*\s*,)', text[at : at + 100]))
 
 
 def _unwrapped(text: str, at: int) -> Parts | None:
-    """Some hosts send an output as a JSON string, in which no line could be recognised or pointed at."""
+    """The parts of a text in which the host sends the output as a JSON string; None if it is no such text."""
     if not (opening := re.compile(_WRAPPER).match(text, at)):
         return None
     string = re.compile(r'(?:[^"\\]++|\\.)*+(?=")').match(text, opening.end())
@@ -180,6 +200,8 @@ def _unwrapped(text: str, at: int) -> Parts | None:
     for escaped in string[0], string[0].replace("\\…", "\\\\…"):
         with suppress(ValueError):
             inner = json.loads(f'"{escaped}"')
-            if spell := next((spell for spell in _SPELLINGS if spell(inner) == string[0]), None):
-                return Parts(text[: string.start()], inner.encode(errors="surrogatepass"), text[string.end() :], spell)
+            for spell in _SPELLINGS:
+                if spell(inner) == string[0]:
+                    output = inner.encode(errors="surrogatepass")
+                    return Parts(text[: string.start()], output, text[string.end() :], spell)
     return None

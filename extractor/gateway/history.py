@@ -63,9 +63,9 @@ class History:
 
     def copy(self) -> "History":
         other = copy(self)
-        vars(other).update(
-            (name, copy(value)) for name, value in vars(self).items() if type(value) in (list, dict, set)
-        )
+        for name, value in vars(self).items():
+            if type(value) in (list, dict, set):
+                setattr(other, name, copy(value))
         other._chain = self._chain.copy()
         return other
 
@@ -75,7 +75,8 @@ class History:
 
     def prepare(self, text: Text) -> str:
         """Take in what stands between the last text and this one, and return this one's key."""
-        last, key = self.texts[-1] if self.texts else None, key_of(text)
+        last = self.texts[-1] if self.texts else None
+        key = key_of(text)
         if last and last.compactions < text.compactions:
             self._forms.clear()
         # A call that is still running may give the same text again, and some clients give all calls one id.
@@ -84,8 +85,10 @@ class History:
         call = text.call.parsed
         run = self._last_run if call.purpose in ("read", "search", "expand") else call.command
         if not last or call.writes or run != self._last_run or last.call.asked != text.call.asked:
-            self.stretch, self._last_run = key[:8], run
-        if text.role == "result" and not (last and last.call_id == text.call_id and last.call == text.call):
+            self.stretch = key[:8]
+            self._last_run = run
+        is_same_call = last and last.call_id == text.call_id and last.call == text.call
+        if text.role == "result" and not is_same_call:
             for number, argument in enumerate(arguments_of(text)):
                 self._add(argument, Decision.whole(f"{key}/{number}", blocks.tokens(argument.text)))
         return key
@@ -104,7 +107,9 @@ class History:
     def prune(self, batch: Sequence[Decision]) -> None:
         """Replace the decisions that have the same keys as the batch's."""
         pruned = {decision.key: decision for decision in batch}
-        for index, (text, old) in enumerate(self.entries if pruned else ()):
+        if not pruned:
+            return
+        for index, (text, old) in enumerate(self.entries):
             if new := pruned.get(old.key):
                 self.entries[index] = Entry(text, new)
                 self._forms.discard((text.number, old.form))
@@ -112,8 +117,11 @@ class History:
                     self._forms.discard((text.number, old.key.partition("/")[0]))
                 self._show(text, new)
                 self._chain.update(f"{text.number}{new.form}".encode())
-                self.cleared = max(self.cleared, text.number * new.cleared)
-                self.pruned_at, self.anchors, self._viewed = len(self.texts), batch[0].anchors, 0
+                if new.cleared:
+                    self.cleared = max(self.cleared, text.number)
+                self.pruned_at = len(self.texts)
+                self.anchors = batch[0].anchors
+                self._viewed = 0
                 self._forget_targets(len(self._targets))
 
     def changes(self) -> list[tuple[Text, str]]:
@@ -132,14 +140,15 @@ class History:
         )
 
     def targets(self, text: Text) -> list[Target]:
-        """What is visible above `text`, oldest first."""
+        """What is visible above `text`, oldest first. If `text` repeats a call that was cut, that result comes last."""
         oldest = text.compactions, text.number - _LOOK_BACK
 
         def place(item: Entry | Target) -> tuple[int, int]:
             return item.text.compactions, item.text.number
 
         self._forget_targets(bisect_left(self._targets, oldest, key=place))
-        for earlier, decision in self.entries[bisect_left(self.entries, oldest, self._viewed, key=place) :]:
+        first_unviewed = bisect_left(self.entries, oldest, self._viewed, key=place)
+        for earlier, decision in self.entries[first_unviewed:]:
             view = self._views.get(decision.form) or _view(earlier, decision)
             self._views.put(decision.form, view, view.size)
             if view.long_lines and earlier.number >= oldest[1]:

@@ -26,7 +26,8 @@ class View:
 
     def __init__(self, lines: list[bytes], indexes: Sequence[int], is_file: bool) -> None:
         """`indexes` are the lines' places in the output. Only in a file can a first column be a line number."""
-        self.lines, self.indexes = lines, indexes
+        self.lines = lines
+        self.indexes = indexes
         self.contents = self.lines  # without their line numbers
         self.numberings: dict[int, Numbering] = {}  # by position
         if is_file:
@@ -39,11 +40,14 @@ class View:
         self.contents = self.lines.copy()
         found = [(at, match) for at, match in enumerate(map(_NUMBER.match, self.lines)) if match]
         for shift, group in groupby(found, lambda item: int(item[1][1]) - self.indexes[item[0]]):
-            if len(stretch := list(group)) >= _LEAST_NUMBERED:
-                is_tight = any(match[2] == b":" for _, match in stretch)  # then a space after it is the line's own
-                for at, match in stretch:
-                    after = match[2][: 1 if is_tight else None]
-                    self.contents[at], self.numberings[at] = self.lines[at][match.end(1) + len(after) :], (shift, after)
+            stretch = list(group)
+            if len(stretch) < _LEAST_NUMBERED:
+                continue
+            is_tight = any(match[2] == b":" for _, match in stretch)  # then a space after it is the line's own
+            for at, match in stretch:
+                separator = match[2][:1] if is_tight else match[2]
+                self.contents[at] = self.lines[at][match.end(1) + len(separator) :]
+                self.numberings[at] = shift, separator
 
 
 @lru_cache(8)  # an output is looked at when it is new, and again as a target on the next turn
@@ -56,14 +60,19 @@ def view_of(output: Output, stretches: Sequence[Sequence[int]] | None, is_file: 
     """The view of these stretches of lines, or of all."""
     if stretches is None:
         return whole_view(output.data, is_file)
-    starts, indexes = output.data_starts, [index for start, stop in stretches for index in range(start, stop)]
-    return View([output.data[starts.item(index) : starts.item(index + 1)] for index in indexes], indexes, is_file)
+    starts = output.data_starts
+    indexes = [index for start, stop in stretches for index in range(start, stop)]
+    lines = [output.data[starts.item(index) : starts.item(index + 1)] for index in indexes]
+    return View(lines, indexes, is_file)
 
 
 def whole_stretches(output: Output, spans: Iterable[Span]) -> list[Span]:
     """The start and stop of each stretch of lines that the spans keep whole: neither clipped nor folded."""
-    last = len(output.text)
-    return merged((output.line_at(a - 1) + 1, len(output) if b == last else output.line_at(b)) for a, b in spans)
+    stretches = []
+    for start, end in spans:
+        stop = len(output) if end == len(output.text) else output.line_at(end)
+        stretches.append((output.line_at(start - 1) + 1, stop))
+    return merged(stretches)
 
 
 class Run(NamedTuple):
@@ -84,9 +93,11 @@ def find(new: View, earlier: Sequence[View]) -> Iterator[Run]:
             if position + length > best.stop:
                 best = Run(position, position + length, view, at)
         if best.stop > position:
-            start, at, others = position, best.at, earlier[best.view].contents
-            while start > done and at > 0 and new.contents[start - 1] == others[at - 1]:
-                start, at = start - 1, at - 1
+            start, at = position, best.at
+            others = earlier[best.view].contents
+            while start > done and at > 0 and new.contents[start - 1] == others[at - 1]:  # short lines start no run
+                start -= 1
+                at -= 1
             yield Run(start, best.stop, best.view, at)
             done = best.stop
         position = max(best.stop, position + 1)
@@ -95,9 +106,9 @@ def find(new: View, earlier: Sequence[View]) -> Iterator[Run]:
 def _places(new: View, earlier: Sequence[View]) -> dict[bytes, list[tuple[int, int]]]:
     """For each long line of the new view, some of the earlier views and positions that have it."""
     shared = [new.long_lines & view.long_lines for view in earlier]
-    best = sorted([(len(lines), number) for number, lines in enumerate(shared) if lines], reverse=True)[:_BEST_VIEWS]
+    counts = [(len(lines), number) for number, lines in enumerate(shared) if lines]
     places: dict[bytes, list[tuple[int, int]]] = {}
-    for _, number in best:
+    for _, number in sorted(counts, reverse=True)[:_BEST_VIEWS]:
         wanted = shared[number]
         for at, line in enumerate(earlier[number].contents):
             if line in wanted and len(found := places.setdefault(line, [])) < _PLACES:
@@ -107,7 +118,8 @@ def _places(new: View, earlier: Sequence[View]) -> dict[bytes, list[tuple[int, i
 
 def _common(lines: list[bytes], start: int, others: list[bytes], at: int) -> int:
     """How many lines are equal from these two positions on, given that the first are."""
-    length, most = 1, min(len(lines) - start, len(others) - at)
+    most = min(len(lines) - start, len(others) - at)
+    length = 1
     while length < most and lines[start + length] == others[at + length]:
         length += 1
     return length

@@ -25,7 +25,9 @@ class Memory(Generic[Value]):
         if size > self._cap:
             return
         with self._lock:
-            self._room += self._items.pop(key, (value, 0))[1] - size
+            _, old_size = self._items.pop(key, (value, 0))
+            self._room += old_size - size
             self._items[key] = value, size
             while self._room < 0:
-                self._room += self._items.popitem(last=False)[1][1]
+                _, (_, freed) = self._items.popitem(last=False)
+                self._room += freed

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from extractor.agents.apis.conversation import Text
 from extractor.core.job import Job
 from extractor.core.outcome import failed_tests
+from extractor.core.output import Output
 from extractor.core.proposal import Note, Proposal
 from extractor.core.structure import document
 from extractor.core.tokens import estimate
@@ -42,32 +43,52 @@ def may_have_any(data: bytes, text: Text, targets: Sequence[Target]) -> bool:
 
 
 def subtract(job: Job, proposal: Proposal, text: Text, targets: Sequence[Target]) -> tuple[Proposal, list[Pointer]]:
-    """The proposal without repeats, and what its markers rely on. It stays as it is unless that makes it smaller."""
+    """The proposal without the lines that are visible in the targets, and the lines that its markers point at.
+
+    If the call was repeated because its first result was cut, the proposal first gains what was cut.
+    """
     output = job.output
     if targets and targets[-1].is_first_run and not proposal.is_whole:
         proposal = reruns.fuller(job, proposal, is_identical=targets[-1].text.text == text.text)
+    if not targets or document(output):
+        return proposal, []
     kept = merged((output.line_at(start), output.line_at(end - 1) + 1) for start, end in proposal.spans)
-    unfolded = [(output.starts.item(start), output.starts.item(stop)) for start, stop in kept]
-    if not targets or not 0 < sum(end - start for start, end in unfolded) <= lines.LARGEST or document(output):
+    unfolded = [_span(output, range(start, stop)) for start, stop in kept]
+    if not 0 < sum(end - start for start, end in unfolded) <= lines.LARGEST:
         return proposal, []
     view = lines.view_of(output, None if proposal.is_whole else kept, is_file(text))
-    runs, staying = list(_runs(view, targets)), {*job.pinned, *_failure_lines(job, text)}
+    runs = list(_runs(view, targets))
+    if not runs:
+        return proposal, []
+    staying = {*job.pinned, *_failure_lines(job, text)}
     cuts = [cut for run in runs for cut in _cuts(view, run, targets[run.view], text, staying)]
     if not cuts:
         return proposal, []
     # A folded line leans on the one above, which may now be cut.
     spans = unfolded if proposal.is_folded else proposal.spans
-    holes = [(output.starts.item(cut.here.start), output.starts.item(cut.here.stop)) for cut in cuts]
-    note, end = _notes(cuts, _wording(job, view, text, cuts), proposal.note), len(output.text)
+    holes = _gaps(spans, len(output.text)) + [_span(output, cut.here) for cut in cuts]
     smaller = proposal._replace(
-        spans=_gaps([*_gaps(spans, end), *holes], end), note=note, is_whole=False, is_folded=False
+        spans=_gaps(holes, len(output.text)),
+        note=_notes(cuts, _wording(job, view, text, cuts), proposal.note),
+        is_whole=False,
+        is_folded=False,
     )
-    if cost(output, smaller) + _CLOSING * proposal.is_whole >= cost(output, proposal):
+    new_cost = cost(output, smaller)
+    if proposal.is_whole:
+        smaller = smaller._replace(writer="repeats")
+        new_cost += _CLOSING
+    if new_cost >= cost(output, proposal):
         return proposal, []
-    pointers = [
-        Pointer(text.number - target.text.number, target.form, there.start, there.stop) for _, there, target, _ in cuts
-    ]
-    return smaller._replace(writer="repeats") if proposal.is_whole else smaller, pointers
+    return smaller, [_pointer(text, cut) for cut in cuts]
+
+
+def _span(output: Output, indexes: range) -> Span:
+    return output.starts.item(indexes.start), output.starts.item(indexes.stop)
+
+
+def _pointer(text: Text, cut: _Cut) -> Pointer:
+    back = text.number - cut.target.text.number
+    return Pointer(back, cut.target.form, cut.there.start, cut.there.stop)
 
 
 def has_markers(text: str) -> bool:
@@ -87,7 +108,9 @@ def _runs(view: View, targets: Sequence[Target]) -> Iterator[Run]:
 
 def _cuts(view: View, run: Run, target: Target, text: Text, staying: set[int]) -> Iterator[_Cut]:
     """The parts of a run that are worth a marker. Each is unbroken, and numbered in one way, in both texts."""
-    other, shift = target.view, run.at - run.start
+    other = target.view
+    shift = run.at - run.start
+    least = _MARKER if is_file(text) else _MARKER * _RUN_MARGIN
 
     def part_of(at: int) -> tuple[object, ...]:
         here, there = view.indexes[at], other.indexes[at + shift]
@@ -96,12 +119,11 @@ def _cuts(view: View, run: Run, target: Target, text: Text, staying: set[int]) -
     for (stays, *_), group in groupby(range(run.start, run.stop), part_of):
         positions = list(group)
         start, stop = positions[0], positions[-1] + 1
-        in_place = (
-            view.indexes[start] == other.indexes[start + shift] and view.lines[start] == other.lines[start + shift]
-        )
+        has_same_index = view.indexes[start] == other.indexes[start + shift]
+        in_place = has_same_index and view.lines[start] == other.lines[start + shift]
         if is_file(text) and not in_place:  # the reader finds the rest by the first line
             start = next((at for at in positions if view.contents[at].strip()), stop) + 1
-        if stays or estimate(b"".join(view.lines[start:stop])) <= _MARKER * (1 if is_file(text) else _RUN_MARGIN):
+        if stays or estimate(b"".join(view.lines[start:stop])) <= least:
             continue
         here = range(view.indexes[start], view.indexes[stop - 1] + 1)
         there = range(other.indexes[start + shift], other.indexes[stop + shift - 1] + 1)
@@ -118,7 +140,8 @@ def _wording(job: Job, view: View, text: Text, cuts: list[_Cut]) -> list[str]:
     by_target: dict[str, list[_Cut]] = {}
     for cut in cuts:
         by_target.setdefault(cut.target.form, []).append(cut)
-    words, closest = [], max(by_target.values(), key=lambda own: sum(len(cut.here) for cut in own))
+    closest = max(by_target.values(), key=lambda own: sum(len(cut.here) for cut in own))
+    words = []
     for cut in cuts:
         others = by_target[cut.target.form]
         place = _place(text, cut.target.text, is_first=cut is others[0])
@@ -129,21 +152,32 @@ def _wording(job: Job, view: View, text: Text, cuts: list[_Cut]) -> list[str]:
 
 def _place(text: Text, target: Text, is_first: bool) -> str:
     """Where the target stands, such as ", 2 results up, cart.py"."""
-    back, call = text.number - target.number, target.call.parsed
-    place = f"{back} {'message' if target.role == 'message' else 'result'}{'s' * (back > 1)} up" if back else "above"
+    back = text.number - target.number
+    unit = "message" if target.role == "message" else "result"
+    if back > 1:
+        unit += "s"
+    place = f"{back} {unit} up" if back else "above"
     if target.role == "argument":
-        return f" of {_plain('.'.join(map(str, target.within)))} in the call {place}"
-    label = _plain(call.reads[0].rpartition("/")[2] if call.reads else call.name) if is_first else ""
-    return f" of part {target.part}" * (target.part > 1) + f", {place}" + f", {label}" * bool(label)
+        argument = _plain(".".join(map(str, target.within)))
+        return f" of {argument} in the call {place}"
+    words = [f" of part {target.part}" if target.part > 1 else "", place]
+    call = target.call.parsed
+    label = _plain(call.reads[0].rpartition("/")[2] if call.reads else call.name)
+    if is_first and label:
+        words.append(label)
+    return ", ".join(words)
 
 
 def _lack(job: Job, view: View, text: Text, cuts: list[_Cut]) -> str:
-    """Which of the target's lines the output does not have. An excerpt is not expected to have the rest."""
-    target, repeated = cuts[0].target, {index for cut in cuts for index in cut.there}
+    """Words for the target's lines that the output does not have. An excerpt is not expected to have the rest."""
+    target = cuts[0].target
+    repeated = {index for cut in cuts for index in cut.there}
     shown = [item for item in zip(target.view.indexes, target.view.contents, strict=True) if item[1].strip()]
     is_alike = not is_file(text) and 2 * len(repeated) >= len(shown)
-    is_rerun = target.text.role != "argument" and (is_alike or target.text.call.arguments == text.call.arguments)
-    first, last = (0, lines.LARGEST) if is_rerun else (min(repeated), max(repeated))
+    is_same_call = target.text.call.arguments == text.call.arguments
+    first, last = min(repeated), max(repeated)
+    if target.text.role != "argument" and (is_alike or is_same_call):
+        first, last = 0, lines.LARGEST
     surplus = Counter(line for _, line in shown) - Counter(view.contents)
     if len(view.lines) < len(job.output):  # a line that the writer cut is not missing
         absent = set() if view.numberings else set(surplus).difference(BytesIO(job.output.data))
@@ -163,13 +197,20 @@ def _notes(cuts: list[_Cut], words: list[str], other: Note | None) -> Note:
     starts = [cut.here.start for cut in cuts]
 
     def note(gap: range) -> str:
-        parts, done = list[tuple[range, str]](), gap.start
+        parts: list[tuple[range, str]] = []
+        done = gap.start
         for at in range(bisect_left(starts, gap.start), bisect_left(starts, gap.stop)):
-            parts += (range(done, starts[at]), ""), (cuts[at].here, words[at])
+            parts.append((range(done, starts[at]), ""))
+            parts.append((cuts[at].here, words[at]))
             done = cuts[at].here.stop
         parts.append((range(done, gap.stop), ""))
-        told = [(part, said or (other(part) if other else "")) for part, said in parts if part]
-        return "; ".join(said if part == gap else f"{_range(part)}: {said}" for part, said in told if said)
+        told = []
+        for part, said in parts:
+            if part and other and not said:
+                said = other(part)
+            if said:
+                told.append(said if part == gap else f"{_range(part)}: {said}")
+        return "; ".join(told)
 
     return note
 
@@ -181,7 +222,8 @@ def _gaps(spans: list[Span], end: int) -> list[Span]:
 
 
 def _named(ranges: list[range]) -> str:
-    return f"line{'s' * (sum(map(len, ranges)) > 1)} {' and '.join(map(_range, ranges))}"
+    unit = "lines" if sum(map(len, ranges)) > 1 else "line"
+    return f"{unit} {' and '.join(map(_range, ranges))}"
 
 
 def _range(indexes: range) -> str:

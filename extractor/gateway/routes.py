@@ -19,4 +19,5 @@ def route(tools: Iterable[str], shell_reaches_store: bool) -> str:
     for name in names:
         if re.fullmatch(r"(?:[\w.-]{0,60}extractor[\w.-]{0,60})?expand", name, re.ASCII):
             return f"{name}(handle={{handle}})"
-    return SHELL_ROUTE if shell_reaches_store and any(map(calls.is_shell, names)) else ""
+    has_shell = any(map(calls.is_shell, names))
+    return SHELL_ROUTE if has_shell and shell_reaches_store else ""

@@ -13,7 +13,7 @@ _UP_TO_VERSION_5 = r"claude-(?:[a-z]+-)?(?:[34]\b|5\b(?![.-]\d\b))"
 
 
 def recognise(body: Json) -> bool:
-    """Plain words look the same in Chat Completions, so there has to be some sign."""
+    """Whether something marks the request as Anthropic's. Plain words look the same in Chat Completions."""
     if "system" in body or "claude" in str(body.get("model")):
         return True
     blocks = (block for message in listed(body.get(FIELD)) for block in listed(fields(message).get("content")))
@@ -22,7 +22,9 @@ def recognise(body: Json) -> bool:
 
 
 def read(conversation: Conversation, index: int, message: Json) -> None:
-    role, content, path = message.get("role"), message.get("content"), (conversation.api.FIELD, index, "content")
+    role = message.get("role")
+    content = message.get("content")
+    path = conversation.api.FIELD, index, "content"
     if role == "assistant":
         conversation.add_reply(index)
     if isinstance(content, str):
@@ -34,12 +36,14 @@ def read(conversation: Conversation, index: int, message: Json) -> None:
             place = (*path, position, "input")
             conversation.add_call(block.get("id"), block.get("name"), block.get("input"), place, block.get("caller"))
         elif form == "tool_result":
-            conversation.add_result(block.get("tool_use_id"), texts((*path, position, "content"), block.get("content")))
+            found = texts((*path, position, "content"), block.get("content"))
+            conversation.add_result(block.get("tool_use_id"), found)
         elif form in _TEXT_BLOCKS:
             conversation.add_words(role, (*path, position, "text"), block.get("text"))
         elif is_signed(block):
             conversation.last_signed = index
-        conversation.compactions += form == "compaction"
+        if form == "compaction":
+            conversation.compactions += 1
 
 
 def tool_names(body: Json) -> list[str]:
@@ -54,11 +58,12 @@ def with_words(message: Json, words: str) -> Json:
 
 
 def texts(path: Path, content: Any) -> Iterator[tuple[Path, str]]:
-    """Those of a result: a string, text blocks, and the text within search results and documents."""
+    """The texts of a result, with their paths: a string, text blocks, search results and documents."""
     if isinstance(content, str):
         yield path, content
     for position, block in objects(content):
-        form, source = block.get("type"), block.get("source")
+        form = block.get("type")
+        source = block.get("source")
         if form in _TEXT_BLOCKS and isinstance(block.get("text"), str):
             yield (*path, position, "text"), block["text"]
         elif form == "search_result":

@@ -19,8 +19,10 @@ def read(conversation: Conversation, index: int, message: Json) -> None:
             to_arguments = *path, "toolUse", "input"
             conversation.add_call(call.get("toolUseId"), call.get("name"), call.get("input"), to_arguments)
         elif result := fields(block.get("toolResult")):
-            place, parts = (*path, "toolResult", "content"), objects(result.get("content"))
-            found = [((*place, at, name), part[name]) for at, part in parts for name in {"text", "json"} & part.keys()]
+            found = []
+            for at, part in objects(result.get("content")):
+                for name in {"text", "json"} & part.keys():
+                    found.append(((*path, "toolResult", "content", at, name), part[name]))
             conversation.add_result(result.get("toolUseId"), found)
         elif thinking := fields(block.get("reasoningContent")):
             if "redactedContent" in thinking or fields(thinking.get("reasoningText")).get("signature"):

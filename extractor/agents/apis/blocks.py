@@ -34,8 +34,10 @@ def head(body: Json) -> list[Block]:
     tools = _first(body, _TOOLS)
     text = json.dumps(tools, ensure_ascii=False, separators=(",", ":"), default=str) if tools else ""
     is_marked = any(map(_breakpoint, _tools(body)))
-    first = Block(hash((str(body.get("model") or body.get("modelId")), text)), tokens(text), is_marked)
-    return [first, *_blocks(_parts({"content": _first(body, _SYSTEM) or []}), -1)]
+    model = str(body.get("model") or body.get("modelId"))
+    first = Block(hash((model, text)), tokens(text), is_marked)
+    system = _parts({"content": _first(body, _SYSTEM) or []})
+    return [first, *_blocks(system, -1)]
 
 
 def texts(value: Any) -> Iterator[tuple[str, bool]]:
@@ -54,8 +56,11 @@ def texts(value: Any) -> Iterator[tuple[str, bool]]:
 
 def tokens(value: Any) -> int:
     """The estimated size of a part of a request."""
-    sizes = (((_size if len(text) < _REMEMBERED else _size.__wrapped__)(text), medium) for text, medium in texts(value))
-    return sum(min(size, _MEDIUM) if is_medium else size for size, is_medium in sizes)
+    total = 0
+    for text, is_medium in texts(value):
+        size = _size(text) if len(text) < _REMEMBERED else _size.__wrapped__(text)
+        total += min(size, _MEDIUM) if is_medium else size
+    return total
 
 
 def breakpoints(body: Json, conversation: Conversation) -> list[Json]:
@@ -83,24 +88,31 @@ def pricing(body: Json, conversation: Conversation) -> Pricing:
 
 def with_breakpoints(body: Json, conversation: Conversation, starts: list[int], usual: bool) -> Json:
     """The body with a breakpoint before each of these messages. `usual` adds those that a request with none needs."""
-    field, points = conversation.api.FIELD, breakpoints(body, conversation)
+    field = conversation.api.FIELD
     messages = listed(body.get(field))
+    points = breakpoints(body, conversation)
     takes_them = "claude" in conversation.model or conversation.api is anthropic  # others may refuse one
     if conversation.api is responses or not (points or (usual and takes_them)):
         return body
-    places: list[Path] = []
-    if not points:
-        system = [at for at, message in enumerate(messages[:1]) if fields(message).get("role") == "system"]
-        starts = [*starts, *(at + 1 for at in system), len(messages)]
-        places = [("system",)] * ("system" in body and not system)
-    places += [(field, start - 1, "content") for start in starts if 0 < start <= len(messages)]
-    contents = {path: fields(messages[int(path[1])]).get("content") if path[1:] else body["system"] for path in places}
     lifetimes = {point.get("ttl") == "1h" for point in points}
-    setting = {"ttl": "1h"} if lifetimes == {True} else {}
     if len(lifetimes) > 1 and _has_long_lived(messages):  # a short-lived entry may not stand before a long-lived one
         return body
-    marked = {path: _marked(content, setting, conversation.api is bedrock) for path, content in contents.items()}
-    return formats.replaced(body, {path: content for path, content in marked.items() if content})
+    contents: dict[Path, Any] = {}
+    if not points:
+        starts = [*starts, len(messages)]
+        if messages and fields(messages[0]).get("role") == "system":
+            starts.append(1)
+        elif "system" in body:
+            contents[("system",)] = body["system"]
+    for start in starts:
+        if 0 < start <= len(messages):
+            contents[field, start - 1, "content"] = fields(messages[start - 1]).get("content")
+    setting = {"ttl": "1h"} if lifetimes == {True} else {}
+    marked = {}
+    for path, content in contents.items():
+        if new := _marked(content, setting, conversation.api is bedrock):
+            marked[path] = new
+    return formats.replaced(body, marked)
 
 
 def _has_long_lived(messages: list[Any]) -> bool:
@@ -121,7 +133,8 @@ def _marked(content: Any, setting: Json, is_bedrock: bool) -> list[Any]:
 def _parts(message: Any) -> list[Any]:
     message = fields(message)
     content = message.get("content", message.get("parts", message))
-    return [*(content if isinstance(content, list) else [content]), *listed(message.get("tool_calls"))]
+    parts = content if isinstance(content, list) else [content]
+    return parts + listed(message.get("tool_calls"))
 
 
 def _blocks(parts: list[Any], message: int) -> list[Block]:
@@ -136,7 +149,10 @@ def _blocks(parts: list[Any], message: int) -> list[Block]:
 
 
 def _breakpoint(part: Any) -> Json:
-    return fields(part.get("cache_control") or part.get("cachePoint")) if isinstance(part, dict) else {}
+    """The settings of the part's breakpoint; empty if it has none."""
+    if not isinstance(part, dict):
+        return {}
+    return fields(part.get("cache_control") or part.get("cachePoint"))
 
 
 def _tools(body: Json) -> list[Any]:

@@ -55,8 +55,10 @@ class ToolCall:
     @cached_property
     def files(self) -> frozenset[str]:
         """The names, without folders, of the files that it reads or writes. A script or a patch names them first."""
-        written = re.findall(_FILE_NAME, " ".join(self.parsed.writes[:_OPENING].split("\n", 2)[:2]))
-        return frozenset([*written, *(re.split(r"[/\\]", path)[-1] for path in self.parsed.reads)])
+        first_lines = self.parsed.writes[:_OPENING].split("\n", 2)[:2]
+        written = re.findall(_FILE_NAME, " ".join(first_lines))
+        read = [re.split(r"[/\\]", path)[-1] for path in self.parsed.reads]
+        return frozenset(written + read)
 
 
 class Text(NamedTuple):
@@ -80,13 +82,14 @@ class Text(NamedTuple):
 
 class Conversation:
     def __init__(self, api: Api, model: str) -> None:
-        self.api, self.model = api, model
+        self.api = api
+        self.model = model
         self.results: list[Text] = []
         self.words: list[Text] = []  # what the user or the application wrote
         self.tools: list[str] = []  # the names that the request declares
         self.turns: list[int] = []  # the index of the message with which each reply of the model starts
         self.last_reply = -1  # the index of the last message from the model
-        self.last_signed = -1  # and of the last with thinking that is bound to the messages before it
+        self.last_signed = -1  # and of the last with signed thinking that forbids a change before it
         self.compactions = self.result_count = 0
         self.clears = False  # the provider is asked to drop old tool results
         self.breakpoints: list[Json] | None = None  # once `blocks.breakpoints` has looked for them
@@ -108,15 +111,17 @@ class Conversation:
 
     def add_result(self, call_id: Any, contents: Iterable[tuple[Path, Any]]) -> None:
         """One result, which a marker counts as one however many texts or JSON values it has."""
-        call = self._calls.get(call_id := str(call_id)) or ToolCall(said=self._said, asked=self._asked)
+        call_id = str(call_id)
+        call = self._calls.get(call_id) or ToolCall(said=self._said, asked=self._asked)
         if call.by_program:
             return
         self.result_count += 1
         for part, (path, content) in enumerate(contents, 1):
-            if isinstance(content, str):
-                self.results.append(Text(path, content, call_id, call, self.result_count, part, self.compactions))
-            elif text := _spelled(content):
-                self.results.append(Text(path, text, call_id, call, self.result_count, part, self.compactions, True))
+            is_object = not isinstance(content, str)
+            text = _spelled(content) if is_object else content
+            if text or not is_object:
+                result = Text(path, text, call_id, call, self.result_count, part, self.compactions, is_object)
+                self.results.append(result)
 
     def add_words(self, role: Any, path: Path, text: Any) -> None:
         if not text or not isinstance(text, str):
@@ -147,7 +152,7 @@ class Conversation:
         return text.message > self.last_reply
 
     def is_sealed(self, text: Text) -> bool:
-        """Whether bound thinking follows it, so that the provider would refuse a change."""
+        """Whether signed thinking follows it, so that the provider would refuse a change."""
         return text.message < self.last_signed
 
 

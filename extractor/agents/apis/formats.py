@@ -38,7 +38,8 @@ def replaced(body: Json, values: Mapping[Path, Any]) -> Json:
         old: Any = body
         new: Any = top
         for step in path[:-1]:
-            old, inner = _members(old)[step], _members(new)[step]
+            old = _members(old)[step]
+            inner = _members(new)[step]
             if inner is old:
                 inner = _members(new)[step] = copy(old)
             new = inner
@@ -52,13 +53,20 @@ def with_texts(body: Json, changes: Iterable[tuple[Text, str]]) -> Json:
     for text, new in changes:
         if text.role != "argument":
             values[text.path] = _value_of(new) if text.is_object else new
-        elif not isinstance(old := values.get(text.path, text.call.arguments), str):
-            values[text.path] = replaced(old, {text.within: new})
-        elif (arguments := calls.fields_of(old)) == {"input": old}:  # free text
-            values[text.path] = new
         else:
-            values[text.path] = json.dumps(replaced(arguments, {text.within: new}), ensure_ascii=False)
+            arguments = values.get(text.path, text.call.arguments)
+            values[text.path] = _with_argument(arguments, text.within, new)
     return replaced(body, values)
+
+
+def _with_argument(arguments: Any, path: Path, text: str) -> Any:
+    """A call's arguments with one text replaced, in the form that they had: an object, free text or JSON text."""
+    if not isinstance(arguments, str):
+        return replaced(arguments, {path: text})
+    parsed = calls.fields_of(arguments)
+    if parsed == {"input": arguments}:
+        return text
+    return json.dumps(replaced(parsed, {path: text}), ensure_ascii=False)
 
 
 def takes_edits(body: Json) -> bool:
@@ -95,7 +103,7 @@ def _members(value: Any) -> Any:
 
 
 def _clears(body: Json) -> bool:
-    """Clearing thinking leaves tool results alone; every other edit, compaction and truncation may not."""
+    """Whether the provider may drop tool results. Of its edits, only clearing thinking leaves them alone."""
     management = body.get("context_management")
     edits = objects(management.get("edits") if isinstance(management, dict) else management)
     drops = any(not str(edit.get("type")).startswith("clear_thinking") for _, edit in edits)

@@ -1,7 +1,5 @@
 """Gemini's generateContent, with the REST API's names or the Python SDK's."""
 
-from typing import Any
-
 from extractor.agents.apis.conversation import Conversation, Json, Path, fields, listed
 
 FIELD, PROVIDER = "contents", "gemini"
@@ -22,7 +20,8 @@ def read(conversation: Conversation, index: int, message: Json) -> None:
         if name := _either(part, "functionCall", "function_call"):
             call = fields(part[name])
             waiting = conversation.unanswered.setdefault(str(call.get("name")), [])
-            waiting.append(call_id := str(call.get("id") or f"{call.get('name')}.{len(waiting)}"))
+            call_id = str(call.get("id") or f"{call.get('name')}.{len(waiting)}")
+            waiting.append(call_id)
             is_signed = _either(part, "thoughtSignature", "thought_signature")  # then it must come back unchanged
             to_arguments = () if is_signed else (*path, name, "args")
             conversation.add_call(call_id, call.get("name"), call.get("args"), to_arguments)
@@ -33,9 +32,12 @@ def read(conversation: Conversation, index: int, message: Json) -> None:
 
 
 def tool_names(body: Json) -> list[str]:
-    tools = map(fields, listed(body.get("tools") or fields(body.get("config")).get("tools")))
-    declared = (tool.get("functionDeclarations") or tool.get("function_declarations") for tool in tools)
-    return [str(fields(function).get("name")) for functions in declared for function in listed(functions)]
+    tools = body.get("tools") or fields(body.get("config")).get("tools")
+    names = []
+    for tool in map(fields, listed(tools)):
+        functions = tool.get("functionDeclarations") or tool.get("function_declarations")
+        names += [str(fields(function).get("name")) for function in listed(functions)]
+    return names
 
 
 def with_words(message: Json, words: str) -> Json:
@@ -44,13 +46,16 @@ def with_words(message: Json, words: str) -> Json:
 
 def _add_result(conversation: Conversation, path: Path, result: Json) -> None:
     """An id is optional, so a result without a known one answers its tool's first open call."""
-    waiting, call_id = conversation.unanswered.get(str(result.get("name")), []), result.get("id")
+    waiting = conversation.unanswered.get(str(result.get("name")), [])
+    call_id = result.get("id")
     if waiting:
         call_id = waiting.pop(waiting.index(call_id) if call_id in waiting else 0)
     response = fields(result.get("response"))
-    contents: list[tuple[Path, Any]] = [((*path, key), text) for key, text in response.items() if isinstance(text, str)]
-    is_nested = any(isinstance(value, dict | list) for value in response.values())
-    conversation.add_result(call_id, [(path, response)] if is_nested else contents)
+    if any(isinstance(value, dict | list) for value in response.values()):
+        conversation.add_result(call_id, [(path, response)])
+    else:
+        texts = [((*path, key), text) for key, text in response.items() if isinstance(text, str)]
+        conversation.add_result(call_id, texts)
 
 
 def _either(part: Json, *names: str) -> str:

@@ -18,27 +18,34 @@ def recognise(body: Json) -> bool:
 
 
 def read(conversation: Conversation, index: int, item: Json) -> None:
-    form, call_id, caller = str(item.get("type")), item.get("call_id") or item.get("id"), item.get("caller")
+    form = str(item.get("type"))
+    call_id = item.get("call_id") or item.get("id")
+    caller = item.get("caller")
     if form in _OUTPUTS or (form == "apply_patch_call_output" and len(str(item.get("output"))) > _PATCH_NOTICE):
         if not is_program(caller):
             conversation.add_result(call_id, _texts((FIELD, index, "output"), item.get("output")))
     elif form.endswith("_call"):
         conversation.add_reply(index)
         field = next((field for field in ("arguments", "input", "action", "operation") if item.get(field)), "")
-        name, caller = item.get("name") or form.removesuffix("_call"), _container(item) or caller
-        conversation.add_call(call_id, name, item.get(field), (FIELD, index, field), caller)
+        name = item.get("name") or form.removesuffix("_call")
+        conversation.add_call(call_id, name, item.get(field), (FIELD, index, field), _container(item) or caller)
     elif form == "reasoning":
         conversation.add_reply(index)
     elif form == "additional_tools":
         conversation.tools += tool_names(item)
     else:
-        conversation.compactions += form == "compaction"
+        if form == "compaction":
+            conversation.compactions += 1
         anthropic.read(conversation, index, item)  # words look the same
 
 
 def tool_names(body: Json) -> list[str]:
-    tools = [tool for _, tool in objects(body.get("tools")) if not _container(tool)]
-    return [name for tool in tools for name in (str(tool.get("name") or tool.get("type")), *tool_names(tool))]
+    names = []
+    for _, tool in objects(body.get("tools")):
+        if not _container(tool):
+            names.append(str(tool.get("name") or tool.get("type")))
+            names += tool_names(tool)  # those of a namespace
+    return names
 
 
 def with_words(message: Json, words: str) -> Json:

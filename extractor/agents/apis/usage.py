@@ -16,16 +16,19 @@ class Bill(NamedTuple):
 def reported(event: Any) -> Json:
     """The usage fields of a response or of one event of a stream. A later event's replace an earlier one's."""
     event = fields(event)
-    holders = event, fields(event.get("message")), fields(event.get("response"))
-    found = next(filter(None, (holder.get("usage") or holder.get("usageMetadata") for holder in holders)), None)
-    return {name: value for name, value in fields(found).items() if value is not None}
+    for holder in event, fields(event.get("message")), fields(event.get("response")):
+        if found := holder.get("usage") or holder.get("usageMetadata"):
+            return {name: value for name, value in fields(found).items() if value is not None}
+    return {}
 
 
 def bill_of(usage: Json) -> Bill | None:
     """None if the fields count no input. Cached tokens are inside the input count, except in Anthropic's."""
     if "promptTokenCount" in usage:
-        total, read = _sum(usage, "promptTokenCount", "toolUsePromptTokenCount"), _sum(usage, "cachedContentTokenCount")
-        return Bill("gemini", _split(total, read, 0), _sum(usage, "candidatesTokenCount", "thoughtsTokenCount"))
+        total = _sum(usage, "promptTokenCount", "toolUsePromptTokenCount")
+        read = _sum(usage, "cachedContentTokenCount")
+        replied = _sum(usage, "candidatesTokenCount", "thoughtsTokenCount")
+        return Bill("gemini", _split(total, read, 0), replied)
     if "prompt_tokens" in usage or "input_tokens_details" in usage:
         sent, reply = ("prompt", "completion") if "prompt_tokens" in usage else ("input", "output")
         details = usage.get(f"{sent}_tokens_details")

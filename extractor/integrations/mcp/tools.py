@@ -61,7 +61,7 @@ class Tools:
         return self._pages.setdefault(cursor, page) if self._lazy else page
 
     def is_ours(self, params: Message) -> bool:
-        return params.get("name") in map(self._name, self._ours)
+        return params.get("name") in [self._name(name) for name in self._ours]
 
     def answer(self, params: Message) -> Message:
         """The result of one of our own tools."""
