@@ -1,5 +1,6 @@
 """The model that the user named, with its time limit, retries, daily spending cap and record of costs."""
 
+import json
 import math
 import os
 import threading
@@ -21,9 +22,11 @@ from extractor.store import Store, ledger
 
 TOO_LONG = Declined("the model's context is too small for the prompt; give it 8,192 tokens or more", True)
 OVER_CAP = Declined("the daily spending cap is reached", may_pass=True)
+RESTING = Declined("the model has timed out several times, and is left alone for a minute", may_pass=True)
 _NO_FILTER = ledger.Event("model")
 _SECONDS = "30"  # limit, unless EXTRACTOR_MODEL_SECONDS says otherwise
 _PAUSES = 0.5, 1, 2  # guess: seconds before each retry, unless the server names a time
+_MOST_TIMEOUTS, _REST = 3, 60  # guess: after so many in a row, the model is not asked for so many seconds
 _LEAST_CONTEXT = 2000  # guess: tokens; a server that counts fewer has left out what it had cached
 _CONTEXT_SLACK = 8  # guess: tokens by which a full context may differ from a power of two
 _LEAST_READ = 0.6  # guess: a server that counts a smaller share of our estimate has cut the prompt
@@ -57,6 +60,7 @@ class Model:
         self._provider = provider
         self._store = store
         self._cap = spend_cap
+        self._timeouts_key = f"timeouts:{self.name!a}"
 
     def text(self, prompt: str) -> str | Declined:
         """The model's answer to one message, within the time limit and the daily cap."""
@@ -68,12 +72,16 @@ class Model:
         """The answer to these turns, or why there is none. `deadline` is a value of time.monotonic().
 
         The call's tokens and cost go into the ledger as the event `about`, which says what the call is for.
+        `is_capped` is False for a call that the user makes by hand, which is always tried.
         """
+        if is_capped and self._is_resting():
+            return RESTING
         sent = estimate("".join(turns).encode(errors="replace"))
         with self._reserved(self.cost(sent, LONGEST_REPLY)) as is_within_cap:
             if is_capped and not is_within_cap:
                 return OVER_CAP
             reply = self._with_retries(turns, deadline)
+            self._note_timeout(reply is providers.TIMED_OUT)
             if reply.status:
                 return TOO_LONG if providers.is_too_long(reply) else Declined(reply.fault, may_pass=True)
             text = reply.text.encode(errors="replace")
@@ -91,6 +99,24 @@ class Model:
         """The dollars for a call with this many tokens in its prompt and in its reply."""
         prompt_price, reply_price = model_prices(model or self._provider.model)
         return (read * prompt_price + written * reply_price) / 1e6
+
+    def _timeouts(self) -> list[float]:
+        """When the latest calls ended, if they all timed out. The store has this, as each hook is a new process."""
+        with suppress(StoreError):
+            return list(json.loads(self._store.get(self._timeouts_key) or b"[]"))
+        return []
+
+    def _is_resting(self) -> bool:
+        timeouts = self._timeouts()
+        return len(timeouts) >= _MOST_TIMEOUTS and time.time() - timeouts[-1] < _REST
+
+    def _note_timeout(self, has_timed_out: bool) -> None:
+        earlier = self._timeouts()
+        with suppress(StoreError):
+            if has_timed_out:
+                self._store.put(self._timeouts_key, json.dumps([*earlier[-_MOST_TIMEOUTS:], time.time()]).encode())
+            elif earlier:
+                self._store.delete(self._timeouts_key)
 
     def _with_retries(self, turns: list[str], deadline: float) -> Reply:
         reply = self._ask_by(turns, deadline)

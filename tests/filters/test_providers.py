@@ -13,7 +13,7 @@ import pytest
 
 from extractor import Reducer, UsageError
 from extractor.filters.dialects import LONGEST_REPLY
-from extractor.filters.model import OVER_CAP, model_of
+from extractor.filters.model import OVER_CAP, RESTING, model_of
 from extractor.store import ledger, open_store
 from tests.integrations.provider import Provider, anthropic_request, completion
 from tests.model_server import ModelServer, Reply, fenced
@@ -171,3 +171,21 @@ def test_a_late_agent_is_stopped_with_its_children(monkeypatch, tmp_path):
         ended = thread.submit((tmp_path / "alive").read_text)
         assert model.reply(["Say fine."], time.monotonic() + 2).reason == "the model timed out"
         assert ended.result(60) == ""
+
+
+def test_a_model_that_keeps_timing_out_is_left_alone_for_a_while(monkeypatch):
+    gate = threading.Event()
+    with ModelServer(Reply("Fine.", gate=gate)) as server:
+
+        def ask(seconds):
+            model = model_of("m", open_store(), 1, client_of(openai.OpenAI, server))
+            return model.reply(["Say fine."], time.monotonic() + seconds)
+
+        assert [ask(0.3).reason for _ in range(3)] == ["the model timed out"] * 3
+        gate.set()
+        assert ask(60) == RESTING
+        later = time.time() + 61
+        monkeypatch.setattr(time, "time", lambda: later)
+        assert ask(60) == "Fine."
+        gate.clear()
+        assert [ask(0.3).reason for _ in range(2)] == ["the model timed out"] * 2  # the count has started again
