@@ -3,15 +3,19 @@
 import json
 import math
 import re
+import string
 from collections import Counter
+from collections.abc import Iterator
 from itertools import chain, pairwise
 
 import numpy as np
 from ahocorasick_rs import BytesAhoCorasick
+from numpy.typing import NDArray
 
-from extractor.engine.arrays import Indexes
+from extractor.engine.arrays import Indexes, Mask
 
-LONGEST_GOAL, _MOST_TERMS = 20_000, 400  # limit: characters and terms of a goal that are read
+LONGEST_GOAL = 20_000  # limit: characters of a goal that are read
+_MOST_TERMS = 400  # limit
 _BLOCK = 1 << 18  # limit: bytes that are searched at once
 _SPACELESS = "\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7a3"  # and Hangul, whose words take on particles
 _RUNS = f"[{_SPACELESS}]+"
@@ -28,7 +32,10 @@ _COMMON = frozenset(
     """.split()  # noqa: SIM905
 )
 _LOWER, _UPPER, _DIGIT = 1, 2, 3
-_CLASS = np.array([c.islower() + 2 * c.isupper() + 3 * c.isdigit() for c in map(bytes, zip(range(256)))], np.uint8)
+_CLASS = np.zeros(256, np.uint8)  # of each byte; 0 is none of those
+_CLASS[list(string.ascii_lowercase.encode())] = _LOWER
+_CLASS[list(string.ascii_uppercase.encode())] = _UPPER
+_CLASS[list(string.digits.encode())] = _DIGIT
 
 
 def terms(goal: str) -> dict[str, float]:
@@ -38,11 +45,11 @@ def terms(goal: str) -> dict[str, float]:
     title = goal.partition("\n")[0][:300]
     for term in _terms(title):
         weights[term] = weights.get(term, 1) * 2
-    for first, second in pairwise(re.findall(r"[a-z]+", title.lower())):  # a phrase, or a name written apart
-        if first not in _COMMON and second not in _COMMON:
+    for pair in pairwise(re.findall(r"[a-z]+", title.lower())):  # a phrase, or a name written apart
+        if _COMMON.isdisjoint(pair):
             for joint in ("", "_", " "):
-                weights.setdefault(first + joint + stem(second), 2)
-    return dict(sorted(weights.items(), key=lambda item: -item[1])[:_MOST_TERMS])
+                weights.setdefault(pair[0] + joint + stem(pair[1]), 2)
+    return dict(Counter(weights).most_common(_MOST_TERMS))
 
 
 def names_in(goal: str) -> set[str]:
@@ -56,11 +63,6 @@ def _quotations(text: str) -> list[str]:
     return ["".join(groups).lower().strip() for groups in re.findall(_QUOTED, text)]
 
 
-def name_parts(name: str) -> list[str]:
-    """`parseHTTPHeader` and `parse_http_header` both give parse, http, header."""
-    return [part for part in map(str.lower, re.findall(_PARTS, name)) if part not in _COMMON]
-
-
 def stem(word: str) -> str:
     """The start that a word shares with its other forms."""
     if word.isascii():
@@ -70,67 +72,95 @@ def stem(word: str) -> str:
 
 def occurrences(text: bytes, sought: list[str]) -> dict[str, Indexes]:
     """The offsets of each term in the text. A short term must start a word or a part of a name."""
-    forms = [(term, form) for term in sought for form in _forms(term)]
-    if not forms:
+    term_of = {form: term for term in sought for form in _forms(term)}
+    if not term_of:
         return {}
+    owners = list(term_of.values())
+    searcher = BytesAhoCorasick(term_of)
     found: dict[str, list[Indexes]] = {}
-    searcher = BytesAhoCorasick([form for _, form in forms])
     for start in range(0, len(text), _BLOCK):
-        for number, offsets in _hits(searcher, text, start):
-            found.setdefault(forms[number][0], []).append(offsets)
+        numbers, offsets = _hits(searcher, text, start)
+        for number in np.unique(numbers):
+            found.setdefault(owners[number], []).append(offsets[numbers == number])
     return {term: np.concatenate(offsets) for term, offsets in found.items()}
 
 
 def _terms(text: str) -> dict[str, float]:
-    found: list[tuple[str, float]] = []
-    for run in re.findall(_RUNS, text):
-        found += [(run[at : at + 2], 1) for at in range(max(1, len(run) - 1))]
+    """Each term's weight: the highest that it has anywhere, and a little more if it is repeated."""
+    found: dict[str, list[float]] = {}
+    for term, weight in _weighted_words(text):
+        if 1 < len(term.encode()) <= 200 and term not in _COMMON:
+            found.setdefault(term, []).append(weight)
+    return {term: max(weights) * (1 + math.log(len(weights)) / 2) for term, weights in found.items()}
+
+
+def _weighted_words(text: str) -> Iterator[tuple[str, float]]:
+    """Quotations and whole names count 2, plain words 1, and the parts of a name a half."""
+    for quotation in _quotations(text):
+        yield quotation, 2
+    for run in re.findall(_RUNS, text):  # in a script without spaces, any two characters may be a word
+        for at in range(max(1, len(run) - 1)):
+            yield run[at : at + 2], 1
     for name in re.findall(_WORDS, re.sub(_RUNS, " ", text)):
         words = re.findall(r"\w+", name)
         if len(words) > 1:
-            found.append((name.lower(), 2))
+            yield name.lower(), 2
         for word in words:
             parts = re.findall(_PARTS, word)
-            if parts != [word]:
-                found.append((word.lower(), 2 if parts else 1))
-            weight = 1 if parts == [word] else 0.5
-            found += [(stem(part), weight) for part in name_parts(word)]
-    found += [(quotation, 2) for quotation in _quotations(text)]
-    counts = Counter(term for term, _ in found)
-    strongest = dict(sorted(found, key=lambda item: item[1]))
-    return {
-        term: strongest[term] * (1 + math.log(count) / 2)
-        for term, count in counts.items()
-        if 1 < len(term.encode()) <= 200 and term not in _COMMON
-    }
+            is_plain = parts == [word]
+            if not is_plain:
+                yield word.lower(), 2 if parts else 1
+            for part in map(str.lower, parts):
+                if part not in _COMMON:
+                    yield stem(part), 1 if is_plain else 0.5
 
 
 def _forms(term: str) -> list[bytes]:
     """Only ASCII is folded in the output, so other scripts are looked for in each case, and as JSON escapes them."""
-    cases = term, term.upper(), term.capitalize()
-    escaped = () if term.isascii() else (json.dumps(case)[1:-1] for case in cases)
-    return sorted({form.encode().lower() for form in (*cases, *escaped)})
+    forms = [term, term.upper(), term.capitalize()]
+    if not term.isascii():
+        forms += [json.dumps(form)[1:-1] for form in forms]
+    return [form.encode().lower() for form in forms]
 
 
-def _hits(searcher: BytesAhoCorasick, text: bytes, start: int) -> list[tuple[int, Indexes]]:
-    """For each pattern that starts in one block of the text, the offsets at which it starts a word."""
-    block = (text[start - 1 : start] or b" ") + text[start : start + _BLOCK + 256] + b" "
+def _hits(searcher: BytesAhoCorasick, text: bytes, start: int) -> tuple[Indexes, Indexes]:
+    """The patterns that occur as words in one block of the text, and the offset of each."""
+    before = text[start - 1 : start] or b" "
+    block = before + text[start : start + _BLOCK + 256] + b" "
     matches = searcher.find_matches_as_indexes(block.lower(), overlapping=True)
-    if not matches:
-        return []
     numbers, starts, ends = np.fromiter(chain.from_iterable(matches), np.intp).reshape(-1, 3).T
     view = np.frombuffer(block, np.uint8)
-    before, first, second, last, after = (_CLASS[view[at]] for at in (starts - 1, starts, starts + 1, ends - 1, ends))
-    opens = (before != first) & ((before != _UPPER) | (first != _LOWER)) | (first == 0)
-    opens |= (first == _UPPER) & (second == _LOWER) | (first != _DIGIT) & (ends - starts > 5)
-    # A long word may go on, into another of its forms. A short one or a number may not, but for a plural.
-    closes = (after != last) & ((last != _UPPER) | (after != _LOWER)) | (last == 0)
-    closes |= (last != _DIGIT) & ((ends - starts > 3) | (view[ends] == ord("s")))
-    # A library's name follows "lib", and a number does not start after a decimal point.
-    opens |= (view.take(np.add.outer(starts, np.arange(-3, 0)), mode="clip") == list(b"lib")).all(1)
-    opens &= (first != _DIGIT) | (view[starts - 1] != ord(".")) | (_CLASS[view[starts - 2]] != _DIGIT)
-    good = opens & closes & (starts > 0) & (starts <= _BLOCK)
-    numbers, offsets = numbers[good], starts[good] + np.intp(start - 1)
-    order = numbers.argsort(kind="stable")
-    distinct, firsts = np.unique(numbers[order], return_index=True)
-    return list(zip(distinct.tolist(), np.split(offsets[order], firsts[1:]), strict=False))
+    is_good = (starts > 0) & (starts <= _BLOCK)
+    is_good &= _opens_word(view, starts, ends)
+    is_good &= _closes_word(view, starts, ends)
+    return numbers[is_good], starts[is_good] + start - 1
+
+
+def _opens_word(view: NDArray[np.uint8], starts: Indexes, ends: Indexes) -> Mask:
+    """Which matches start a word or a part of a name. A long word may start anywhere, and any may follow "lib"."""
+    first = _CLASS[view[starts]]
+    opens = _is_edge(view, starts)
+    opens |= (first == _UPPER) & (_CLASS[view[starts + 1]] == _LOWER)
+    opens |= (first != _DIGIT) & (ends - starts > 5)
+    preceding = view.take(np.add.outer(starts, [-3, -2, -1]), mode="clip")
+    opens |= (preceding == list(b"lib")).all(1)
+    follows_point = (preceding[:, 2] == ord(".")) & (_CLASS[preceding[:, 1]] == _DIGIT)
+    opens[follows_point & (first == _DIGIT)] = False  # these are decimals
+    return opens
+
+
+def _closes_word(view: NDArray[np.uint8], starts: Indexes, ends: Indexes) -> Mask:
+    """Which matches end a word. A long word may go on into another of its forms, and a short one into a plural."""
+    may_go_on = (ends - starts > 3) | (view[ends] == ord("s"))
+    may_go_on &= _CLASS[view[ends - 1]] != _DIGIT
+    closes: Mask = _is_edge(view, ends) | may_go_on
+    return closes
+
+
+def _is_edge(view: NDArray[np.uint8], offsets: Indexes) -> Mask:
+    """At which offsets one word, number or part of a name gives way to another."""
+    before = _CLASS[view[offsets - 1]]
+    after = _CLASS[view[offsets]]
+    is_edge: Mask = (before != after) | (after == 0)
+    is_edge[(before == _UPPER) & (after == _LOWER)] = False
+    return is_edge

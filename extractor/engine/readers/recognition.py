@@ -3,12 +3,11 @@
 import re
 from collections import Counter
 from functools import cache
-from itertools import accumulate, pairwise, takewhile
+from itertools import pairwise, takewhile
 from typing import Literal
 
 from extractor.core.call import Call
 from extractor.core.limits import CEILING
-from extractor.core.outcome import outcome_of
 from extractor.core.output import Output
 from extractor.core.tokens import estimate
 from extractor.engine.readers.runs import shows_run
@@ -44,123 +43,154 @@ _TITLE = r"\#{1,3}\ [A-Z]|\#{2,3}\ \w|\[!\[|=(?:head1|pod|encoding)|[\w:`].{2,12
 _FULL_STOP = r"[.?](?<=[a-z)`*\x80-\xff].)(?:\s|$)|。|।"
 _NOT_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalpha() and chr(byte) not in " ,'`*")
 _OPTION = r"[\ \t]{1,8}(?:-\w,?\ )?--?\w[\w-]*+(?:[\ ,=\[]|$)"  # as a help text lists them
+_INDENTED = r"[\ \t|>]|-\ "
 _BLAME = rb"\^?[\da-f]{7,40} [^()\n]{0,200}\([^()\n]{1,200} (?=\d+\))"
 NUMBER = rb"(?:%b| *L?)(\d{1,7})(?:\t|\xe2\x86\x92| ?(?:\||\xe2\x94\x82) ?|[:)-] ?|(?= )|$)" % _BLAME
 _DIGITS = b"0123456789"
-_NAMED, _HINTED, _PLAIN = 0.2, 0.4, 0.6  # fitted: the share of lines that must look written, by what else says so
-_OPENING, _LEAST_OPTIONS = 12, 8  # guess: lines
-_BLOCK, _MOST_BLOCKS = 25, 80  # guess: lines that are judged together; limit: blocks at each end
+# Fitted: the share of lines that must look written, if the call names a file, if the text hints at one, and otherwise.
+_NAMED, _HINTED, _PLAIN = 0.2, 0.4, 0.6
+_OPENING = 12  # guess: lines
+_LEAST_OPTIONS = 8  # guess: lines of a help text
+_BLOCK = 25  # guess: lines that are judged together
+_MOST_BLOCKS = 80  # limit: blocks that are judged at each end of an output
 
 
 def file_kind(output: Output, call: Call) -> FileKind | None:
     """What kind of file the output is, or None if it is no file."""
-    has_run = bool(call.command) and call.purpose == "run"
+    sample = sample_of(output)
+    has_run = call.command and call.purpose == "run"
     is_lenient = not has_run and output.tokens <= CEILING  # a log that is taken for a file then passes whole
-    summary = outcome_of(output).summary
-    ends_as_run = summary is not None and len(output) - summary <= _OPENING
-    if ends_as_run and not is_lenient and not call.reads:
-        return None
-    kind = _kind_of_lines(sample_of(output), call, is_lenient)
+    kind = _kind_of_lines(sample, named_file(call), is_lenient)
     if kind == "source" and has_run and not call.reads:  # programs print settings and plans that look like code
-        return kind if _line(_DEFINES).search(b"\n" + b"\n".join(sample_of(output))) else None
+        return kind if _line(_DEFINES).search(_joined(sample)) else None
     return kind
+
+
+def named_file(call: Call) -> FileKind | None:
+    """The kind of file that the call names, if it does nothing but read."""
+    if call.purpose != "read":
+        return None
+    names = " ".join(call.reads)
+    if re.search(_SOURCE_FILE, names):
+        return "source"
+    return "prose" if re.search(_PROSE_FILE, names) else None
 
 
 def is_numbered(lines: list[bytes]) -> bool:
     """Whether most lines start with their own number, as `cat -n`, `git blame` and agents' readers print them."""
     matches = [re.match(NUMBER, line) for line in lines[:60] if line.strip()]
-    numbers = [int(match[1]) if match else -9 for match in matches]
-    in_order = sum(after - before == 1 for before, after in pairwise(numbers))
-    return 2 * in_order >= max(len(numbers), 4)
+    numbers = [int(match[1]) for match in matches if match]
+    in_order = sum(after == before + 1 for before, after in pairwise(numbers))
+    return 2 * in_order >= max(len(matches), 4)
 
 
 def file_lines(output: Output, tokens: int) -> list[int]:
     """The lines of a file that was printed beside a run, up to so many tokens: those in and around written blocks."""
-    found, firsts = set[int](), range(0, len(output), _BLOCK)
-    for first in sorted({*firsts[:_MOST_BLOCKS], *firsts[-_MOST_BLOCKS:]}):
-        block = range(len(output))[first : first + _BLOCK]
-        if _kind_of_lines([output.line(line)[:WIDTH] for line in block], Call(), lenient=False):
-            for beside in range(first)[::-1], range(block.stop, len(output)):
-                found.update(takewhile(lambda line: not shows_run([output.line(line)[:WIDTH]]), beside[:_BLOCK]))
-            found.update(block)
-    sizes = accumulate(estimate(output.line(line)) + 1 for line in sorted(found))
-    return [line for line, size in zip(sorted(found), sizes, strict=True) if size <= tokens]
+
+    def clipped(line: int) -> bytes:
+        return output.line(line)[:WIDTH]
+
+    def is_no_run(line: int) -> bool:
+        return not shows_run([clipped(line)])
+
+    lines = range(len(output))
+    firsts = lines[::_BLOCK]
+    found = set[int]()
+    for first in {*firsts[:_MOST_BLOCKS], *firsts[-_MOST_BLOCKS:]}:
+        block = lines[first : first + _BLOCK]
+        if _kind_of_lines([clipped(line) for line in block]):
+            above = reversed(lines[:first][-_BLOCK:])
+            below = lines[block.stop :][:_BLOCK]
+            found.update(block, takewhile(is_no_run, above), takewhile(is_no_run, below))
+    kept = []
+    for line in sorted(found):
+        tokens -= estimate(output.line(line)) + 1
+        if tokens >= 0:
+            kept.append(line)
+    return kept
 
 
-def _kind_of_lines(sample: list[bytes], call: Call, lenient: bool) -> FileKind | None:
+def _kind_of_lines(sample: list[bytes], named: FileKind | None = None, lenient: bool = False) -> FileKind | None:
     """The kind of file that the lines are from, or None. If `lenient`, it is enough to open as a file does."""
     numbered = is_numbered(sample)
-    bodies = [re.sub(b"^" + NUMBER, b"", line) for line in sample] if numbered else sample
-    lines = [line for line in map(bytes.rstrip, bodies) if line]
-    text = b"\n" + b"\n".join(lines)
-    named = named_file(call)
-    has_fences = text.count(b"\n```") > 1
-    if has_fences and text.count(b"\n##") > 1 and not shows_run(lines[:2] + lines[-1:]):
+    if numbered:
+        sample = [re.sub(b"^" + NUMBER, b"", line) for line in sample]
+    lines = [line.rstrip() for line in sample if line.strip()]
+    text = _joined(lines)
+    is_markdown = text.count(b"\n```") > 1 and text.count(b"\n##") > 1
+    if is_markdown and not shows_run(lines[:2] + lines[-1:]):
         return named or "prose"
     # Documents quote runs, so where something else speaks for a file, a short quotation proves nothing.
-    is_titled = lenient and bool(_line(_TITLE).match(text))
-    is_hinted = (has_fences and text.count(b"\n#") > 1) or is_titled or bool(named) or numbered
-    tolerated = len(lines) // (7 if is_hinted else 100)
+    tolerated = len(lines) // (7 if named or numbered else 100)
     if len(lines) < 3 or shows_run(lines, max(tolerated, 1)):
         return None
-    if not named and len(_line(_OPTION).findall(text)) > max(_LEAST_OPTIONS, len(lines) * _NAMED):
+    if not named and _count(_OPTION, text) > max(_LEAST_OPTIONS, len(lines) * _NAMED):
         return "prose"
-    code, prose, unclear = _votes(text, spaced=len(lines) < 0.75 * len(sample))
-    opens = _opens_as_file(lines, _NAMED if lenient else _PLAIN)
-    if opens and lenient:
-        needed = 0.0
-    elif named:
+    needed = _HINTED if numbered else _PLAIN
+    if named:
         needed = _NAMED
-    else:
-        needed = _HINTED if is_hinted or opens else _PLAIN
+    if lenient and _opens_as_file(lines):
+        needed = 0
+    code, prose, unclear = _votes(text)
     if code + prose + unclear / 2 < len(lines) * needed:
         return None
-    is_prose = prose > code or (has_fences and prose * 3 > code)
-    return named or ("prose" if is_prose else "source")
+    return named or ("prose" if prose > code else "source")
 
 
-def _opens_as_file(lines: list[bytes], share: float) -> bool:
-    """Whether the first lines have a title, or more than this share of them is code."""
-    opening = b"\n".join([b"", *lines[:_OPENING]])
-    is_code = len(_line(_CODE).findall(opening)) > _OPENING * share
-    return (is_code or bool(_line(_TITLE).search(opening))) and not shows_run(lines)
+def _opens_as_file(lines: list[bytes]) -> bool:
+    """Whether the first lines have a title or some code, and no line is from a run."""
+    opening = _joined(lines[:_OPENING])
+    if _count(_CODE, opening) > _OPENING * _NAMED or _count(_TITLE, opening):
+        return not shows_run(lines)
+    return False
 
 
-def named_file(call: Call) -> FileKind | None:
-    """The kind of file that the call names, if it does nothing but read."""
-    if call.purpose != "read" or not (names := " ".join(call.reads)):
-        return None
-    return "source" if re.search(_SOURCE_FILE, names) else "prose" if re.search(_PROSE_FILE, names) else None
-
-
-def _votes(text: bytes, spaced: bool) -> tuple[int, int, int]:
+def _votes(text: bytes) -> tuple[int, int, int]:
     """How many lines look like code, how many like prose, and how many would suit either."""
     rest, code = _line(_CODE).subn(b"", text)
-    # A log may well have a colon or a comma in every line, but then its lines all start alike.
-    starts = Counter(line.translate(None, _DIGITS)[:5] for line in rest.split(b"\n") if line[:1].strip())
-    varied = max(starts.values(), default=0) < 0.6 * text.count(b"\n")
+    starts = Counter(_start(line) for line in rest.split(b"\n") if line[:1].strip())
     rest, headings = _line(_HEADING).subn(b"", rest)
     sentences: list[bytes] = []
-    others = [b""]
-    for line in rest.split(b"\n")[1:]:
-        (sentences if _is_sentence(line.strip()) else others).append(line)
+    others: list[bytes] = []
+    for line in rest.split(b"\n"):
+        group = sentences if _is_sentence(line.strip()) else others
+        group.append(line)
     rest, ends = _line(_CODE_END).subn(b"", b"\n".join(others))
     rest, settings = _line(_SETTING).subn(b"", rest)
-    nested = b":\n " in text or b":\n-" in text
-    code += (ends + settings * (nested or len(starts) > settings / 3)) * varied
-    unclear = sum(rest.count(b"\n" + start) for start in (b" ", b"\t", b"- ", b"|", b">"))
-    headings += rest.count(b"\n- ") * (headings > 0)  # a list in a document
-    prose = len(sentences)
-    if not spaced:
-        prose = min(prose, 3 * len({line.strip().translate(None, _DIGITS)[:6] for line in sentences}))
-    prose = min(prose, 6 * len(re.findall(_FULL_STOP.encode(), b"\n".join(sentences))))
-    return code, prose + headings, min(unclear + len(sentences) - prose, 2 * (code + prose + headings))
+    # A log may well have a colon or a comma in every line, but then its lines all start alike.
+    if max(starts.values(), default=0) < 0.6 * text.count(b"\n"):
+        code += ends
+        if re.search(rb":\n[ -]", text) or len(starts) > settings / 3:
+            code += settings
+    # Nor is a log's line a sentence if it starts like the others, or if hardly any has a full stop.
+    varied = len({_start(line) for line in sentences})
+    stops = len(re.findall(_FULL_STOP.encode(), _joined(sentences)))
+    prose = min(len(sentences), 3 * varied, 6 * stops)
+    unclear = _count(_INDENTED, rest) + len(sentences) - prose
+    prose += headings
+    return code, prose, min(unclear, 2 * (code + prose))
+
+
+def _start(line: bytes) -> bytes:
+    """The first few letters of a line."""
+    return line.strip().translate(None, _DIGITS)[:5]
 
 
 def _is_sentence(line: bytes) -> bool:
-    worded = line.count(b" ") >= 4 or not line.isascii()
-    letters = len(line.translate(None, _NOT_LETTERS)) if worded else 0
+    if line.isascii() and line.count(b" ") < 4:
+        return False
+    letters = len(line.translate(None, _NOT_LETTERS))
     return letters > 0.87 * len(line) > 20 and not line.endswith((b";", b"{"))
+
+
+def _joined(lines: list[bytes]) -> bytes:
+    """The lines, each after a line break, which is how `_line` finds them."""
+    return b"\n" + b"\n".join(lines)
+
+
+def _count(start: str, text: bytes) -> int:
+    """How many lines start with the pattern."""
+    return len(_line(start).findall(text))
 
 
 @cache

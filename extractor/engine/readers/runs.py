@@ -8,7 +8,7 @@ _RUN = r"""
     ={3,}\ .*(?:FAILURES|ERRORS|test\ session|test\ summary|\ in\ [\d.]+\ ?s).*=$ | _{3,}\ .*\ _{3,}$ | E\ {3}
   | (?:_\ ){9} | Traceback\ \(most | \ \ File\ "[^"]*",\ line\ \d | Ran\ \d+\ tests?\ in
   | [\w.]+(?:Error|Exception|Warning):\ \S | (?:FAIL|PASS)(?:ED)?(?:[:\ \t]|$)
-  | (?:[Ee]rror|warning|fatal|panic)(?:\[\w+\])?(?::|\ [A-Z]) | (?:ERROR|WARNING|INFO|DEBUG)[:\ ]
+  | (?:[Ee]rror|warning|fatal|panic)(?:\[\w+\])?(?::|\ [A-Z]) | (?:ERROR|WARNING|INFO|DEBUG)[:\ ](?!=)
   | [\ \t]+(?:\#\ |from\ )?[^\s:]++:\d+(?::in\ |\ \+0x) | goroutine\ \d | thread\ '.*panicked | \ +Failure/Error:
   | \d+\ (?:examples?|tests?|runs?),\ \d | BUILD\ (?:FAIL|SUCCESS) | FAILURE:
   | [\w./\\@+-]+\.\w+(?::\d+:(?:\d+:)?|\(\d+,\d+\):|:\d+:\d+\ -)\ (?:error|warning|note|fatal|in\ |\w+Error|[A-Z]+\d|$)
@@ -20,6 +20,7 @@ _RUN = r"""
   | \S.*\ \.\.\.\ (?:ok|FAIL|ERROR|skipped) | npm\ (?:ERR|WARN|error|warn) | g?make(?:\[\d+\])?:\ | travis_ | \#\#\[
   | \ *(?:Downloading|Downloaded|Compiling|Collecting|Fetching|Unpacking|Installing)\ \S*(?:\ v?\(?\d|[-/=])
   | (?:Tests|Test\ Suites):\ | \ +\d+\ (?:passing|failing) | The\ command\ ".*exited | Failures:$ | >\ Task\ :
+  | [<>]\ (?:\w+\ \S+\ )?HTTP/\d | \*\ +(?:Trying|Connected\ to)\  | \ *\#\d+\ +0x[\da-f]+\ in
   | \ \*\ \[new\ | \ *\[[-+]\]\ .*\dm?s$ | Cloning\ into | [\d.:a-f]++\ \S+\ \S+\ \[\d\d/\w{3}/
 """
 _AFTER_LINE_END = rf"(?mx)\n(?:{_RUN})"
