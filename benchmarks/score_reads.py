@@ -97,7 +97,7 @@ def _rows(text: str, goal: str, evidence: str) -> tuple[Any, Any]:
 
     records = Source(Output(text.encode()))
     matches = Matches(records, Options(goal))
-    features = passages.features(records, matches.words, matches.weights, matches.nodes)
+    features = passages.features(records, matches.weights, matches.nodes)
     forms = {form for choices in json.loads(evidence) for form in choices}
     lines = [comparable(records.own_text(node).decode()) for node in range(len(records))]
     touched = np.array([line in forms or line.lstrip("0123456789") in forms for line in lines])

@@ -77,7 +77,7 @@ class Matches:
     def scores(self) -> Floats:
         """From 0 to 1 for each node. Each rare term gives its own best nodes a high score."""
         scores = np.zeros(len(self.records), np.float32)
-        if not self._rare:
+        if not self.nodes:
             return scores
         if isinstance(self.records, Source):
             return passages.scores(self.records, self.words, self.weights, self.nodes)
@@ -92,7 +92,8 @@ class Matches:
                 strength = max(strength, 0.8)
                 nearness = np.maximum(nearness, 0.9)
             scores[nodes] = np.maximum(scores[nodes], (nearness * strength) ** 3)
-        return np.maximum(scores, self._in_named_record() * _BESIDE, dtype=np.float32)
+        scores[self._in_named_record() & (scores < _BESIDE)] = _BESIDE
+        return scores
 
     def _in_named_record(self) -> Mask:
         """Which nodes are in one of the few records that have a name from the goal. Those records stay whole."""
@@ -108,8 +109,6 @@ class Matches:
         own, together = np.zeros((2, len(self.records)), np.float32)
         for term, nodes in self.nodes.items():
             weight = self.weights[term] * math.log((len(self.records) + 1) / (len(nodes) + 0.5))
-            if term in self._names:
-                weight *= 2
             own[nodes] += weight
             together[self._record[nodes]] += weight
         return np.where(own > 0, own + together[self._record], 0)
@@ -128,7 +127,7 @@ class Matches:
             holders = np.unique(self._record[nodes])
             share = self.records.size[holders].sum() / self.records.tokens.sum()
             most = _RARE if len(nodes) > 1 else _NEARLY_ALL
-            if share <= most or isinstance(self.records, Source):
+            if share <= most:
                 rare[term] = nodes
         return rare
 

@@ -3,10 +3,10 @@
 import json
 import math
 import re
-import string
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, pairwise
+from string import ascii_lowercase, ascii_uppercase, digits
 
 import numpy as np
 from ahocorasick_rs import BytesAhoCorasick
@@ -33,9 +33,8 @@ _COMMON = frozenset(
 )
 _LOWER, _UPPER, _DIGIT = 1, 2, 3
 _CLASS = np.zeros(256, np.uint8)  # of each byte; 0 is none of those
-_CLASS[list(string.ascii_lowercase.encode())] = _LOWER
-_CLASS[list(string.ascii_uppercase.encode())] = _UPPER
-_CLASS[list(string.digits.encode())] = _DIGIT
+for _sort, _members in enumerate([ascii_lowercase, ascii_uppercase, digits], _LOWER):
+    _CLASS[list(_members.encode())] = _sort
 
 
 def terms(goal: str) -> dict[str, float]:
@@ -128,7 +127,8 @@ def _hits(searcher: BytesAhoCorasick, text: bytes, start: int) -> tuple[Indexes,
     before = text[start - 1 : start] or b" "
     block = before + text[start : start + _BLOCK + 256] + b" "
     matches = searcher.find_matches_as_indexes(block.lower(), overlapping=True)
-    numbers, starts, ends = np.fromiter(chain.from_iterable(matches), np.intp).reshape(-1, 3).T
+    flat = np.fromiter(chain.from_iterable(matches), np.intp)
+    numbers, starts, ends = flat.reshape(-1, 3).T
     view = np.frombuffer(block, np.uint8)
     is_good = (starts > 0) & (starts <= _BLOCK)
     is_good &= _opens_word(view, starts, ends)

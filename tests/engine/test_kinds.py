@@ -1,4 +1,4 @@
-"""What holds for every kind but logs and JSON: recognition, budgets, encodings and damaged input."""
+"""What holds for every syntax of text: recognition, budgets, encodings and damaged input."""
 
 import pytest
 from hypothesis import given, settings
@@ -8,29 +8,30 @@ from extractor import reduce
 from extractor.agents.calls import parse_command
 from extractor.core.output import Output
 from extractor.core.tokens import estimate
-from extractor.kinds import kind_of
+from extractor.engine import syntax_of
 from tests.support import FIXTURES, ROOT, failed_run, fixture
 
 KINDS = {
     "diffs/git-diff-lock-file": "diff",
     "diffs/git-log-p": "diff",
-    "markup/junit": "markup",
-    "markup/page": "markup",
-    "trees/npm-ls": "tree",
-    "trees/terraform-plan": "tree",
+    "markup/junit": "xml",
+    "markup/page": "html",
+    "trees/npm-ls": "lines",
+    "trees/terraform-plan": "lines",
     "prose/runbook": "prose",
-    "search/find": "listing",
-    "search/grep-context": "search",
-    "search/grep-rn": "search",
-    "search/ls-lR": "listing",
+    "search/find": "lines",
+    "search/grep-context": "lines",
+    "search/grep-rn": "lines",
+    "search/ls-lR": "lines",
     "source/python": "source",
     "source/python-numbered": "source",
     "source/typescript": "source",
-    "tables/dpkg": "table",
+    "tables/dpkg": "lines",
     "tables/orders-csv": "table",
     "tables/ps": "table",
     "tables/psql": "table",
 }
+COMMANDS = {"trees/terraform-plan": "terraform plan"}  # it looks like source code
 FILES = {
     "go": "func Step{n}(c *Cart) error {{\n\tif c.Total > {n} {{\n\t\treturn ErrFull\n\t}}\n\treturn nil\n}}\n\n",
     "rust": "pub fn step_{n}(cart: &Cart) -> u32 {{\n    let total = cart.total();\n    total + {n}\n}}\n\n",
@@ -71,7 +72,7 @@ LOG_LINES = [
 
 
 def kind(text, command=""):
-    return kind_of(Output(text if isinstance(text, bytes) else text.encode()), parse_command(command)).NAME
+    return syntax_of(Output(text if isinstance(text, bytes) else text.encode()), parse_command(command))
 
 
 def repeated(form, count=150):
@@ -80,28 +81,30 @@ def repeated(form, count=150):
 
 @pytest.mark.parametrize("name", KINDS)
 def test_fixtures_are_recognised_bare_and_wrapped(name):
-    assert kind(fixture(name)) == KINDS[name]
-    assert kind(b"<returncode>0</returncode>\n<output>\n" + fixture(name) + b"</output>") == KINDS[name]
+    command = COMMANDS.get(name, "")
+    assert kind(fixture(name), command) == KINDS[name]
+    wrapped = b"<returncode>0</returncode>\n<output>\n" + fixture(name) + b"</output>"
+    assert kind(wrapped, command) in ({"table", "lines"} if KINDS[name] == "table" else {KINDS[name]})
 
 
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("logs/*.txt")), ids=lambda path: path.stem)
 def test_logs_are_logs_whatever_the_command(path):
-    assert {kind(path.read_bytes(), command) for command in ("", "make test", "cat build.log")} <= {"log", "findings"}
+    assert {kind(path.read_bytes(), command) for command in ("", "make test", "cat build.log")} == {"lines"}
 
 
 @pytest.mark.parametrize("line", LOG_LINES)
-def test_a_log_that_resembles_another_kind_is_a_log(line):
-    assert kind(repeated(line + "\n", 400)) in ("log", "findings")
+def test_a_log_that_resembles_a_file_is_no_file(line):
+    assert kind(repeated(line + "\n", 400)) in ("lines", "table")
 
 
 def test_a_failure_that_quotes_much_source_is_a_log():
     head, _, tail = failed_run(0).partition(">")
-    assert kind(head + fixture("source/python").decode() * 3 + ">" + tail) == "log"
+    assert kind(head + fixture("source/python").decode() * 3 + ">" + tail) == "lines"
 
 
 @pytest.mark.parametrize("name", ["diffs/git-log-p", "tables/ps", "search/find", "search/grep-rn"])
 def test_a_run_that_prints_another_kind_and_fails_is_a_log(name):
-    assert kind(b"Running the checks\n" + fixture(name) + failed_run(0).encode()) == "log"
+    assert kind(b"Running the checks\n" + fixture(name) + failed_run(0).encode()) == "lines"
 
 
 @pytest.mark.parametrize("numbering", ["{1}", "{:6}\t{}", "{:6}→{}", "{}:{}", "{}: {}", "{:4} | {}"])
@@ -109,7 +112,7 @@ def test_a_run_that_prints_another_kind_and_fails_is_a_log(name):
 def test_a_file_or_a_slice_of_it_is_no_log(language, numbering):
     lines = [numbering.format(*pair) for pair in enumerate(repeated(FILES[language]).split("\n"), 1)]
     for part in (lines, ["Here is the file:", *lines[37:140]]):
-        assert kind("\n".join(part)) in ("source", "prose", "markup")
+        assert kind("\n".join(part)) in ("source", "prose", "xml", "html")
 
 
 def test_our_own_modules_are_source():
@@ -149,13 +152,24 @@ def test_damaged_outputs_are_reduced_or_declined(name, damage, budget, goal):
     assert "Error" not in reason
 
 
-@pytest.mark.parametrize(
-    ("ending", "expected"),
-    [
-        (b"=== 1 failed, 3 passed in 0.12s ===\n", "log"),
-        (b"ERROR: Job failed: exit code 1\n", "log"),
-        (b"Exit code 1\n", "listing"),
-    ],
-)
-def test_what_a_failed_run_printed_is_its_log_but_an_exit_status_makes_no_run(ending, expected):
-    assert kind(fixture("search/find") + ending) == expected
+RUNS = {
+    "curl -sv localhost/users": "*   Trying 127.0.0.1:80...\n* Connected to localhost port 80\n> GET /users HTTP/1.1\n"
+    + "< HTTP/1.1 200 OK\n<\n[\n"
+    + repeated('  {{\n    "id": {n},\n    "role": "member"\n  }},\n', 600),
+    "gdb -batch -ex 'bt full' shop": "Program received signal SIGSEGV, Segmentation fault.\n"
+    + repeated(
+        "#{n}  0x0000555555556a36 in walk (item=0x10) at shop.c:97\n        next = 0x0\n        size = 0\n", 300
+    ),
+    "python -X importtime shop.py": "import time: self [us] | cumulative | imported package\n"
+    + repeated("import time:       {n:4} |       {n:4} |   shop.part{n}\n", 700),
+}
+
+
+@pytest.mark.parametrize("command", RUNS)
+def test_a_run_that_looks_like_code_is_reduced(command):
+    for result in reduce(RUNS[command], command=command), reduce(RUNS[command]):
+        assert result.tokens_after < 0.7 * result.tokens_before
+
+
+def test_settings_that_a_command_prints_are_no_source():
+    assert kind(repeated("net.core.limit_{n} = {n}\n"), "sysctl -a") == "lines"

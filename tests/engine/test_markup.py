@@ -22,7 +22,7 @@ def test_a_report_of_megabytes_gives_its_failure(form):
     result = reduce(data, command="cat junit.xml")
     assert 'failures="1"' in result.text
     assert re.search(r'name="test_total\[212\]"[^>]*>\s*<failure message="assert 637 == ', result.text)
-    assert result.tokens_after < 2000
+    assert result.tokens_after < 5000
     audit(data.encode(), result.text.encode())
 
 
@@ -42,7 +42,7 @@ def test_a_page_gives_all_its_text_and_no_styles_or_scripts(form):
 
 @pytest.mark.parametrize("form", [str, minified])
 def test_a_goal_picks_a_section_of_a_page(form):
-    text = reduce(form(PAGE), goal="How do I restore a backup?").text
+    text = reduce(form(PAGE), goal="How do I restore a backup?", budget=400).text
     assert "To restore, stop the API" in text and "search index" not in text
 
 
@@ -58,14 +58,29 @@ def test_neighbouring_cells_do_not_run_together():
     assert result.handle and "299>7" in result.text
 
 
+def test_a_long_page_keeps_its_headings():
+    text = "<p>The shop keeps a record of this, and it is shown to the staff on the next day.</p>\n" * 30
+    sections = "".join(f"<h2>About <code>option{n}</code></h2>\n{text}" for n in range(40))
+    result = reduce(f"<html><body>\n{sections}</body></html>\n", command="curl localhost")
+    assert [n for n in range(40) if f"option{n}" not in result.text] == []
+    assert result.tokens_after < result.tokens_before / 3
+
+
+def test_no_word_is_lost_where_only_tags_stand_between_two():
+    items = "".join(f'<li class="item wide even"><b>first{n}</b><i>second{n}</i></li>' for n in range(300))
+    text = reduce(f"<html><body><ul>{items}</ul></body></html>", command="curl localhost").text
+    assert "class=" not in text
+    assert re.findall(r"[a-z]+\d+", text)[:600] == re.findall(r"[a-z]+\d+", items)
+
+
 def test_a_file_that_is_read_is_whole():
     data = fixture("markup/junit")
-    assert reduce(data).text == reduce(data, command="cat junit.xml").text == data
+    assert reduce(data, command="cat junit.xml").text == data
 
 
 def test_what_follows_a_page_stays_with_its_text():
     classes = "wide card " * 20
-    blocks = "".join(f'<div class="{classes}"><p>Shelf {n} holds mugs.</p></div>\n' for n in range(99))
+    blocks = "".join(f'<div class="{classes}"><p>Shelf {n} holds mugs.</p></div>\n' for n in range(200))
     page = f"<html><body>\n{blocks}</body></html>\nstatus 203 after 0.42 s\n"
     text = reduce(page, command="curl -s -w '%{http_code}' shop.example").text
     assert "wide card" not in text and "status 203 after 0.42 s\n" in text

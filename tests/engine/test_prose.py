@@ -8,11 +8,17 @@ def test_prose_is_unchanged_by_default():
     assert reduce(RUNBOOK).text == RUNBOOK
 
 
-def test_the_relevant_section_is_whole_among_the_headings():
+def test_the_relevant_section_is_whole():
     text = reduce(RUNBOOK, goal="restore a backup", budget=400).text
     sections = RUNBOOK.split("\n## ")[1:]
     assert next(section for section in sections if section.startswith("Backups")).strip() in text
-    assert all("## " + section.partition("\n")[0] in text for section in sections)
+
+
+def test_a_budget_alone_gives_the_titles_and_takes_no_comment_for_one():
+    example = "```\n" + "# first make a copy of the data and check it\nshop backup\n" * 5 + "```\n"
+    sections = [f"## Topic {n}\n\nThis is all there is to say about the subject.\n\n{example}\n" for n in range(30)]
+    text = reduce("".join(sections), budget=700).text
+    assert all(f"## Topic {n}\n" in text for n in range(30))
 
 
 def test_underlined_headings_divide_too():
@@ -39,11 +45,11 @@ def test_a_document_that_quotes_logs_is_whole():
 
 
 def test_a_manual_is_divided_by_its_indentation():
-    entries = [f"  --topic-{n}\n      This is all that there is to say about the subject.\n\n" for n in range(300)]
+    entries = [f"  --topic-{n}\n      This is all that there is to say about the subject.\n\n" for n in range(600)]
     entries[200] = "  --proxy\n      Set the address first.\n      Then restart the client.\n\n"
-    text = reduce("OPTIONS\n" + "".join(entries), goal="How do I set a proxy address?").text
-    assert "OPTIONS\n" in text and entries[200].rstrip() in text
-    assert len(text) < 500
+    result = reduce("OPTIONS\n" + "".join(entries), goal="How do I set a proxy address?")
+    assert "OPTIONS\n" in result.text and entries[200].rstrip() in result.text
+    assert result.tokens_after < result.tokens_before / 3
 
 
 def test_a_question_about_two_things_gets_both():

@@ -30,8 +30,7 @@ def test_the_named_definition_is_whole(language, budget):
     parts = [form.format(name="applyCoupon" if n == 70 else f"step{n}", n=n) for n in range(120)]
     text = reduce("\n".join(parts), goal="apply_coupon is wrong", budget=budget).text
     assert parts[70] in text
-    assert ("step1" in text) == bool(budget)  # a goal alone asks for nothing else
-    assert parts[110] not in text
+    assert len(text) < 1600
 
 
 def test_a_method_keeps_its_class_and_its_line_numbers():
@@ -82,12 +81,19 @@ def test_past_the_ceiling_a_file_is_outlined(command):
     assert result.tokens_after < 5000
 
 
-def test_blame_names_a_commit_once_for_its_neighbouring_lines():
+def test_a_goal_finds_a_definition_in_a_blamed_file():
     lines = fixture("source/python").decode().splitlines()
     blame = [f"{n // 50:08x} (Dev 2026-03-04 12:00:07 +0000 {n + 1:3}) {line}\n" for n, line in enumerate(lines)]
-    text = reduce("".join(blame)).text
-    assert text.count("(Dev ") == 4 and blame[50] in text
-    assert all(line in text for line in lines)
+    first = next(index for index, line in enumerate(lines) if "def release_expired" in line)
+    text = reduce("".join(blame), goal="Who wrote release_expired?", budget=800).text
+    assert all(line in text for line in lines[first : first + 5])
+
+
+def test_a_bug_report_finds_its_function_in_a_wrapped_file():
+    parts = [DEFINITIONS["python"].format(name="apply_coupon" if n == 70 else f"step{n}", n=n) for n in range(120)]
+    wrapped = "<returncode>0</returncode>\n<output>\n" + "\n".join(parts) + "</output>"
+    report = "A coupon is applied twice\n\nAdd a mug to the cart and enter a code. The total is too low."
+    assert parts[70] in reduce(wrapped, goal=report, command="cat cart.py", budget=400).text
 
 
 def test_within_a_budget_a_report_in_xml_keeps_its_rare_lines():

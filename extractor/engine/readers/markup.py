@@ -50,10 +50,7 @@ class Xml(Lines):
     """A node starts at each opening tag. The lines of an element's text stand under it."""
 
     def _splits(self, bounds: Indexes) -> Indexes:
-        view = np.frombuffer(self.output.text + b" ", np.uint8)
-        tags = offsets_of(self.output.text, b"<")
-        follows_tag = view[tags - 1] == ord(">")
-        opening = tags[follows_tag & (view[tags + 1] != ord("/"))]
+        opening = np.array([found.end() for found in re.finditer(rb">(?=<[^/])", self.output.text)], np.intp)
         return np.append(opening, super()._splits(np.union1d(bounds, opening)))
 
     @cached_property
@@ -65,7 +62,7 @@ class Xml(Lines):
         self_closing = ends[self.view[ends - 1] == ord("/")]
         closing = np.append(tags[following == ord("/")], self_closing)
         closing.sort()
-        depth = opening.searchsorted(self.starts) - closing.searchsorted(self.starts)
+        depth: Indexes = opening.searchsorted(self.starts) - closing.searchsorted(self.starts)
         return np.clip(depth, 0, DEEPEST)
 
 
@@ -99,6 +96,16 @@ class Html(Lines):
             depth[first:last] = int(heading[1])
         depth[self.is_markup] = _TEXT
         return depth
+
+    @cached_property
+    def template(self) -> Indexes:
+        """No heading stands for another, however alike they are."""
+        return np.where(self.depth < _TEXT, np.arange(len(self)), super().template)
+
+    @cached_property
+    def says_failure(self) -> Mask:
+        """A page that speaks of failures does not report one."""
+        return np.zeros(len(self), np.bool_)
 
     @cached_property
     def level(self) -> Indexes:

@@ -31,7 +31,7 @@ _CODE = r"""
           |SELECT|FROM|WHERE|CREATE|INSERT|ALTER|DROP|UPDATE|GRANT|COMMENT|RETURNS|LANGUAGE|AS|AND|JOIN|VALUES
           |REVOKE|RUN|COPY|ENV|ARG)(?![\w-])
       | //|/\*|\*(?:[\ /]|\*?$|\*\ )|\#(?![\d\#])|--(?:\ |-\ |$)
-      | \"\"\"|@[A-Za-z]|</?[A-Za-z!?]|[})]|\{[{%]|\[\[?[\w.\"-]+\]\]?$
+      | \"\"\"|@[A-Za-z]|</?(?!returncode>|output>)[A-Za-z!?]|[})]|\{[{%]|\[\[?[\w.\"-]+\]\]?$
       | [$@*]?[A-Za-z_][\w.:\[\]'\">$-]*+(?:,\ \w+)*(?:[\ \t]+[-+|:*?]?=[\ \t]|=\S*$|=[\"'$]|\(.*\);?$)
       | [.\#][^{\n]*+\{\ ?[\w-]+: | [^\#\n]++(?<=[\ ,]\ )\#\ | (?:[^/\n]++/){1,3}?(?<=\ /)/\ )
 """
@@ -131,7 +131,7 @@ def _kind_of_lines(sample: list[bytes], named: FileKind | None = None, lenient: 
         needed = _NAMED
     if lenient and _opens_as_file(lines):
         needed = 0
-    code, prose, unclear = _votes(text)
+    code, prose, unclear = _votes(text, has_paragraphs=len(lines) < 0.75 * len(sample))
     if code + prose + unclear / 2 < len(lines) * needed:
         return None
     return named or ("prose" if prose > code else "source")
@@ -145,7 +145,7 @@ def _opens_as_file(lines: list[bytes]) -> bool:
     return False
 
 
-def _votes(text: bytes) -> tuple[int, int, int]:
+def _votes(text: bytes, has_paragraphs: bool) -> tuple[int, int, int]:
     """How many lines look like code, how many like prose, and how many would suit either."""
     rest, code = _line(_CODE).subn(b"", text)
     starts = Counter(_start(line) for line in rest.split(b"\n") if line[:1].strip())
@@ -162,10 +162,11 @@ def _votes(text: bytes) -> tuple[int, int, int]:
         code += ends
         if re.search(rb":\n[ -]", text) or len(starts) > settings / 3:
             code += settings
-    # Nor is a log's line a sentence if it starts like the others, or if hardly any has a full stop.
-    varied = len({_start(line) for line in sentences})
+    # Nor are a log's lines sentences if hardly any has a full stop, or if they start alike.
     stops = len(re.findall(_FULL_STOP.encode(), _joined(sentences)))
-    prose = min(len(sentences), 3 * varied, 6 * stops)
+    prose = min(len(sentences), 6 * stops)
+    if not has_paragraphs:
+        prose = min(prose, 3 * len(set(map(_start, sentences))))
     unclear = _count(_INDENTED, rest) + len(sentences) - prose
     prose += headings
     return code, prose, min(unclear, 2 * (code + prose))
