@@ -70,9 +70,9 @@ class Matches:
             return False
         command = self.options.call.command.lower()  # what the command names is true of all its output
         names = [name for name in self._names if name not in command]
-        if set(_BROAD.split()).intersection(words):
-            names = [name for name in names if not re.fullmatch(_NO_IDENTIFIER, name)]
-        return bool(names)
+        if set(_BROAD.split()).isdisjoint(words):
+            return bool(names)
+        return not all(re.fullmatch(_NO_IDENTIFIER, name) for name in names)
 
     def scores(self) -> Floats:
         """From 0 to 1 for each node. Each rare term gives its own best nodes a high score."""

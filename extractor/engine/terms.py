@@ -53,8 +53,8 @@ def terms(goal: str) -> dict[str, float]:
 
 def names_in(goal: str) -> set[str]:
     """The terms that the goal quotes, or writes as identifiers, numbers or proper names."""
-    names = [name.lower().rstrip("./:-") for name in re.findall(_IDENTIFIER, goal)]
-    names += [letters.lower() for letters in re.findall(r"[A-Z]{3,}", goal)]  # the SSL in OpenSSL
+    capitals = re.findall(r"[A-Z]{3,}", goal)  # the SSL in OpenSSL
+    names = [name.lower().rstrip("./:-") for name in re.findall(_IDENTIFIER, goal) + capitals]
     return {*names, *map(stem, names), *_quotations(goal)}
 
 

@@ -19,7 +19,6 @@ _CLOSER = rb"[{})\]]|(?:end|fi|done)\b"
 _LEAD_IN = rb"[#*@]|/[/*]|-- "  # a comment or a decorator
 _TABLE = rb"\[[\w.\"\[\]-]+\]\n"  # of TOML or INI
 _TITLE = rb"(#{1,6}) \S|[^\s=~^-].*\n[\d \t]*([=~^-])\2{3,}\n"
-_FENCE = rb"```"
 _DOCSTRING = rb'(?s)(?<=:\n)[^\n"]*""".*?"""'
 _BODY = TEXT + 4  # the least depth of a line that is no title
 _OUTER = 3  # guess: the levels in which definitions are looked for
@@ -43,20 +42,16 @@ class Source(Lines):
         return np.array([bool(match(self.text, start)) for start in self._text_starts.tolist()])
 
     @cached_property
-    def _is_lead_in(self) -> Mask:
-        return self._starting_with(_LEAD_IN)
-
-    @cached_property
-    def _led_to(self) -> Indexes:
-        """For a comment or a decorator, the line that follows it. For any other line, itself."""
-        return next_marked(~self._is_lead_in)
+    def _stands_alone(self) -> Mask:
+        """Which lines are no comment or decorator. Those belong with the line that follows them."""
+        return ~self._starting_with(_LEAD_IN)
 
     @cached_property
     def depth(self) -> Indexes:
         depth = _BODY + self.indent + self._starting_with(_CLOSER)
         depth[self._starting_with(_TABLE) & (self.indent == 0)] = 0
         depth[self.is_blank | self.is_piece] = DEEPEST
-        return depth[self._led_to]  # a comment heads nothing, however little it is indented
+        return depth[next_marked(self._stands_alone)]  # a comment heads nothing, however little it is indented
 
     @cached_property
     def is_definition(self) -> Mask:
@@ -69,12 +64,12 @@ class Source(Lines):
     def part(self) -> Indexes:
         """For each line, the first line of the innermost definition or section that it belongs to."""
         firsts = np.where(self.is_definition | (self.parent < 0), np.arange(len(self)), 0)
-        return self.inherited(firsts, np.maximum)[self._led_to]
+        return self.inherited(firsts, np.maximum)[next_marked(self._stands_alone)]
 
     @cached_property
     def is_comment(self) -> Mask:
         docstrings = [found.span() for found in re.finditer(_DOCSTRING, self.text)]
-        return self._is_lead_in | self.touching(docstrings)
+        return ~self._stands_alone | self.touching(docstrings)
 
     @cached_property
     def level(self) -> Indexes:
@@ -99,13 +94,13 @@ class Prose(Source):
     """A document with titles, or a manual that is divided by its indentation."""
 
     @cached_property
-    def _is_lead_in(self) -> Mask:
-        return np.zeros(len(self), np.bool_)
+    def _stands_alone(self) -> Mask:
+        return np.ones(len(self), np.bool_)
 
     @cached_property
     def depth(self) -> Indexes:
         depth = _BODY + 2 * self.indent + self._continues_paragraph()
-        is_quoted = self._starting_with(_FENCE).cumsum() % 2 == 1
+        is_quoted = self._starting_with(b"```").cumsum() % 2 == 1
         for node in np.flatnonzero(~is_quoted & (self.indent == 0)).tolist():
             if title := re.compile(_TITLE).match(self.text, self._text_starts.item(node)):
                 depth[node] = len(title[1]) if title[1] else b"=-~^".index(title[2]) + 1
