@@ -16,20 +16,20 @@ if TYPE_CHECKING:
     from typing import Any
 
 COMMANDS = {
-    "reduce": "reduce a file or standard input",
-    "run": "run a command once, reduce its output and exit with its status",
-    "expand": "print an original: all of it, some lines or the matches of a pattern",
-    "verify": "check that one file is a faithful deletion of another",
-    "prompt": "print exactly what a model would be sent",
-    "learn": "have one filter written for a format, from several outputs",
-    "mcp": "serve expand and reduce as MCP tools, or reduce the results of another MCP server",
-    "setup": "have an agent reduce its outputs from now on, with no proxy",
-    "proxy": "reduce the tool results in requests to Anthropic, OpenAI and Gemini",
-    "hook": "reduce tool output as an agent's hook",
-    "programs": "list, show, pin, disable or remove filters",
-    "stats": "show what was saved, or what would be",
-    "report": "write an HTML page of what was kept and cut",
-    "cache": "describe or clear the store",
+    "reduce": "shorten a file or standard input, and print the result",
+    "run": "run a command, shorten its output and exit with its status",
+    "expand": "get back text that was cut: all of it, some lines or the matches of a pattern",
+    "verify": "check that a result was made from an original by deleting only",
+    "prompt": "print the prompt that would ask a model for a filter",
+    "learn": "have a model write a reusable filter for a tool, from samples of its output",
+    "mcp": "shorten the results of an MCP server, or serve expand and reduce as MCP tools",
+    "setup": "make a coding agent shorten its tool outputs from now on",
+    "proxy": "shorten the tool results in requests to Anthropic, OpenAI and Gemini",
+    "hook": "shorten one tool output for an agent; setup installs this",
+    "programs": "list, show, test, pin, disable or remove filters",
+    "stats": "show how many tokens were saved, or would be",
+    "report": "write an HTML page that shows what was kept and cut",
+    "cache": "show where outputs are stored, or remove them",
 }
 
 
@@ -77,7 +77,7 @@ class _Given:
 
 
 def _plain(words: list[str]) -> Any:
-    """The arguments of the forms that stand before every command of an agent. argparse would be a sixth of those."""
+    """The arguments of the few forms that an agent runs with every command, or None. argparse would slow them."""
     match words:
         case ["run", "--", *_]:
             return _Given(subcommand="run", child=words[1:], keep=[], rewrite=False, exact=False)
@@ -89,7 +89,7 @@ def _plain(words: list[str]) -> Any:
 
 
 def parser(first: list[str]) -> ArgumentParser:
-    """Knows only the command in `first`, if that is one, since building all of them slows every start."""
+    """The parser, with the options of only the command in `first`. Building all of them would slow every start."""
     from argparse import ArgumentParser
 
     root = ArgumentParser(prog="extractor", description="Shrink tool output, keep the evidence, lose nothing.")

@@ -1,3 +1,5 @@
+"""`extractor expand`: prints an original, or the part of it that is asked for."""
+
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 
@@ -8,28 +10,33 @@ from extractor.integrations.installation import sandbox_store
 from extractor.reducer import Reducer
 
 _FILTERS = """\
-A filter is sandboxed Python (re, json, csv, collections, datetime; no files, no print). It reads the whole output as
-INPUT or LINES, and sets OUTPUT. Put it in single quotes, with double quotes inside; it may have several lines.
-To see lines or records, set OUTPUT to indexes into LINES, or to parts of the parsed JSON in their order. The answer
-is proved to be a quotation, and its last marker counts the lines kept. grep(RE) gives the indexes of matching lines.
+A filter is Python that runs in a sandbox. It may import re, json, csv, collections and datetime. It can't open files
+or print. It reads the whole output as INPUT (text) or LINES (a list), and sets OUTPUT. Put it in single quotes.
+
+To see lines, set OUTPUT to their indexes. grep(RE) returns the indexes of the lines that match.
   --filter 'OUTPUT = [i for i in grep(r"took \\d+ ms") if int(LINES[i].split()[-2]) > 900]'
+
+To see JSON records, set OUTPUT to parts of the parsed document, in their order.
   --filter 'OUTPUT = [r for r in json.loads(INPUT)["items"] if r["size"] > 9]'
-For how many, a total, the top few or anything else computed, add --rewrite. OUTPUT may then be any value.
+
+To compute a count, a total or a ranking, add --rewrite. OUTPUT may then be any value.
   --rewrite --filter 'OUTPUT = sum(json.loads(l)["level"] == "warn" for l in LINES)'
   --rewrite --filter 'import csv; OUTPUT = sum(float(r["cost"]) for r in csv.DictReader(LINES) if r["team"] == "a")'
 """
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.epilog, parser.formatter_class = _FILTERS, RawDescriptionHelpFormatter
-    parser.add_argument("handle", metavar="HANDLE", help="from a result's closing marker")
-    parser.add_argument("--lines", metavar="A-B,C-D", help="these lines, counted from 1; also N or A-")
-    parser.add_argument("--grep", metavar="RE", help="matching lines with their numbers; in JSON, records")
-    parser.add_argument("-C", "--context", metavar="N", type=int, help="lines around each match")
-    parser.add_argument("--goal", metavar="TEXT", help="what bears on these words")
-    parser.add_argument("--filter", metavar="CODE", help="what this code keeps; - reads it from standard input")
-    parser.add_argument("--rewrite", action="store_true", help="let the filter compute its answer, unproved")
-    parser.add_argument("--budget", metavar="N", type=int, help="most tokens to return")
+    parser.epilog = _FILTERS
+    parser.formatter_class = RawDescriptionHelpFormatter
+    add = parser.add_argument
+    add("handle", metavar="HANDLE", help="the x and 18 digits in the result's last marker")
+    add("--lines", metavar="A-B,C-D", help="print these lines, counted from 1; N is one line, A- goes to the end")
+    add("--grep", metavar="RE", help="print the matching lines with their numbers, or the matching JSON records")
+    add("-C", "--context", metavar="N", type=int, help="with --grep: add N lines before and after each match")
+    add("--goal", metavar="TEXT", help="print the parts that best match these words")
+    add("--filter", metavar="CODE", help="print what this filter keeps; - reads the code from standard input")
+    add("--rewrite", action="store_true", help="let the filter compute its answer, which is then not proved")
+    add("--budget", metavar="N", type=int, help="print at most N tokens")
 
 
 def run(arguments: Namespace) -> int:

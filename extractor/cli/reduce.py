@@ -1,3 +1,5 @@
+"""`extractor reduce`: a file or standard input, reduced."""
+
 import sys
 from argparse import ArgumentParser, Namespace
 
@@ -7,7 +9,7 @@ from extractor.errors import say
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", nargs="?", help="default: standard input")
+    parser.add_argument("file", metavar="FILE", nargs="?", help="the output to shorten (default: standard input)")
     options.add_reduction(parser)
 
 

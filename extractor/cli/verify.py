@@ -1,3 +1,5 @@
+"""`extractor verify`: checks a result against its original."""
+
 from argparse import ArgumentParser, Namespace
 
 from extractor.cli.options import read
@@ -7,8 +9,8 @@ from extractor_verify import Rejected
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("original", metavar="ORIGINAL")
-    parser.add_argument("reduced", metavar="REDUCED", help="with or without markers; - for standard input")
+    parser.add_argument("original", metavar="ORIGINAL", help="the file with the whole output")
+    parser.add_argument("reduced", metavar="REDUCED", help="the file with the result, or - for standard input")
 
 
 def run(arguments: Namespace) -> int:

@@ -3,6 +3,7 @@
 import json
 import re
 import tarfile
+import time
 
 import pytest
 import redis
@@ -48,7 +49,9 @@ def test_its_originals_expand(old):
 
 
 @pytest.mark.parametrize("history", ["keep", "prune"])
-def test_its_decisions_are_replayed_byte_for_byte(old, history):
+def test_its_decisions_are_replayed_byte_for_byte(old, history, tmp_path, monkeypatch):
+    written = (tmp_path / "seen.json").stat().st_mtime
+    monkeypatch.setattr(time, "time", lambda: written)  # once the prompt cache has expired, more is rightly pruned
     sent = "".join(outputs(old["sent"]))
     assert re.search("shown|same as", sent) and "part0_total_0" in sent  # a repeat, and a pruned read
     assert Reducer(namespace="alice").reduce_request(old["request"], history) == old["sent"]
