@@ -270,7 +270,7 @@ def _saving(entry: Entry, held: list[Span], room: int, over_limit: bool) -> floa
     return (decision.tokens - room) * share - left
 
 
-def _line_count(ranges: Sequence[Span]) -> int:
+def _line_count(ranges: Sequence[Sequence[int]]) -> int:
     return sum(stop - start for start, stop in ranges)
 
 
