@@ -8,7 +8,7 @@ import numpy as np
 
 from extractor.core.options import Options
 from extractor.engine import passages
-from extractor.engine.arrays import Floats, Indexes, Mask
+from extractor.engine.arrays import Floats, Indexes, Mask, marking
 from extractor.engine.readers.document import Source
 from extractor.engine.records import Records
 from extractor.engine.terms import LONGEST_GOAL, names_in, occurrences, stem, terms
@@ -56,7 +56,7 @@ class Matches:
         if not isinstance(records, Source):  # in code, "error" or "query" may well be the subject
             self.weights = {term: weight for term, weight in self.weights.items() if term not in task_words()}
         found = occurrences(records.text, list(self.weights))
-        self.nodes = {term: np.unique(records.nodes_at(offsets)) for term, offsets in found.items()}
+        self.nodes = {term: np.flatnonzero(records.holding(offsets)) for term, offsets in found.items()}
 
     def narrows(self) -> bool:
         """Whether the goal is a search for something that the output has in a few places, and not a whole task."""
@@ -124,7 +124,7 @@ class Matches:
         """The nodes of each term that singles out some records. A column's name or a common key does not."""
         rare = {}
         for term, nodes in self.nodes.items():
-            holders = np.unique(self._record[nodes])
+            holders = marking(len(self.records), self._record[nodes])
             share = self.records.size[holders].sum() / self.records.tokens.sum()
             most = _RARE if len(nodes) > 1 else _NEARLY_ALL
             if share <= most:

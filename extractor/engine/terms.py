@@ -79,7 +79,7 @@ def occurrences(text: bytes, sought: list[str]) -> dict[str, Indexes]:
     found: dict[str, list[Indexes]] = {}
     for start in range(0, len(text), _BLOCK):
         numbers, offsets = _hits(searcher, text, start)
-        for number in np.unique(numbers):
+        for number in set(numbers.tolist()):
             found.setdefault(owners[number], []).append(offsets[numbers == number])
     return {term: np.concatenate(offsets) for term, offsets in found.items()}
 

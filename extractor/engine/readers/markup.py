@@ -51,7 +51,7 @@ class Xml(Lines):
 
     def _splits(self, bounds: Indexes) -> Indexes:
         opening = np.array([found.end() for found in re.finditer(rb">(?=<[^/])", self.output.text)], np.intp)
-        return np.append(opening, super()._splits(np.union1d(bounds, opening)))
+        return np.append(opening, super()._splits(np.sort(np.append(bounds, opening))))
 
     @cached_property
     def depth(self) -> Indexes:
@@ -76,7 +76,7 @@ class Html(Lines):
 
     def _splits(self, bounds: Indexes) -> Indexes:
         edges = np.array(self._markup, np.intp).ravel()
-        return np.append(edges, super()._splits(np.union1d(bounds, edges)))
+        return np.append(edges, super()._splits(np.sort(np.append(bounds, edges))))
 
     @cached_property
     def is_markup(self) -> Mask:
