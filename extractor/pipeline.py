@@ -45,7 +45,7 @@ def judge(data: bytes, options: Options) -> Job:
     if says_failed(output):
         outcome = outcome._replace(failed=True, passed=False)
     syntax = engine.syntax_of(output, options.call)
-    limit = limit_for(options.call, options.goal, options.budget, bool(options.route), syntax in ("source", "prose"))
+    limit = limit_for(options.call, options.goal, options.budget, bool(options.route), syntax)
     if options.budget:
         closing = _closing_tokens(output, options)
         limit = Limit(*(max(1, size - closing) for size in limit))

@@ -34,11 +34,12 @@ _NARROWED = Limit(8000, CEILING, 6000)  # guess: past this, `head` was a guard a
 _ASKED_FOR = Limit(CEILING, 6000, 4000)  # guess: a file too large to send is read again in parts
 
 
-def limit_for(call: Call, goal: str, budget: int | None, has_route: bool = True, is_document: bool = False) -> Limit:
+def limit_for(call: Call, goal: str, budget: int | None, has_route: bool = True, syntax: str = "lines") -> Limit:
     """The sizes for one output. A budget replaces them all, and a goal asks for less than the whole."""
     if budget:
         room = min(budget, CEILING)
         return Limit(room, room, room)
+    is_document = syntax in ("source", "prose")
     if not goal and call.purpose in ("read", "edit", "message"):
         return _ASKED_FOR
     if not goal and is_document and not call.command:
@@ -47,7 +48,7 @@ def limit_for(call: Call, goal: str, budget: int | None, has_route: bool = True,
         return _NARROWED
     if not has_route:
         return _NO_WAY_BACK
-    if not call.is_shell:
+    if not call.is_shell or (syntax == "json" and not call.command):
         return _NO_PIPE
     if not goal and (call.reads or is_document):
         return _BESIDE_A_READ

@@ -41,9 +41,8 @@ class JsonPacker:
             return np.zeros(len(tree), np.bool_)
         is_routine = (self.thinning.routine | self._is_folded) & ~tree.with_headings(self._is_pinned)
         # A record that would lose less than its marker costs stays whole.
-        record = tree.inherited(np.arange(len(tree)) * (tree.is_entry & tree.is_container), np.maximum)
-        saved = np.bincount(record, tree.tokens * is_routine, len(tree))
-        is_routine &= saved[record] > _MARKER * 1.5
+        saved = np.bincount(tree.record, tree.tokens * is_routine, len(tree))
+        is_routine &= saved[tree.record] > _MARKER * 1.5
         return is_routine
 
     @cached_property
@@ -91,14 +90,16 @@ class JsonPacker:
         count = max(tokens.cumsum().searchsorted(room), np.count_nonzero(priority == np.inf))
         return marking(len(tree), nodes[:count])
 
-    def proposal(self, kept: Mask, is_selection: bool = False) -> Proposal:
+    def proposal(self, kept: Mask, is_wanted: Mask | None = None) -> Proposal:
+        """`is_wanted` marks the matches of a goal. It is given for a selection only."""
         tree = self.records
+        is_selection = is_wanted is not None
         kept = tree.with_headings(kept | self._is_pinned)
         kept[0] = True
         spans = self._with_texts_reduced(tree.spans(kept), kept, self.share if is_selection else None)
         proposal = Proposal(self.data.place(spans), is_selection=is_selection, is_overview=is_selection)
         proposal = proposal._replace(json_folds=list(self._notes_of_folds(kept)))
-        return self._with_overview(proposal, kept) if is_selection else proposal
+        return proposal if is_wanted is None else self._with_overview(proposal, kept, is_wanted)
 
     def _with_texts_reduced(self, spans: list[Span], kept: Mask, share: int | None) -> list[Span]:
         tree = self.records
@@ -137,7 +138,7 @@ class JsonPacker:
             folds.append(JsonFold(brace, level, f"in all {self.thinning.counts[holder]}: {', '.join(names)}"))
         return folds
 
-    def _with_overview(self, proposal: Proposal, kept: Mask) -> Proposal:
+    def _with_overview(self, proposal: Proposal, kept: Mask, is_wanted: Mask) -> Proposal:
         """With what is true of all items of the longest list, in the marker of its longest cut."""
         tree = self.records
         holder = int(tree.children.argmax())
@@ -146,6 +147,8 @@ class JsonPacker:
         if len(items) < _LEAST_ITEMS or not len(firsts) or not kept[holder] or self.job.limit.selected < 400:
             return proposal
         words = overview(self._columns(items), len(items), "items")
+        if hidden := np.count_nonzero(tree.gathered(is_wanted, np.logical_or)[items] & ~kept[items]):
+            words = f"{hidden} items with the goal's words are not shown; {words}".removesuffix("; ")
         offset = self.data.offsets(tree.starts[items[firsts[(beyond - firsts).argmax()]]]).item()
         if self.data.form == "lines":
             line = self.job.output.line_at(offset)

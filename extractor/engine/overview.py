@@ -25,7 +25,7 @@ def overview(columns: Iterable[Column], rows: int, unit: str) -> str:
     counted: list[str] = []
     ranges: list[str] = []
     for name, cells in columns:
-        if len(cells) != rows:
+        if not name or len(cells) != rows:
             continue
         if len(counted) < _MOST_COUNTED and (states := _states(cells)):
             counted.append(f"{name} {states}")

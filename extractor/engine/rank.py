@@ -10,7 +10,7 @@ import numpy as np
 from ahocorasick_rs import BytesAhoCorasick
 
 from extractor.core.job import Job
-from extractor.engine import fields
+from extractor.engine import fields, roles
 from extractor.engine.arrays import Floats, Mask, first_of_each, ordinals, sizes_of
 from extractor.engine.network import Reading, reading_of
 from extractor.engine.readers.json import Json
@@ -27,6 +27,7 @@ _FAILURES = 50_000  # fitted: and all its distinct failures
 _ODDITY = 750  # fitted: and the one unusual line in a monotonous stretch
 _BIAS = 0.45  # fitted: from 0 to 1, how far the network weighs the distinct failures
 _AROUND = 0.05, 0.1, 1, 0.15, 0.1, 0.05  # fitted: for the lines from two above a failure to three below
+_BEFORE = 0.05, 0.1, 0.1, 0.2, 0  # guess: for the events before a failed one
 _LONG = 400_000  # fitted: bytes of a run whose evidence has its full worth
 _ODDITY = 750  # fitted: and the one unusual line in a monotonous stretch
 _BIAS = 0.45  # fitted: from 0 to 1, how far the network weighs the distinct failures
@@ -35,14 +36,13 @@ _LONG = 400_000  # fitted: bytes of a run whose evidence has its full worth
 _DOUBT = 0.155  # guess: the trust in the network if the output does not say that it failed
 _RECORD = 120  # guess: tokens; a larger record gets less of the priority of a node in it
 _FOREIGN = 0.2  # guess: the priority that is left to others' code
-_FOREIGN_PATHS = "node_modules/ .git/ site-packages/ __pycache__ .lock lock.json lock.yaml .min.js go.sum .venv/ /usr/"
 
 
 def priorities(job: Job, records: Records, matches: Floats, is_routine: Mask) -> Floats:
     """The priority of each node. `matches` says from 0 to 1 how well each matches the reader's words."""
     if isinstance(records, LongRun):
         return np.maximum(_of_long_run(job, records), matches * _EVIDENCE / 50)
-    is_foreign = _is_foreign(records)
+    is_foreign = roles.is_foreign(records) & (job.syntax != "json")
     reasons = np.maximum(failures(job, records), notable(records)) * ~is_routine
     if job.outcome.failed:
         reasons = np.maximum(reasons, _own_places(records, is_foreign | is_routine))
@@ -56,14 +56,13 @@ def priorities(job: Job, records: Records, matches: Floats, is_routine: Mask) ->
 
 
 def whole(records: Records, priority: Floats, is_routine: Mask) -> Floats:
-    """In JSON a small record stays or goes as one, and a larger one keeps the first members, which name it."""
-    if isinstance(records, Json):
-        best = records.gathered(priority, np.maximum)
-        is_record = records.is_entry & records.is_container
-        priority = np.maximum(priority, records.inherited(best * (is_record & (records.size <= _RECORD)), np.maximum))
-        names = np.flatnonzero(is_record[records.parent] & ~records.is_container & (records.tokens < 30) & ~is_routine)
-        names = names[ordinals(records.parent[names]) < 3]
-        priority[names] = best[records.parent[names]]
+    """A small entry of a list stays or goes as one, and any record that is shown keeps its name."""
+    best = records.gathered(priority, np.maximum)
+    is_small = records.is_entry & (records.size <= _RECORD)
+    if is_small.any():
+        priority = np.maximum(priority, records.inherited(best * is_small, np.maximum))
+    names, named = records.names
+    priority[names] = np.maximum(priority[names], best[named])
     return priority * ~is_routine
 
 
@@ -96,15 +95,19 @@ def failures(job: Job, records: Records) -> Floats:
     priority[nodes] = np.maximum(_FAILURE / (1 + messages), further)
     if not job.outcome.failed:  # it may be a list of things that only mention failure
         priority /= 1 + len(nodes) / 100
-    return np.maximum(priority, 0.9 * _first_places(records, priority))
+    return np.maximum(priority, _explanations(records, priority))
 
 
-def _first_places(records: Records, priority: Floats) -> Floats:
-    """The priority of a failure for the first place that is named under it."""
+def _explanations(records: Records, priority: Floats) -> Floats:
+    """The priority of a failure for the first place named under it or, in a list of events, for those before it."""
     result = np.zeros(len(records), np.float32)
     places = np.flatnonzero(records.is_place & (records.parent >= 0))
     firsts = places[ordinals(records.parent[places]) == 0]
-    result[firsts] = priority[records.parent[firsts]]
+    result[firsts] = 0.9 * priority[records.parent[firsts]]
+    if isinstance(records, Json) and not records.has_key[1]:
+        events = np.flatnonzero(records.depth == 1)
+        failed = records.gathered(priority, np.maximum)[events]
+        result[events] = np.convolve(failed, _BEFORE)[len(_BEFORE) - 1 :].clip(max=_FURTHER_FAILURE)
     return result
 
 
@@ -143,6 +146,8 @@ def _picture(job: Job, records: Records, is_routine: Mask) -> Floats:
     before[order] = np.cumsum((records.tokens * ((freshness > 0.3) & ~is_routine & ~records.is_context))[order])
     priority = (0.5 + _OUTLINE / (1 + 20 * before / room)) * freshness
     priority[records.level > records.level.min() + 1] *= 0.7
+    names, named = records.names
+    priority[names[records.size[named] > _RECORD]] = _OUTLINE / 4  # an outline of large records lists them all
     if isinstance(records, Json):
         priority[records.is_container & (records.children > 0) & ~(records.has_key & records.is_entry)] = 0
         return np.asarray(priority, np.float32)
@@ -169,20 +174,6 @@ def _freshness(records: Records) -> Floats:
     if isinstance(records, Json):  # a member is as fresh as the record that it is in
         freshness = 1 - records.inherited((1 - freshness) * records.is_entry, np.maximum)
     return freshness.astype(np.float32)
-
-
-def _is_foreign(records: Records) -> Mask:
-    """Which nodes name, or stand under, a dependency or a generated file."""
-    found = _foreign_paths().find_matches_as_indexes(records.text)
-    is_named = records.holding([start for _, start, _ in found])
-    if isinstance(records, Json) or not found or is_named.mean() > 0.9:
-        return np.zeros(len(records), np.bool_)
-    return records.inherited(is_named, np.logical_or)
-
-
-@cache
-def _foreign_paths() -> BytesAhoCorasick:
-    return BytesAhoCorasick(_FOREIGN_PATHS.encode().split())
 
 
 def _evidence(job: Job, records: Lines, reading: Reading) -> Floats:

@@ -62,6 +62,16 @@ class Records:
         return None
 
     @cached_property
+    def is_entry(self) -> Mask:
+        """Which nodes the syntax marks as one of a list, such as the rows of a table."""
+        return np.zeros(len(self), np.bool_)
+
+    @cached_property
+    def names(self) -> tuple[Indexes, Indexes]:
+        """The nodes that name a record, and the record of each."""
+        return np.zeros(0, np.intp), np.zeros(0, np.intp)
+
+    @cached_property
     def is_place(self) -> Mask:
         """Which nodes name a file and a line."""
         return np.zeros(len(self), np.bool_)
@@ -122,6 +132,12 @@ class Records:
         for layer in self.layers[1:]:
             result[layer] = combine(result[layer], result[self.parent[layer]])
         return result[:-1]
+
+    def outermost(self, marks: Mask) -> Indexes:
+        """For each node, the outermost marked one among itself and its headings, or itself if none is marked."""
+        nodes = np.arange(len(self))
+        from_end = self.inherited(np.where(marks, len(self) - nodes, 0), np.maximum)
+        return np.where(from_end > 0, len(self) - from_end, nodes)
 
     def with_headings(self, marks: Mask) -> Mask:
         """The marked nodes and all their headings."""

@@ -104,6 +104,9 @@ class _Run:
         """A line with carets under it, and the start of a function far above the line that `>` points at."""
         for index in self._with("carets"):
             self._mark(max(index - 1, 0), index + 1, SOURCE)
+        for index in self._with("excerpt"):
+            if re.match(rb"[ |]*[-^~]+ \S", b"".join(self.lines[index + 1 : index + 2])):  # a label explains it
+                self.sorts[index] = NEWS
         for index in self._with("pointed"):
             start = index
             while start and self.lines[start - 1][:4] in (b"    ", b""):

@@ -14,8 +14,8 @@ from extractor.engine.readers.json import Json
 LEAST_OBJECTS = 4  # guess: fewer objects at one place are not worth thinning
 _MOSTLY_EMPTY = 0.8  # guess: in a member that is filled more often, an empty value is news
 _LEAST_TWIN = 14  # guess: bytes of a value that is worth a note that it equals another
-_LEAST_BLOB = 200  # guess: bytes
-_LEAST_VECTOR = 64  # guess: numbers
+_LEAST_BLOB = 1500  # guess: bytes; a shorter one may be a token that the agent needs
+_LEAST_VECTOR = 32  # guess: numbers
 _FORMATTING = re.compile(
     rb"(?i).*(?:format|styles?|colou?rs?|font|padding|borders?|icons?|avatars?(?:_?urls)?)|_?links"
 )

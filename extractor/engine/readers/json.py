@@ -5,13 +5,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from extractor.engine.arrays import Floats, Indexes, Mask, first_of_each, mixed, ordinals, span_keys
+from extractor.engine.arrays import Floats, Indexes, Mask, first_of_each, mixed, ordinals, span_keys, words_at
 from extractor.engine.records import Cells, Records, cells_of
 from extractor_verify import Span
 
 _SPACE, _WORD, _OPEN, _CLOSE, _COLON, _COMMA = range(6)
 _SIGNS = {b" \t\r\n": _SPACE, b"[{": _OPEN, b"]}": _CLOSE, b":": _COLON, b",": _COMMA}
 _CLASSES = bytes(next((sort for signs, sort in _SIGNS.items() if byte in signs), _WORD) for byte in range(256))
+_NAME, _ID = int.from_bytes(b'"name"', "little"), int.from_bytes(b'"id"', "little")
 _LEAST_ENTRIES = 12  # guess: an object with this many objects in it is a map, whose keys are data
 _MOST_MEMBERS = 200  # guess: and so is one with more members than this
 
@@ -86,9 +87,20 @@ class Json(Records):
         return first_of_each(paths)
 
     @cached_property
-    def position(self) -> Indexes:
-        """How many nodes stand before each in its container."""
-        return ordinals(self.parent + 1)
+    def record(self) -> Indexes:
+        """For each node, the nearest container at or above it that is one of a list, or else the root."""
+        return self.inherited(np.arange(len(self)) * (self.is_entry & self.is_container), np.maximum)
+
+    @cached_property
+    def names(self) -> tuple[Indexes, Indexes]:
+        """The first short members of a record name it, and so does the first one called `name` or `id` within it."""
+        is_short = ~self.is_container & self.has_key & (self.tokens < 30) & (self.record > 0)
+        members = np.flatnonzero(is_short & (self.parent == self.record))
+        members = members[ordinals(self.record[members]) < 3]
+        keys = words_at(self.padded, self.starts, self._token_ends[self._firsts] - self.starts)
+        named = np.flatnonzero(is_short & ((keys == _NAME) | (keys == _ID)))
+        nodes = np.append(members, named[ordinals(self.record[named]) == 0])
+        return nodes, self.record[nodes]
 
     @cached_property
     def cells(self) -> Cells | None:

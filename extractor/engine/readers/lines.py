@@ -20,6 +20,7 @@ from extractor.engine.arrays import (
     mask_of,
     offsets_of,
     ordinals,
+    sizes_of,
     span_keys,
     words_at,
 )
@@ -43,6 +44,7 @@ _SEPARATORS = byte_table(b" \t\n,;|=")
 _LETTERS = byte_table(bytes(range(65, 91)) + bytes(range(97, 123)))
 _ALL_BUT_SIGNS = bytes(set(range(256)) - set(b'\n!"#$%&()*+,:;<=>?@[]{|}'))
 _PATH = rb"[\w.@~\])-]/[\w.@\[(-]\S*(?: \S+)?$|^[^\s:]+\.\w+[:(-]\d|^ +\d+:\d+ "
+_NAME = int.from_bytes(b"name:", "little")
 _MOST_CELLS = 24  # guess: of a line, that are told apart by their position
 
 
@@ -186,6 +188,17 @@ class Lines(Records):
         ends[self.nodes_at(places)] = places
         starts = np.maximum(self.starts, ends - 12)
         return first_of_each(span_keys(self.padded, starts, ends))
+
+    @cached_property
+    def names(self) -> tuple[Indexes, Indexes]:
+        """A line such as `name: web-7` that no other repeats names the largest record which has no other such line."""
+        starts = self._text_starts + 2 * (self.view[self._text_starts] == ord("-"))
+        nodes = np.flatnonzero(words_at(self.padded, starts, 5) | np.uint64(32) == _NAME)
+        nodes = nodes[sizes_of(first_of_each(span_keys(self.padded, starts[nodes], self.ends[nodes]))) == 1]
+        if not len(nodes):
+            return nodes, nodes
+        has_one = self.gathered(marking(len(self), nodes).astype(np.intp), np.add) == 1
+        return nodes, self.outermost(has_one)[nodes]
 
     @cached_property
     def _slashes(self) -> Indexes:

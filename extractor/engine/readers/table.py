@@ -15,7 +15,7 @@ from extractor.engine.records import Cells, cells_of
 
 ALIGNED = b"  "
 _DELIMITERS = b"\t", b"|", "│".encode(), b";", b","
-_QUOTED = rb'"[^"\n]*+"'
+_QUOTED = rb'"[^"]{0,300}+"'
 _RULE = rb"\n[ |+:]{0,3}(?:-{3}|={3}|\xe2\x94\x9c|\+\+\+-)[-=+|: \xe2\x94\x80-\xbf]*+(?=\n)"
 _NO_NAME = rb"^\d+\b(?! ?[a-zA-Z%])|\d\d[:/.-]\d|[={]|\w\($|0x|\": "
 _STEADY = 0.75  # guess: the share of lines that have the same number of cells
@@ -61,9 +61,37 @@ class Table(Lines):
 
     @cached_property
     def depth(self) -> Indexes:
-        depth = np.where(self.is_piece, DEEPEST, 1)
+        depth = np.where(self.is_piece | self._goes_on_in_quotes(), DEEPEST, 1)
         depth[self.headers] = 0
         return depth
+
+    def _goes_on_in_quotes(self) -> Mask:
+        """Which lines go on with a quoted cell of the line above."""
+        quotes = offsets_of(self.text, b'"')
+        is_csv = delimiter_of(self.output) in (b",", b";", b"\t") and len(quotes) % 2 == 0
+        return np.asarray((quotes.searchsorted(self.starts) % 2 == 1) & is_csv, np.bool_)
+
+    @cached_property
+    def is_entry(self) -> Mask:
+        is_row: Mask = self.depth == 1
+        return is_row
+
+    @cached_property
+    def cell_counts(self) -> Indexes:
+        """For each node, how many cells start in it."""
+        return np.bincount(self._all_cells[2], minlength=len(self))
+
+    def names(self, header: int) -> list[str]:
+        """The names of the columns under a header."""
+        one_row = range(header, header + 1)
+        return [self.column(one_row, number)[0].decode(errors="replace") for number in range(self.cell_counts[header])]
+
+    def column(self, rows: range, number: int) -> list[bytes]:
+        """The cells of one column, in rows that all have the same number of cells."""
+        starts, ends, nodes, _ = self._all_cells
+        first, width = nodes.searchsorted(rows.start), self.cell_counts[rows.start]
+        cells = slice(first + number, first + len(rows) * width, width)
+        return [self.text[start:end] for start, end in zip(starts[cells].tolist(), ends[cells].tolist(), strict=True)]
 
     @cached_property
     def file(self) -> Indexes | None:
@@ -72,13 +100,13 @@ class Table(Lines):
     @cached_property
     def cells(self) -> Cells | None:
         """The cells of the rows, without their padding. The column is that of the header above."""
-        starts, ends, nodes, position = self.all_cells
+        starts, ends, nodes, position = self._all_cells
         is_row = (self.depth[nodes] > 0) & (nodes > self.headers[0])
         header = last_marked(self.depth == 0)[nodes]
         return cells_of(nodes[is_row], mixed(header, position)[is_row], starts[is_row], ends[is_row])
 
     @cached_property
-    def all_cells(self) -> tuple[Indexes, Indexes, Indexes, Indexes]:
+    def _all_cells(self) -> tuple[Indexes, Indexes, Indexes, Indexes]:
         """The start, end, node and position in its line of every cell, those of the headers included."""
         view = self.view[: len(self.text)]
         breaks = np.flatnonzero(self._is_delimiter(view) | (view == 10))

@@ -1,0 +1,95 @@
+"""What the marker of a cut says about the lines that it hides. Each count is of exactly those lines."""
+
+import re
+from functools import cached_property
+
+import numpy as np
+
+from extractor.engine import routine
+from extractor.engine.arrays import Indexes, Mask, runs_of
+from extractor.engine.overview import overview
+from extractor.engine.readers.diff import COMMIT, FILE, Diff
+from extractor.engine.readers.lines import Lines
+from extractor.engine.readers.table import Table
+
+_LEAST_LINES = 4  # guess: of a cut whose routine is counted
+_MOST_TABLES = 10  # guess: result sets that each get an overview
+_MOST_OTHER_LINES = 8  # guess: rules, totals and footers around the rows of one
+_TOTAL = rb"(?im)^\W*(?:grand |sub)?(?:totals?|sum|average|mean)\b"
+
+
+class Notes:
+    def __init__(self, records: Lines, sorts: Indexes, kept: Mask, is_wanted: Mask | None) -> None:
+        """`is_wanted` marks the matches of a goal. It is None unless the kept nodes are a selection."""
+        self.records, self.sorts, self.kept, self.is_wanted = records, sorts, kept, is_wanted
+
+    def __call__(self, lines: range) -> str:
+        first, beyond = self.records.line.searchsorted([lines.start, lines.stop]).tolist()
+        nodes = np.arange(first, beyond)
+        nodes = nodes[~self.records.is_piece[first:beyond]]
+        counts = np.bincount(self.sorts[nodes], minlength=routine.SOURCE + 1).tolist()
+        facts = []
+        if len(lines) >= _LEAST_LINES:
+            facts = [f"{counts[sort]} {name}" for sort, name in routine.NAMES.items() if counts[sort]]
+        if self.is_wanted is not None:
+            facts += self._of_selection(nodes[self.sorts[nodes] == routine.NEWS], self.is_wanted)
+        return "; ".join(filter(None, [", ".join(facts), self._overviews.get(first)]))
+
+    def _of_selection(self, nodes: Indexes, is_wanted: Mask) -> list[str]:
+        records = self.records
+        counts = {
+            "with a failure": np.count_nonzero(records.says_failure[nodes]),
+            "with the goal's words": np.count_nonzero(is_wanted[nodes]),
+        }
+        if isinstance(records, Diff):
+            counts["commits"] = np.count_nonzero(records.depth[nodes] == COMMIT)
+            counts["files"] = np.count_nonzero(records.depth[nodes] == FILE)
+        elif records.file is not None and len(nodes) >= _LEAST_LINES:
+            unit = "files" if records.is_place[nodes].any() else "folders"
+            paths = len(set(records.file[nodes].tolist()))
+            counts[unit] = paths if paths > 1 else 0
+        return [_counted(count, words) for words, count in counts.items() if count]
+
+    @cached_property
+    def _overviews(self) -> dict[int, str]:
+        """For the first node of each result set's longest cut, what is true of all its rows."""
+        table = self.records
+        if self.is_wanted is None or not isinstance(table, Table) or len(table.headers) > _MOST_TABLES:
+            return {}
+        found = {}
+        for header, end in zip(table.headers.tolist(), [*table.headers[1:].tolist(), len(table)], strict=True):
+            firsts, beyond = runs_of(~self.kept[header:end])
+            if len(firsts) and (rows := _rows_of(table, header, end)):
+                columns = ((name, table.column(rows, number)) for number, name in enumerate(table.names(header)[:12]))
+                found[header + firsts.item((beyond - firsts).argmax())] = overview(columns, len(rows), "rows")
+        return found
+
+
+def _counted(count: int, words: str) -> str:
+    is_one_thing = count == 1 and " " not in words
+    return f"{count} {words.removesuffix('s') if is_one_thing else words}"
+
+
+def _rows_of(table: Table, header: int, end: int) -> range:
+    """The rows of a result set. There are none unless they are unbroken, and all have as many cells as the header."""
+    is_row = table.cell_counts[header:end] == table.cell_counts[header]
+    is_row[0] = False
+    nodes = range(header + 1, end)
+    for node in {*nodes[:2], *nodes[-_MOST_OTHER_LINES:]}:
+        line = table.own_text(node)
+        if re.match(_TOTAL, line) or not re.search(rb"\w", line):
+            is_row[node - header] = False
+    firsts, beyond = runs_of(is_row)
+    if len(firsts) != 1 or table.is_piece.any():
+        return range(0)
+    rows = range(header + firsts.item(), header + beyond.item())
+    others = [*range(header + 1, rows.start), *range(rows.stop, end)]
+    if len(others) > _MOST_OTHER_LINES or any(table.cell_counts[node] > 1 and _may_be_row(table, node) for node in others):
+        return range(0)
+    text = table.text[table.starts[rows.start] : table.ends[rows.stop - 1]]
+    return range(0) if b"otal" in text.lower() and re.search(_TOTAL, text) else rows
+
+
+def _may_be_row(table: Table, node: int) -> bool:
+    line = table.own_text(node)
+    return bool(re.search(rb"\w", line)) and not re.match(_TOTAL, line)
