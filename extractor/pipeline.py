@@ -85,7 +85,9 @@ def _built_in(job: Job) -> Proposal:
         proposal = whole(job.output, "source code and prose pass whole")
     else:
         proposal = engine.propose(job)
-    if not job.options.budget and _saves_little(job.output, proposal):
+    if not any(job.output.text[start:end].strip() for start, end in proposal.spans):
+        proposal = whole(job.output, "there is no place to cut")
+    elif not job.options.budget and _saves_little(job.output, proposal):
         proposal = whole(job.output, proposal.reason or "a cut would save too little")
     if job.memory is not None:
         job.memory[key] = proposal

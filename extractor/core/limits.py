@@ -13,6 +13,7 @@ FOLDED_FROM = 1800  # guess: below this, folding and thinning save less than the
 LEAST_FILTERED = 150  # guess: to save less, a shipped filter is not worth the context that it drops
 LEAST_SAVING = 0.1  # guess: to save a smaller share of an output is not worth a marker
 FOR_REVIEW = 12_000  # guess: a diff is read for every line that it changes
+MOST_NAMED = 6000  # guess: of the records that a goal names
 FOR_OVERVIEW = 1500  # fitted: the extremes, rare states and totals of a table fit; more rows would still be a sample
 FOR_LONG_FAILURE = 8000  # fitted: a failed run's selection grows with its log, up to this
 BYTES_A_KEPT_TOKEN = 100  # fitted: and at this rate
@@ -41,7 +42,7 @@ def limit_for(call: Call, goal: str, budget: int | None, has_route: bool = True,
         return Limit(room, room, room)
     is_document = syntax in ("source", "prose")
     if not goal and call.purpose in ("read", "edit", "message"):
-        return _ASKED_FOR
+        return _ASKED_FOR._replace(tidied=CEILING) if syntax == "json" else _ASKED_FOR
     if not goal and is_document and not call.command:
         return _ASKED_FOR
     if not goal and (call.narrowed or call.programs == ("cat",)):

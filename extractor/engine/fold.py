@@ -84,10 +84,16 @@ def _path(above: bytes, line: bytes) -> Span | None:
     span: Span | None = None
     if number and first_number(above, number[0]) == number.start() and above.startswith(line[: number.start()]):
         span = 0, number.start()
-    elif b"/" in line and (folder := folder_of(above)) and (own := folder_of(line)):
-        if line.startswith(above[folder[0] : folder[1] + 1], own[0]):
-            span = own[0], own[0] + folder[1] - folder[0]
+    elif b"/" in line:
+        span = _folder(above, line)
     return span if span and estimate(line[span[0] : span[1]]) >= _LEAST_PATH else None
+
+
+def _folder(above: bytes, line: bytes) -> Span | None:
+    theirs, own = folder_of(above), folder_of(line)
+    if theirs and own and line.startswith(above[theirs[0] : theirs[1] + 1], own[0]):
+        return own[0], own[0] + theirs[1] - theirs[0]
+    return None
 
 
 def _message(above: bytes, line: bytes) -> Span | None:
@@ -120,12 +126,13 @@ def _of_rows(lines: list[bytes], delimiter: bytes) -> list[list[Span]]:
     pairs = [(above, row) for above, row in pairwise(rows) if len(above) == len(row) == len(usual)]
     steady = []
     for column, cell in enumerate(usual):
-        if estimate(cell) >= _LEAST_PATH and not failure_words(cell):
-            if sum(above[column] == row[column] for above, row in pairs) >= _STEADY * len(rows) - 2:
-                steady.append(column)
+        is_bulky = estimate(cell) >= _LEAST_PATH and not failure_words(cell)
+        if is_bulky and sum(above[column] == row[column] for above, row in pairs) >= _STEADY * len(rows) - 2:
+            steady.append(column)
     holes = []
     for above, row in pairwise(rows):
-        same = [column for column in steady if len(above) == len(row) == len(usual) and above[column] == row[column]]
-        starts = [sum(map(len, row[:column])) + column for column in same]
+        is_regular = len(above) == len(row) == len(usual)
+        same = [column for column in steady if is_regular and above[column] == row[column] == usual[column]]
+        starts = [sum(map(len, row[:column])) + column * len(delimiter) for column in same]
         holes.append([(start, start + len(row[column])) for start, column in zip(starts, same, strict=True)])
     return holes

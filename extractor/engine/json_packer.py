@@ -1,5 +1,6 @@
 """Turns a choice of nodes of JSON into a proposal that still parses: thinned, folded, with long texts reduced."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from extractor.core.job import Job
 from extractor.core.limits import FOLDED_FROM
 from extractor.core.proposal import JsonFold, Proposal
 from extractor.engine.arrays import Floats, Indexes, Mask, marking, runs_of
+from extractor.engine.edges import allowed
 from extractor.engine.overview import overview
 from extractor.engine.readers.json import Json
 from extractor.engine.thinning import Thinning
@@ -24,6 +26,8 @@ _LONG_TEXT = 150  # guess: tokens of a string that is reduced as a text of its o
 _LEAST_SHARE = 60  # guess: tokens that are left of such a text
 _MOST_FOLDED = 1 << 19  # limit: bytes of JSON in which folds are looked for
 _MOST_TEXTS = 200  # limit: long strings that are searched for routine lines
+_LEAST_BLOB, _BLOB_START = 1500, 32  # guess: bytes; shorter encoded data may be a token that the agent needs
+_BLOB = re.compile(rb"(?:data:[^,]{0,80},)?[A-Za-z0-9+/=_\\-]++")
 _LEAST_ITEMS = 20  # guess: of a list that gets an overview
 
 
@@ -69,6 +73,10 @@ class JsonPacker:
             is_pinned = before < starts.searchsorted(self.data.offsets(tree.ends))
         return is_pinned
 
+    @property
+    def is_detail(self) -> Mask:
+        return self.records.is_context
+
     def thinner(self, kept: Mask, room: int) -> Mask:
         """The same records with less of each."""
         return self.thinning.columns(kept, room * 0.85)
@@ -102,21 +110,25 @@ class JsonPacker:
         return proposal if is_wanted is None else self._with_overview(proposal, kept, is_wanted)
 
     def _with_texts_reduced(self, spans: list[Span], kept: Mask, share: int | None) -> list[Span]:
+        """The spans, less what goes from each long string."""
         tree = self.records
-        holes: list[Span] = []
         long = np.flatnonzero(kept & (tree.tokens > _LONG_TEXT) & (tree.first_byte == ord('"')))
-        if self.data.form == "python" and share is None:
-            return spans
-        for node in long.tolist() if share or len(long) <= _MOST_TEXTS else ():
+        edges = [edge for span in spans for edge in span]
+        for node in long.tolist():
             start, end = tree.value_starts.item(node) + 1, tree.ends.item(node) - 1
-            is_over = share is not None and tree.tokens[node] > share
-            if is_over or tree.text.count(b"\\n", start, end) >= _LEAST_ITEMS:
-                text = string_view(tree.text[start:end]).replace(b"\r\n", b" \n")
-                edges = [0, *(edge for span in self.write_text(text, share if is_over else None) for edge in span)]
-                edges.append(len(text))
-                holes += [(start + low, start + high) for low, high in zip(edges[::2], edges[1::2], strict=True)]
-        edges = sorted(edge for span in [*spans, *holes] for edge in span)
+            room = share if share is not None and tree.tokens[node] > share else None
+            inner = self._of_string(tree.text[start:end], room, may_tidy=len(long) <= _MOST_TEXTS)
+            edges += [start, *(start + edge for span in inner for edge in span), end]
+        edges.sort()
         return merged(zip(edges[::2], edges[1::2], strict=True))
+
+    def _of_string(self, content: bytes, room: int | None, may_tidy: bool) -> list[Span]:
+        """What is kept of a string: the start of encoded data, and of a text what the built-in writer keeps."""
+        if len(content) >= _LEAST_BLOB and _BLOB.fullmatch(content):
+            return allowed(string_view(content[: _BLOB_START * 8]), [(0, _BLOB_START)])[:1]
+        if room or (may_tidy and content.count(b"\\n") >= _LEAST_ITEMS):
+            return self.write_text(string_view(content).replace(b"\r\n", b" \n"), room)
+        return [(0, len(content))]
 
     def _notes_of_folds(self, kept: Mask) -> list[JsonFold]:
         """One for each object that shows members which were cut from the others."""

@@ -47,7 +47,8 @@ class Notes:
         elif records.file is not None and len(nodes) >= _LEAST_LINES:
             unit = "files" if records.is_place[nodes].any() else "folders"
             paths = len(set(records.file[nodes].tolist()))
-            counts[unit] = paths if paths > 1 else 0
+            place = f"in {paths} {unit}" if paths > 1 else f"in 1 {unit[:-1]}"
+            counts[place] = np.count_nonzero(records.is_place[nodes]) or len(nodes)
         return [_counted(count, words) for words, count in counts.items() if count]
 
     @cached_property
@@ -60,7 +61,9 @@ class Notes:
         for header, end in zip(table.headers.tolist(), [*table.headers[1:].tolist(), len(table)], strict=True):
             firsts, beyond = runs_of(~self.kept[header:end])
             if len(firsts) and (rows := _rows_of(table, header, end)):
-                columns = ((name, table.column(rows, number)) for number, name in enumerate(table.names(header)[:12]))
+                columns = (
+                    (name, table.column(rows, number)) for number, name in enumerate(table.column_names(header)[:12])
+                )
                 found[header + firsts.item((beyond - firsts).argmax())] = overview(columns, len(rows), "rows")
         return found
 
@@ -84,7 +87,7 @@ def _rows_of(table: Table, header: int, end: int) -> range:
         return range(0)
     rows = range(header + firsts.item(), header + beyond.item())
     others = [*range(header + 1, rows.start), *range(rows.stop, end)]
-    if len(others) > _MOST_OTHER_LINES or any(table.cell_counts[node] > 1 and _may_be_row(table, node) for node in others):
+    if len(others) > _MOST_OTHER_LINES or any(_may_be_row(table, node) for node in others):
         return range(0)
     text = table.text[table.starts[rows.start] : table.ends[rows.stop - 1]]
     return range(0) if b"otal" in text.lower() and re.search(_TOTAL, text) else rows
@@ -92,4 +95,4 @@ def _rows_of(table: Table, header: int, end: int) -> range:
 
 def _may_be_row(table: Table, node: int) -> bool:
     line = table.own_text(node)
-    return bool(re.search(rb"\w", line)) and not re.match(_TOTAL, line)
+    return table.cell_counts[node] > 1 and bool(re.search(rb"\w", line)) and not re.match(_TOTAL, line)

@@ -4,12 +4,10 @@ Some nodes have a reason to stay: a failure, a rare or extreme value, a match of
 The others fill in the picture: the ends, the outline, and a few examples of each template.
 """
 
-from functools import cache
-
 import numpy as np
-from ahocorasick_rs import BytesAhoCorasick
 
 from extractor.core.job import Job
+from extractor.core.outcome import is_failed_test
 from extractor.engine import fields, roles
 from extractor.engine.arrays import Floats, Mask, first_of_each, ordinals, sizes_of
 from extractor.engine.network import Reading, reading_of
@@ -22,12 +20,14 @@ from extractor.engine.records import Records
 _WANTED, _HINTED = 300, 60  # guess: a match of the goal, and of the conversation's words
 _FAILURE, _END, _RARE, _OUTLINE, _EXTREME, _OWN_PLACE = 40, 40, 30, 25, 20, 20  # guess
 _FURTHER_FAILURE = 8  # guess: another failure with the same message
+STRONG = 7  # guess: a node with a reason of this priority is never just detail
 _EVIDENCE = 250_000  # fitted: what all of a failed run's evidence is worth
 _FAILURES = 50_000  # fitted: and all its distinct failures
 _ODDITY = 750  # fitted: and the one unusual line in a monotonous stretch
 _BIAS = 0.45  # fitted: from 0 to 1, how far the network weighs the distinct failures
 _AROUND = 0.05, 0.1, 1, 0.15, 0.1, 0.05  # fitted: for the lines from two above a failure to three below
 _BEFORE = 0.05, 0.1, 0.1, 0.2, 0  # guess: for the events before a failed one
+_MOST_TESTS = 2000  # limit: failures among which the names of tests are looked for
 _LONG = 400_000  # fitted: bytes of a run whose evidence has its full worth
 _ODDITY = 750  # fitted: and the one unusual line in a monotonous stretch
 _BIAS = 0.45  # fitted: from 0 to 1, how far the network weighs the distinct failures
@@ -47,7 +47,7 @@ def priorities(job: Job, records: Records, matches: Floats, is_routine: Mask) ->
     if job.outcome.failed:
         reasons = np.maximum(reasons, _own_places(records, is_foreign | is_routine))
     priority = np.maximum(with_their_records(records, reasons), _picture(job, records, is_routine))
-    priority[(is_foreign | records.is_context) & (reasons < _FURTHER_FAILURE)] *= _FOREIGN
+    priority[is_foreign & (reasons < _FURTHER_FAILURE)] *= _FOREIGN
     if isinstance(records, Lines) and job.syntax == "lines" and not job.outcome.passed and records.says_failure.any():
         priority += _evidence(job, records, reading_of(job.output))
     priority[is_routine] = 0
@@ -56,9 +56,9 @@ def priorities(job: Job, records: Records, matches: Floats, is_routine: Mask) ->
 
 
 def whole(records: Records, priority: Floats, is_routine: Mask) -> Floats:
-    """A small entry of a list stays or goes as one, and any record that is shown keeps its name."""
+    """A small record stays or goes as one, and any record that is shown keeps its name."""
     best = records.gathered(priority, np.maximum)
-    is_small = records.is_entry & (records.size <= _RECORD)
+    is_small = (records.size <= np.where(records.is_entry, _RECORD, _RECORD / 2)) & (records.size > records.tokens)
     if is_small.any():
         priority = np.maximum(priority, records.inherited(best * is_small, np.maximum))
     names, named = records.names
@@ -91,8 +91,11 @@ def failures(job: Job, records: Records) -> Floats:
         return priority
     copies = ordinals(records.template[nodes])
     messages = ordinals(first_of_each(records.ending[nodes])) if isinstance(records, Lines) else copies
-    further = _FURTHER_FAILURE / (1 + copies / (4 if job.outcome.failed else 30))
+    further = _FURTHER_FAILURE / (1 + copies / (4 if job.syntax == "lines" else 30))
     priority[nodes] = np.maximum(_FAILURE / (1 + messages), further)
+    if job.syntax == "lines" and len(nodes) <= _MOST_TESTS:
+        tests = [node for node in nodes.tolist() if is_failed_test(records.own_text(node).rstrip())]
+        priority[tests] = np.maximum(priority[tests], 2 * _FURTHER_FAILURE)
     if not job.outcome.failed:  # it may be a list of things that only mention failure
         priority /= 1 + len(nodes) / 100
     return np.maximum(priority, _explanations(records, priority))

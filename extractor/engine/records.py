@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from extractor.core.outcome import failure_offsets
 from extractor.core.tokens import estimate_spans
-from extractor.engine.arrays import PADDING, Floats, Indexes, Keys, Mask, first_of_each, marking
+from extractor.engine.arrays import PADDING, Floats, Indexes, Keys, Mask, first_of_each, marking, ordinals
 from extractor_verify import Span
 
 T = TypeVar("T", bound=np.generic)
@@ -53,7 +53,13 @@ class Records:
 
     @cached_property
     def level(self) -> Indexes:
-        """How far into the outline each node is. By default this is the number of headings above it."""
+        """How far into the outline each node is. Under different headings, nodes of one depth take turns."""
+        turns = ordinals(self.parent + 1) * (self.parent >= 0) // 3
+        return self.nesting + turns
+
+    @cached_property
+    def nesting(self) -> Indexes:
+        """For each node, one more than the number of its headings."""
         return self.inherited(np.ones(len(self), np.intp), np.add)
 
     @cached_property

@@ -30,6 +30,10 @@ class TextPacker:
     def is_routine(self) -> Mask:
         return self._roles.is_routine
 
+    @property
+    def is_detail(self) -> Mask:
+        return self._roles.is_detail
+
     def thinner(self, kept: Mask, room: int) -> Mask:
         """The same records with less of each."""
         return kept & ~self._roles.is_detail
@@ -69,7 +73,9 @@ class TextPacker:
             return Proposal(self._with_pinned(spans), is_selection=True)
         kept = self._bridged(kept | self._is_pinned)
         firsts, beyond = runs_of(kept)
-        spans = self._with_pinned(list(zip(records.starts[firsts].tolist(), records.ends[beyond - 1].tolist(), strict=True)))
+        spans = self._with_pinned(
+            list(zip(records.starts[firsts].tolist(), records.ends[beyond - 1].tolist(), strict=True))
+        )
         note = Notes(records, self._roles.sorts, kept, is_wanted) if job.limit.selected >= _LEAST_NOTED else None
         is_overview = is_selection and job.syntax == "table"
         proposal = Proposal(spans, note, is_selection=is_selection, is_overview=is_overview)

@@ -14,7 +14,6 @@ from extractor.engine.readers.json import Json
 LEAST_OBJECTS = 4  # guess: fewer objects at one place are not worth thinning
 _MOSTLY_EMPTY = 0.8  # guess: in a member that is filled more often, an empty value is news
 _LEAST_TWIN = 14  # guess: bytes of a value that is worth a note that it equals another
-_LEAST_BLOB = 1500  # guess: bytes; a shorter one may be a token that the agent needs
 _LEAST_VECTOR = 32  # guess: numbers
 _FORMATTING = re.compile(
     rb"(?i).*(?:format|styles?|colou?rs?|font|padding|borders?|icons?|avatars?(?:_?urls)?)|_?links"
@@ -22,7 +21,6 @@ _FORMATTING = re.compile(
 _BOOKKEEPING = re.compile(rb"(?i)(?:@odata\.)?etag|node_id|gravatar_id|integrity|thumbnails?")
 _VECTOR = re.compile(rb"(?i).*(?:embeddings?|vectors?|coordinates)")
 _LINK = re.compile(rb'"(?:https?:|/\w+\\?/)\S*"')
-_BLOB = re.compile(rb'"(?:data:[^,]{0,80},)?[A-Za-z0-9+/=_\\-]+"')
 _PAGE_LINKS = b"html_url", b"web_url", b"weburl", b"permalink", b"htmllink", b"link", b"url", b"href", b"uri"
 _NAMES = re.compile(rb"(?i).*(?:id|key|number|name|title|summary|subject|message|email|path|file|value|text)")
 _PLAIN_KEY = re.compile(rb"[\w.$@ -]{1,60}")
@@ -40,11 +38,11 @@ class Thinning:
 
     @cached_property
     def routine(self) -> Mask:
-        """Empty values, formatting, links and encoded data, with all that is under them."""
+        """Empty values, formatting, links and vectors, with all that is under them."""
         tree = self.tree
         is_routine = np.zeros(len(tree), np.bool_)
         is_routine[list(self._routine_places())] = True
-        is_routine = is_routine[tree.template] | self._usually_empty() | self._blobs()
+        is_routine = is_routine[tree.template] | self._usually_empty() | self._vectors()
         is_rare = fields.is_rare_member(tree) & ~is_routine & ~tree.is_container & (tree.first_byte == ord('"'))
         return tree.inherited(is_routine, np.logical_or) & ~tree.with_headings(is_rare)
 
@@ -86,14 +84,15 @@ class Thinning:
         # The first of each stays, so that the reader sees the member.
         return is_empty & is_usual & tree.has_key & (counts >= LEAST_OBJECTS) & (self.counts == 0)
 
-    def _blobs(self) -> Mask:
+    def _vectors(self) -> Mask:
+        """The numbers of embeddings and outlines."""
         tree = self.tree
-        is_blob = np.zeros(len(tree), np.bool_)
-        for node in np.flatnonzero(tree.ends - tree.value_starts >= _LEAST_BLOB).tolist():
-            is_blob[node] = bool(_BLOB.fullmatch(tree.text, tree.value_starts.item(node), tree.ends.item(node)))
+        asked = b" ".join(self.asked)
+        is_vector = np.zeros(len(tree), np.bool_)
         for node in np.flatnonzero(tree.children >= _LEAST_VECTOR).tolist():
-            is_blob[node] = bool(_VECTOR.fullmatch(tree.key(node))) and tree.key(node).lower() not in self.asked
-        return is_blob & (tree.parent >= 0)
+            key = tree.key(node)
+            is_vector[node] = bool(_VECTOR.fullmatch(key)) and key.lower() not in asked
+        return is_vector[tree.parent] & (tree.parent >= 0)
 
     @cached_property
     def _values(self) -> Indexes:

@@ -12,13 +12,17 @@ from extractor.engine.readers.sample import sample_of
 from extractor.engine.records import Cells
 
 COMMIT, FILE, HUNK, LINE = range(4)
+_TURN = 12  # guess: lines of a hunk
 _REACH = 20_000  # guess: bytes in which the first hunk starts
 _HUNK = rb"\n(?:@@+ -\d+(?:,\d+)? [-+]\d|\*{15}\n\*\*\* \d)|(?:^|\n)\d+(?:,\d+)?[acd]\d+(?:,\d+)?\n[<>] "
 _OF_A_DIFF = (b" ", b"+", b"-", b"@@", b"<", b">", b"! ", b"*", b"diff ", b"index ", b"commit ", b"Author", b"Date")
 
 
 def is_diff(output: Output) -> bool:
+    """Whether the output is a diff, or a history of commits with or without their diffs."""
     head = output.text[:_REACH]
+    if re.match(rb"commit [0-9a-f]{7,}.*\n(?:Author|Merge):", head):
+        return True
     if not any(sign in head for sign in (b"\n@@", b"\n***", b"\n> ", b"\n< ")) or not re.search(_HUNK, head):
         return False
     sample = [line for line in sample_of(output) if line]
@@ -52,11 +56,23 @@ class Diff(Lines):
 
     @cached_property
     def level(self) -> Indexes:
-        """Commits, then files, then the first hunk of each file, then the second. A hunk is all on one level."""
+        """Commits with their subjects, then files, then the hunks by turns. A long hunk takes several turns."""
         hunks = np.flatnonzero(self.depth == HUNK)
         level = self.depth.copy()
         level[hunks] += ordinals(self.parent[hunks] + 1)
-        return level[self._heading]
+        below = np.arange(len(self)) - self._heading
+        level = level[self._heading] + below // _TURN
+        is_of_commit = (self.depth[self._heading] == COMMIT) & (below > 0)
+        level[is_of_commit] += HUNK
+        level[self.names[0]] = COMMIT
+        return np.asarray(level, np.intp)
+
+    @cached_property
+    def names(self) -> tuple[Indexes, Indexes]:
+        """A commit's subject names it."""
+        message = np.flatnonzero(self._opens(b"    ") & (self.depth[self._heading] == COMMIT))
+        subjects = message[ordinals(self._heading[message]) == 0]
+        return subjects, self._heading[subjects]
 
     @cached_property
     def template(self) -> Indexes:

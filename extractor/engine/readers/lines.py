@@ -207,11 +207,10 @@ class Lines(Records):
     @cached_property
     def level(self) -> Indexes:
         """In a list of paths the files take turns, and shallow ones come first."""
-        nesting = super().level
         if self.file is None:
-            return nesting
+            return super().level
         turns = ordinals(self.file) + self._slashes * ~self.is_place
-        return np.asarray(nesting + turns, np.intp)
+        return np.asarray(self.nesting + turns, np.intp)
 
     @cached_property
     def _wording(self) -> tuple[bytes, Indexes, Indexes]:

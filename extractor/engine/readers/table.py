@@ -81,7 +81,7 @@ class Table(Lines):
         """For each node, how many cells start in it."""
         return np.bincount(self._all_cells[2], minlength=len(self))
 
-    def names(self, header: int) -> list[str]:
+    def column_names(self, header: int) -> list[str]:
         """The names of the columns under a header."""
         one_row = range(header, header + 1)
         return [self.column(one_row, number)[0].decode(errors="replace") for number in range(self.cell_counts[header])]

@@ -1,0 +1,153 @@
+"""The ladder that every tree of records goes down, as far as its size makes it:
+
+1. the records that the goal names, if it plainly names some;
+2. all records, folded and without what is routine;
+3. all records, with less of each;
+4. the records of highest priority.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from extractor.core.job import Job
+from extractor.core.limits import FOR_OVERVIEW, FOR_REVIEW, MOST_NAMED
+from extractor.core.proposal import Proposal
+from extractor.engine import edges, rank
+from extractor.engine.arrays import Floats, Mask
+from extractor.engine.size import cost
+
+if TYPE_CHECKING:
+    from extractor.engine.goal import Matches
+    from extractor.engine.json_packer import JsonPacker
+    from extractor.engine.text_packer import TextPacker
+
+_TRIES = 4  # guess: selections made in search of one that fits
+_NAMED = 0.3  # guess: the match from which a node is one that the goal names
+_IN_A_BUDGET = 1e-3  # guess: the priority that is still worth keeping when the caller has given room
+_WITH_DETAILS = 2.5  # guess: the size of a failure's report, as a multiple of the lines that state it
+_DETAIL = 0.3  # guess: the priority that is left to detail
+_LEAST_BYTES = 20  # guess: that are shown under any budget
+_NEAR_ROOT = 30  # guess: tokens of a member beside the records, such as a total or a cursor
+
+
+class Ladder:
+    def __init__(self, job: Job, packer: TextPacker | JsonPacker) -> None:
+        self.job, self.packer, self.records = job, packer, packer.records
+
+    def proposal(self) -> Proposal:
+        if self.job.options.goal and self._matches.narrows():
+            return self._narrowed()
+        return self._every_record() or self._selected()
+
+    @cached_property
+    def _matches(self) -> Matches:
+        from extractor.engine.goal import Matches  # most outputs come with no goal
+
+        return Matches(self.records, self.job.options)
+
+    @cached_property
+    def _scores(self) -> Floats:
+        """From 0 to 1 for each node: how well it matches the goal, or else the conversation."""
+        if self.job.options.goal or self.job.options.context.text:
+            return self._matches.scores()
+        return np.zeros(len(self.records), np.float32)
+
+    def _narrowed(self) -> Proposal:
+        """The records that the goal names and, of a failed run, each distinct failure."""
+        job, records, scores = self.job, self.records, self._scores
+        is_named = scores >= _NAMED
+        priority = rank.with_their_records(records, 10 * scores * is_named)
+        if job.outcome.failed:
+            priority = np.maximum(priority, rank.failures(job, records) / 30)
+        if job.options.budget or job.is_document:  # a passage near the best one may be the answer
+            priority = np.maximum(priority, 10 * scores)
+        if job.syntax == "json":
+            priority[(records.depth == 1) & ~records.is_entry & (records.size < _NEAR_ROOT)] += 2
+        # A record that is asked for is shown with all its members.
+        is_routine = self.packer.is_routine & ~is_named & (job.syntax not in ("lines", "json"))
+        room = job.limit.selected if job.is_document else min(job.limit.tidied, MOST_NAMED)
+        return self.fitted(rank.whole(records, priority, is_routine), room)
+
+    def _every_record(self) -> Proposal | None:
+        """Every record, or None if even their thinnest form is too much."""
+        job, packer = self.job, self.packer
+        room = job.limit.tidied
+        if job.syntax == "diff" and not job.options.budget and b"\n@@" in job.output.text:
+            room = max(room, FOR_REVIEW)
+        kept = ~packer.is_routine
+        if job.options.goal:
+            kept |= self._scores >= _NAMED
+        full = self._if_it_fits(kept, room)
+        # A run's detail is quoted source, which the agent has. Other detail stays as long as there is room.
+        if full and (job.syntax != "lines" or cost(job.output, full) <= job.limit.selected):
+            return full
+        thinner = packer.thinner(kept, job.limit.selected if room < FOR_REVIEW else room)
+        if thinner.sum() == kept.sum():
+            return full
+        if job.syntax != "json":
+            return self._if_it_fits(thinner, room) or full
+        thinned = self._if_it_fits(thinner | kept & self._has_reason(), room)
+        return thinned._replace(is_selection=True) if thinned else None
+
+    def _has_reason(self) -> Mask:
+        """Which nodes stay when the other members at their place go."""
+        reasons = np.maximum(rank.notable(self.records), rank.failures(self.job, self.records))
+        is_named = rank.with_their_records(self.records, self._scores) >= _NAMED
+        return (reasons >= rank.STRONG) | is_named
+
+    def _if_it_fits(self, kept: Mask, room: int) -> Proposal | None:
+        if not self.packer.may_fit(kept, room):
+            return None
+        proposal = self.packer.proposal(kept)
+        return proposal if cost(self.job.output, proposal) <= room else None
+
+    def _selected(self) -> Proposal:
+        priority = rank.priorities(self.job, self.records, self._scores, self.packer.is_routine)
+        priority[self.packer.is_detail & (self._scores < _NAMED)] *= _DETAIL
+        return self.fitted(priority, self._room_for_selection())
+
+    def _room_for_selection(self) -> int:
+        job, records = self.job, self.records
+        room = job.limit.selected
+        if job.options.budget:
+            return room
+        if job.outcome.failed:  # every failure is shown, while there is room
+            failures = records.with_headings(rank.failures(job, records) >= rank.STRONG)
+            return max(room, min(job.limit.tidied, int(records.tokens[failures].sum() * _WITH_DETAILS)))
+        if job.syntax == "diff":
+            return max(room, min(job.limit.tidied, FOR_REVIEW // 3))
+        is_queried = job.syntax == "table" and job.limit.tidied < FOR_REVIEW
+        return min(room, FOR_OVERVIEW) if is_queried else room
+
+    def fitted(self, priority: Floats, room: int, is_named: Mask | None = None) -> Proposal:
+        """The best nodes, in less room each time if their markers take them over it."""
+        job = self.job
+        if is_named is None:
+            is_named = self._scores >= 2 * _NAMED if job.options.goal else np.zeros(len(self.records), np.bool_)
+        least = _IN_A_BUDGET if job.options.budget else 1
+        allowed = float(room)
+        for _ in range(_TRIES):
+            kept = self.packer.choose(priority, allowed, least)
+            if not kept.any():  # what was not empty never becomes empty
+                kept[priority.argmax()] = True
+            proposal = self.packer.proposal(kept, is_named)
+            spent = cost(job.output, proposal)
+            if spent <= room * 1.02:
+                break
+            used = min(allowed, spent, 1.5 * float(self.records.tokens[kept].sum()))
+            allowed = 0.97 * used * room / spent
+        else:
+            if job.syntax != "json" and np.count_nonzero(kept) == 1 and not job.pinned_spans:
+                return _squeezed(job, proposal, room / spent)
+        return proposal
+
+
+def _squeezed(job: Job, proposal: Proposal, share: float) -> Proposal:
+    """The start of a single node that is too large by itself."""
+    start, end = proposal.spans[0] if proposal.spans else (0, 0)
+    length = max(int((end - start) * share * 0.7), _LEAST_BYTES)
+    return proposal._replace(spans=edges.allowed(job.output.text, [(start, min(end, start + length))]), note=None)
