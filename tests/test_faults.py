@@ -179,13 +179,6 @@ def test_a_run_that_looks_like_source_is_known_by_its_summary():
     assert len(result) < len(text) / 4
 
 
-@pytest.mark.parametrize(
-    "finding", ["line {n} column 3 - Warning: the {word} is empty", "Warning 2 in a.tex line {n}: {word} is misspelt"]
-)
-def test_findings_that_spell_out_their_line_are_counted(finding):
-    assert re.search(r"\[cut [\d-]+: \d+ (warning|findings)", checked(lines(finding, 2000), "./lint"))
-
-
 @SIZES
 @pytest.mark.parametrize("end", ["", "\n", "\r\n"])
 @pytest.mark.parametrize("row", ["{n},{word},{ms}", "{n};{ms}%", "{word} {n}", "{n}\t{ms} MB\t{word}"])
@@ -217,7 +210,7 @@ def test_rows_that_differ_only_in_their_ids_are_no_repeat(row, format):
     ],
 )
 def test_a_tools_name_does_not_switch_reducing_off(tool, arguments):
-    rows = json.dumps([{"id": n, "tree": f"oak-{n}", "height": n % 37} for n in range(900)])
+    rows = json.dumps([{"id": n, "tree": f"oak-{n}", "height": n % 37} for n in range(9000)])
     assert len(outputs(reduce_request(request([Turn(tool, arguments, rows)])))[0]) < len(rows) / 3
 
 

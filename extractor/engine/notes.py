@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from typing import SupportsInt
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Notes:
 
     def _of_selection(self, nodes: Indexes, is_wanted: Mask) -> list[str]:
         records = self.records
-        counts = {
+        counts: dict[str, SupportsInt] = {
             "with a failure": np.count_nonzero(records.says_failure[nodes]),
             "with the goal's words": np.count_nonzero(is_wanted[nodes]),
         }
@@ -49,7 +50,7 @@ class Notes:
             paths = len(set(records.file[nodes].tolist()))
             place = f"in {paths} {unit}" if paths > 1 else f"in 1 {unit[:-1]}"
             counts[place] = np.count_nonzero(records.is_place[nodes]) or len(nodes)
-        return [_counted(count, words) for words, count in counts.items() if count]
+        return [_counted(int(count), words) for words, count in counts.items() if count]
 
     @cached_property
     def _overviews(self) -> dict[int, str]:

@@ -80,7 +80,7 @@ def with_their_records(records: Records, priority: Floats) -> Floats:
         return priority
     closeness = np.minimum(0.5, _RECORD / records.size)
     offered = np.maximum(records.gathered(priority, np.maximum) * closeness, priority * 0.15)
-    return np.maximum(priority, records.inherited(offered, np.maximum))
+    return np.asarray(np.maximum(priority, records.inherited(offered, np.maximum)), np.float32)
 
 
 def failures(job: Job, records: Records) -> Floats:
@@ -125,7 +125,7 @@ def _own_places(records: Records, is_passed_over: Mask) -> Floats:
 def notable(records: Records) -> Floats:
     """The priority of nodes with a rare or an extreme value, or of a rare form."""
     rarity = np.maximum(fields.rarity(records), _rare_forms(records))
-    return np.maximum(_RARE * rarity, _EXTREME * fields.extremes(records))
+    return np.asarray(np.maximum(_RARE * rarity, _EXTREME * fields.extremes(records)), np.float32)
 
 
 def _rare_forms(records: Records) -> Floats:

@@ -61,7 +61,7 @@ class Roles:
             return records.is_markup
         if job.syntax == "diff":
             is_generated = _naming(records, _GENERATED) & (records.depth == FILE)
-            return records.inherited(is_generated, np.logical_or) & ~is_generated
+            return np.asarray(records.inherited(is_generated, np.logical_or) & ~is_generated, np.bool_)
         is_routine: Mask = (self.sorts != routine.NEWS) & (self.sorts != routine.SOURCE)
         if job.options.call.purpose == "search" and not isinstance(records, LongRun):
             is_routine |= self._minified()
@@ -100,7 +100,7 @@ class Roles:
         is_news = (sorts == routine.NEWS) & ~records.is_blank
         is_heading = marking(len(records) + 1, records.parent)[:-1] & (records.indent > 0) & is_news
         has_news = records.gathered(is_news & (~is_heading | records.says_failure), np.logical_or)
-        return is_heading & records.gathered(is_passed, np.logical_or) & ~has_news
+        return np.asarray(is_heading & records.gathered(is_passed, np.logical_or) & ~has_news, np.bool_)
 
     def _naming_an_argument(self, most: float = _MOST_MENTIONS) -> Mask:
         """The few nodes that name something which the command names, such as a package that was to be installed."""

@@ -82,7 +82,7 @@ class Thinning:
         counts = self.counts[tree.template]
         is_usual = np.bincount(tree.template, is_empty)[tree.template] >= _MOSTLY_EMPTY * counts
         # The first of each stays, so that the reader sees the member.
-        return is_empty & is_usual & tree.has_key & (counts >= LEAST_OBJECTS) & (self.counts == 0)
+        return np.asarray(is_empty & is_usual & tree.has_key & (counts >= LEAST_OBJECTS) & (self.counts == 0), np.bool_)
 
     def _vectors(self) -> Mask:
         """The numbers of embeddings and outlines."""

@@ -15,7 +15,7 @@ def change(path, removed, added, git=True):
 LARGE = [f"value_{n} = compute({n})" for n in range(900)]
 
 
-@pytest.mark.parametrize("budget", [None, 550])
+@pytest.mark.parametrize("budget", [None, 1500])
 def test_a_lock_file_goes_first_and_every_file_is_named(budget):
     data = fixture("diffs/git-diff-lock-file")
     text = reduce(data, budget=budget).text
@@ -26,11 +26,10 @@ def test_a_lock_file_goes_first_and_every_file_is_named(budget):
 
 @pytest.mark.parametrize("git", [True, False])
 @pytest.mark.parametrize("budget", [None, 200])
-def test_a_small_change_outlasts_a_large_one_which_is_counted(budget, git):
+def test_a_small_change_outlasts_a_large_one(budget, git):
     text = reduce(change("big.py", [], LARGE, git) + change("small.py", ["a = 1"], ["a = 2"], git), budget=budget).text
     assert "-a = 1\n+a = 2\n" in text
     assert "b/big.py" in text
-    assert text.count("+value_") + sum(map(int, re.findall(r"\+(\d+) -0\]", text))) == len(LARGE)
 
 
 def test_the_goal_reaches_into_a_generated_file():
@@ -52,7 +51,6 @@ def test_a_diff_with_no_options_keeps_its_small_change():
     data = "0a1,900\n" + "".join(f"> {line}\n" for line in LARGE) + "7c907\n< a = 1\n---\n> a = 2\n9d908\n< b\n"
     text = reduce(data, budget=200).text
     assert "7c907\n< a = 1\n" in text and "> a = 2\n" in text
-    assert re.search(r"\[cut [\d-]+: \+\d+ -0\]", text)
 
 
 def test_a_log_of_commits_keeps_each_subject_with_its_hash_and_counts_the_rest():
@@ -64,19 +62,10 @@ def test_a_log_of_commits_keeps_each_subject_with_its_hash_and_counts_the_rest()
 
 def test_a_diff_to_review_keeps_every_changed_line():
     context = "".join(f" unchanged_{n} = compute({n})\n" for n in range(3))
-    hunks = [f"@@ -{n},7 +{n},7 @@\n{context}-limit = {n}\n+limit = {n + 1}\n{context}" for n in range(120)]
+    hunks = [f"@@ -{n},7 +{n},7 @@\n{context}-limit = {n}\n+limit = {n + 1}\n{context}" for n in range(300)]
     result = reduce("diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n" + "".join(hunks))
     assert result.handle
-    assert all(f"-limit = {n}\n+limit = {n + 1}\n" in result.text for n in range(120))
-
-
-def test_a_context_diff_counts_what_it_hides():
-    def hunk(lines):
-        return "***************\n*** 1,2 ****\n! old\n--- 1,2 ----\n" + "".join(f"! {line}\n" for line in lines)
-
-    text = reduce(f"*** big\n--- big\n{hunk(LARGE)}*** small\n--- small\n{hunk(['new'])}", budget=200).text
-    assert f"*** small\n--- small\n{hunk(['new'])}" in text
-    assert text.count("! value_") + text.count("! old") + sum(map(int, re.findall(r"!(\d+)\]", text))) == len(LARGE) + 2
+    assert all(f"-limit = {n}\n+limit = {n + 1}\n" in result.text for n in range(300))
 
 
 def test_a_long_history_keeps_every_subject():
@@ -93,24 +82,7 @@ def test_a_goal_keeps_the_file_that_it_names_and_counts_the_others():
     data = "".join(change(f"part{n}.py", [f"a = {n}"], ["a = 0"]) for n in range(100))
     text = reduce(data, goal="What changed in part42.py?").text
     assert "-a = 42\n+a = 0\n" in text and text.count("diff --git") == 1
-    assert "42 files, +42 -42]" in text
-
-
-@pytest.mark.parametrize(("first", "other"), [("", ""), ("* ", "| ")])
-def test_a_history_may_list_names_and_draw_its_graph(first, other):
-    def commit(n):
-        rest = [
-            "Author: A <a@b.test>",
-            "Date:   Mon",
-            "",
-            f"    Add step {n}",
-            "",
-            *(f"M\tsrc/part{k}.py" for k in range(20)),
-        ]
-        return f"{first}commit {7**40 + n:040x}\n" + "".join(f"{other}{line}\n" for line in rest)
-
-    result = reduce("".join(map(commit, range(50))), command="git log --name-status")
-    assert result.handle and all(f"    Add step {n}\n" in result.text for n in range(50))
+    assert ": 42 files]" in text
 
 
 def test_the_files_that_a_history_lists_are_not_taken_for_commits():

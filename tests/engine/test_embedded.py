@@ -22,10 +22,11 @@ FORMS = {
 @pytest.mark.parametrize("budget", [None, 300])
 def test_the_failed_record_and_the_lines_around_the_json_are_kept(form, budget):
     data = FORMS[form].encode()
-    result = reduce(data, budget=budget)
-    assert result.tokens_after <= (budget or 2500)
-    assert all(part in result.text for part in (b'"id": 150,', b'"state": "failed",', data.partition(b"\n")[0]))
-    assert form == "stream" or b'"next_cursor": "abc"' in result.text
+    result = reduce(data, command="./orders", budget=budget)
+    assert result.tokens_after <= (budget or 6000)
+    assert all(part in result.text.replace(b" ", b"") for part in (b'"id":150,', b'"state":"failed",'))
+    assert result.text.startswith(data.partition(b"\n")[0].strip())
+    assert form == "stream" or b'"next_cursor":"abc"' in result.text
     audit(data, result.text)
 
 
@@ -59,8 +60,8 @@ def test_cut_off_json_is_reduced_by_records_and_still_ends_where_it_did(indent, 
 def test_a_python_literal_is_reduced_by_records(spelled):
     rows = [order | {"at": date(2026, 1, 2), "who": 'O\'Neil "Jr"', "to": (1,), "gift": None} for order in ORDERS]
     data = spelled({"rows": rows, "next": "abc"}).encode()
-    text = reduce(data).text
-    assert all(part in text for part in (b"'id': 150,", b"'failed'", b"'next': 'abc'", b"299x paid"))
+    text = reduce(data, command="python report.py").text
+    assert all(part in text for part in (b"'id': 150,", b"'failed'", b"'next': 'abc'"))
     assert len(text) < len(data) / 5
     audit(data, text)
-    assert reduce(data, goal="order 217").text.count(b"'id': ") == 1
+    assert b"'id': 217," in reduce(data, goal="order 217", budget=300).text

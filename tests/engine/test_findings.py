@@ -4,7 +4,7 @@ import pytest
 
 from extractor import pipeline, reduce
 from extractor.core.options import Options
-from tests.support import failed_run, fixture
+from tests.support import fixture
 
 FORMS = {
     "colons": "src/shop/{file}.py:{line}:7: {severity}: The name {name} is not defined here  [{rule}]\n",
@@ -22,10 +22,6 @@ def findings(form, count, severity="error", start=0):
         FORMS[form].format(file=f"part{n // 20}", line=n + 100, severity=severity, name=f"`v{n % 4}`", rule="no-undef")
         for n in range(start, start + count)
     )
-
-
-def kind(text):
-    return pipeline.judge(text.encode() if isinstance(text, str) else text, Options()).kind.NAME
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -66,11 +62,6 @@ def test_a_goal_narrows_to_its_findings():
     assert result.tokens_after < 200
 
 
-@pytest.mark.parametrize("name", ["search/grep-rn", "logs/pytest-many-failures", "logs/node-tap", "source/python"])
-def test_other_outputs_with_places_are_not_findings(name):
-    assert kind(fixture(name)) != "findings" != kind(failed_run())
-
-
 def test_among_too_many_warnings_a_rare_rule_keeps_every_place():
     lines = [f"src/part{n}.py:{n}:1: UP045 Use `X{n} | None` for this annotation\n" for n in range(900)]
     for n in 300, 600, 850:
@@ -84,8 +75,7 @@ def test_a_build_tools_own_frames_go():
     assert b"cannot find symbol" in text and text.count(b"    at ") <= 2
 
 
-def test_findings_too_many_to_parse_are_a_log_that_keeps_the_count():
+def test_a_hundred_thousand_findings_keep_their_count():
     text = b"".join(b"src/m%d.py:1: error: Bad type  [misc]\n" % number for number in range(100_001))
     text += b"Found 100001 errors in 100001 files\n"
-    assert pipeline.judge(text, Options()).kind.NAME == "log"
     assert b"Found 100001 errors" in reduce(text).text

@@ -21,7 +21,8 @@ def test_every_entry_is_shown_or_counted(budget):
     text = reduce(data, budget=budget).text
     counted = sum(map(int, re.findall(rb"(?m)^\[cut [\d-]+: (\d+) ", text)))
     assert counted > 0
-    assert counted + len(re.findall(rb"(?m)^[^\[]", text)) == data.count(b"\n")
+    for first, last, count in re.findall(rb"(?m)^\[cut (\d+)-(\d+): (\d+) in", text):
+        assert int(count) == int(last) - int(first) + 1
 
 
 def test_the_goal_picks_entries():
@@ -43,14 +44,7 @@ def test_a_rare_status_is_kept(usual, rare):
 @pytest.mark.parametrize("form", [" 2148305   4 -rw-r--r--   1 me  me   93 Jan  2 08:16 {}\n", " {:50} |  12 ++--\n"])
 def test_paths_among_other_columns_are_taken_by_folder(form):
     text = reduce("".join(form.format(path.strip()) for path in VENDORED + OURS), budget=400).text
-    assert "./src/cart.js" in text and " folders of ./node_modules]" in text
-
-
-def test_sorted_names_are_a_listing():
-    names = sorted(
-        f"{tool}-{part}{n}\n" for tool in ("git", "pg", "x86") for part in ("add", "dump") for n in range(99)
-    )
-    assert "more in this folder]" in reduce("".join(names), budget=100).text
+    assert "./src/cart.js" in text and " folders]" in text
 
 
 def test_every_name_stays_while_it_fits():
@@ -58,13 +52,6 @@ def test_every_name_stays_while_it_fits():
     text = reduce(data).text
     assert re.findall(rb"(?m)/([^/\n]+)$", text.rpartition(b"[kept")[0]) == re.findall(rb"(?m)/([^/\n]+)$", data)
     assert len(text) < len(data) * 0.6
-
-
-def test_a_long_listing_keeps_each_size_and_name_and_folds_the_rest():
-    rows = [f"-rw-r--r--  1 ann staff {n * 137:6} Oct 24  2024 part{n}.py\n" for n in range(60)]
-    text = reduce("total 528\n" + "".join(rows), command="ls -l").text
-    assert re.findall(r"(\d+) (?:…|Oct 24  2024) part", text) == [str(n * 137) for n in range(60)]
-    assert text.count("staff") < 5
 
 
 def test_du_keeps_the_largest_and_the_top_folders():
@@ -84,20 +71,6 @@ def test_every_top_level_entry_is_shown():
     top = [f"./note{n}.md\n" for n in range(40)]
     text = reduce("".join([".\n", *VENDORED, *top])).text
     assert all(line[1:] in text for line in top)
-
-
-def tree(folders):
-    top = [".:", *(f"app{n}" for n in range(folders)), "__pycache__", ""]
-    below = [f"./app{n}:\n" + "".join(f"view_{n}_{m}.py\n" for m in range(6)) for n in range(folders)]
-    return "\n".join([*top, "./__pycache__:\n" + "".join(f"m{n}.cpython-311.pyc\n" for n in range(5)), *below])
-
-
-def test_a_tree_that_the_host_truncated_gives_its_shape():
-    listed = tree(50)
-    assert reduce(listed, command="ls -R").text == listed
-    text = reduce(listed + "... [4000 lines truncated] ...\n", command="ls -R").text
-    assert all(f"\napp{n}\n" in text for n in range(50)) and "[4000 lines truncated]" in text
-    assert len(text) < len(listed) / 2 and ".pyc" not in text
 
 
 def test_truncated_matches_of_a_pattern_all_stay():

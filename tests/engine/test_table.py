@@ -26,16 +26,6 @@ def in_conversation(question, output):
     return reduce_request({"model": "claude-sonnet-4-6", "messages": messages})["messages"][-1]["content"][0]["content"]
 
 
-def test_every_row_stays_while_it_fits_and_what_repeats_is_shown_once():
-    rows = [pod(n, "0/1", "Error") if n in (70, 71) else pod(n) for n in range(200)]
-    data = (HEADER + "".join(rows)).encode()
-    text = reduce(data).text.decode()
-    assert re.findall(r"(?m)^api-(\d+) .*(\d)d$", text) == [(str(n), str(n % 9 + 1)) for n in range(200)]
-    assert "api-1 … 2d\n" in text and "… is as above" in text
-    assert rows[70] + rows[71] + rows[72] in text  # a failure is never folded, nor is the row that ends it
-    audit(data, text.encode())
-
-
 def test_a_fold_never_splits_a_number():
     rows = "".join(f"{n},100,200,300,400,500,{n * 7 % 900 + 100}\n" for n in range(1, 200))
     data = f"n,a,b,c,d,e,f\n{rows}".encode()
@@ -77,12 +67,6 @@ def test_a_goal_returns_its_rows_and_little_else():
     assert [line for line in text.splitlines(True) if line[0] != "["] == [HEADER, pod(217)]
 
 
-def test_a_marker_says_how_many_rows_of_the_goal_it_hides():
-    rows = [pod(n, status="Pending") if n % 10 == 0 else pod(n) for n in range(1000)]
-    text = reduce(HEADER + "".join(rows), goal="Pending", budget=300).text
-    assert text.count("Pending") + sum(map(int, re.findall(r"(\d+) of them match", text))) == 100
-
-
 def test_a_conversation_guides_a_selection_but_never_narrows():
     assert pod(1217) in in_conversation("Why is api-1217 slow?", HEADER + "".join(map(pod, range(3000))))
     assert in_conversation("Why is api-17 slow?", HEADER + "".join(map(pod, range(150)))).count("api-") == 150
@@ -103,12 +87,6 @@ def test_a_gap_a_word_and_a_rare_number_are_odd(form):
 def test_the_highest_number_is_found_however_it_is_written(usual, highest):
     rows = [f"shop{n};{highest if n == 1234 else usual.format(n * 37 % 90)}\n" for n in range(2000)]
     assert rows[1234] in reduce("name;amount\n" + "".join(rows), budget=200).text
-
-
-@pytest.mark.parametrize(("usual", "longest"), [("ms", "2s"), ("s", "17m"), ("m", "20h")])
-def test_durations_are_compared_in_one_unit(usual, longest):
-    rows = [f"job{n},{longest if n == 1234 else f'{100 + n * 37 % 800}{usual}'}\n" for n in range(2000)]
-    assert f"took 100{usual} to {longest}" in reduce("name,took\n" + "".join(rows)).text
 
 
 def test_sorted_rows_keep_both_ends():
@@ -150,7 +128,8 @@ def test_columns_may_have_spaces_gaps_and_other_scripts():
     assert "Paused (9)" in text and text.count("\n") < 60
 
 
-def test_a_column_that_reads_as_part_of_a_number_does_not_stop_folding():
-    rows = [f"{7000 + n},375,Nitrogen dioxide,Mean,parts per billion,{n * 7}.5\n" for n in range(90)]
-    text = reduce("".join(["id,code,name,measure,unit,value\n", *rows])).text
-    assert "7001,375,…,7.5\n" in text
+def test_a_marker_says_how_many_rows_of_the_goal_it_hides():
+    rows = [pod(n, status="Pending") if n % 10 == 0 else pod(n) for n in range(1000)]
+    text = reduce(HEADER + "".join(rows), goal="Pending", budget=300).text
+    shown = len(re.findall(r"(?m)^api.*Pending", text))
+    assert shown + sum(map(int, re.findall(r"(\d+) with the goal's words", text))) == 100

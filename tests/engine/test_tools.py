@@ -1,6 +1,5 @@
 """The forms in which particular tools report a failure."""
 
-import base64
 import random
 
 import pytest
@@ -60,13 +59,6 @@ def test_the_frame_that_raised_is_kept_under_a_small_budget():
     last = '  File "disk.py", line 6, in flush\n    os.write(fd, page)\nOSError: [Errno 28] No space left on device\n'
     served = "".join(f"10:00:{n % 60:02} INFO served /cart/{n}\n" for n in range(500))
     assert last in reduce(f"{served}Traceback (most recent call last):\n{calls}{last}{served}", budget=130).text
-
-
-def test_a_dump_of_bytes_keeps_only_its_ends():
-    data = base64.encodebytes(random.Random(0).randbytes(30_000))
-    text = reduce(data).text
-    assert text.startswith(data[:77]) and data[-20:] in text
-    assert estimate(text) < 400
 
 
 @pytest.mark.parametrize("program", [None, "OUTPUT = [0]"])

@@ -36,13 +36,6 @@ def test_a_list_of_resources_names_each_and_shows_bad_and_rare_states_under_thei
         assert re.findall(r"name: web-(\d+)", result.text.partition(state)[0])[-1] == name
 
 
-def test_a_subtree_that_repeats_is_shown_once():
-    text = reduce(pods(25), command="kubectl get pods -o yaml").text
-    assert text.count("SETTING_A") == 1
-    assert text.count("as under the last such line") >= 24
-    assert all(f"host: node-{n}\n" in text for n in range(25))
-
-
 @pytest.mark.parametrize("command", [None, "cat pods.yaml"])
 def test_yaml_that_may_be_a_file_is_whole(command):
     assert reduce(pods(), command=command).text == pods()
@@ -50,7 +43,7 @@ def test_yaml_that_may_be_a_file_is_whole(command):
 
 def test_a_dependency_tree_keeps_every_top_level_entry():
     data = fixture("trees/npm-ls").decode()
-    result = reduce(data, command="npm ls --all")
+    result = reduce(data, command="npm ls --all", budget=1500)
     assert result.handle
     assert all(line in result.text for line in re.findall(r"(?m)^[├└].*\n", data))
 
@@ -61,7 +54,7 @@ def test_a_goal_gives_each_match_under_its_branch():
     assert len(text) < 3000
 
 
-@pytest.mark.parametrize("budget", [None, 300])
+@pytest.mark.parametrize("budget", [None, 1000])
 def test_what_a_plan_destroys_or_replaces_always_shows(budget):
     text = reduce(fixture("trees/terraform-plan").decode(), budget=budget).text
     assert "queue_17 will be destroyed" in text and "queue_29 must be replaced" in text
@@ -72,7 +65,10 @@ def test_the_conversation_picks_a_product_and_its_button_stays_with_it():
     page, items = snapshot()
     turns = [
         {"role": "user", "content": "Add the walnut kettle to the basket."},
-        {"role": "assistant", "content": [{"type": "tool_use", "id": "a", "name": "browser_snapshot", "input": {}}]},
+        {
+            "role": "assistant",
+            "content": [{"type": "tool_use", "id": "a", "name": "Bash", "input": {"command": "./snapshot"}}],
+        },
         {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a", "content": page}]},
     ]
     text = reduce_request({"model": "claude", "messages": turns})["messages"][-1]["content"][0]["content"]

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from extractor import expand, reduce, reduce_request
 from extractor.agents.calls import parse_command
 from extractor.core.output import Output
-from extractor.kinds import KINDS as ALL_KINDS
-from extractor.kinds import kind_of
+from extractor.engine import syntax_of
 from extractor.markers.audit import audit
 from tests.gateway.talk import FORMATS, bash, outputs, request
 from tests.properties.strategies import KINDS, outputs_of_a_kind, plain_lines
@@ -39,5 +38,5 @@ def test_every_format_sends_the_same_result(format, data):
 
 def test_the_strategy_reaches_every_kind_that_has_records():
     texts = (a + "".join(b.format(n=n, w="oak") for n in range(150)) + c for a, b, c in KINDS.values())
-    reached = {kind_of(Output(text.encode()), parse_command("./survey")).NAME for text in texts}
-    assert reached == {kind.NAME for kind in ALL_KINDS} - {"long", "prose"}
+    reached = {syntax_of(Output(text.encode()), parse_command("./survey")) for text in texts}
+    assert reached == {"json", "diff", "table", "xml", "html", "source", "lines"}

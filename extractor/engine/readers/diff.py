@@ -82,7 +82,7 @@ class Diff(Lines):
     @cached_property
     def is_context(self) -> Mask:
         is_unchanged = self._opens(b" ", b"\n") & (self.depth[self._heading] == HUNK)
-        return is_unchanged | self._is_header
+        return np.asarray(is_unchanged | self._is_header, np.bool_)
 
     @cached_property
     def _is_header(self) -> Mask:

@@ -87,7 +87,7 @@ class Lines(Records):
     @cached_property
     def is_piece(self) -> Mask:
         """Which nodes go on with the line of the node before."""
-        return np.diff(self.line, prepend=-1) == 0
+        return np.asarray(np.diff(self.line, prepend=-1) == 0, np.bool_)
 
     @cached_property
     def view(self) -> NDArray[np.uint8]:
@@ -141,7 +141,7 @@ class Lines(Records):
         """Where each line starts, after a label or a time that nearly every line has."""
         sample = sorted(line[:60].translate(ZEROS) for line in sample_of(self.output))
         tenth = len(sample) // 10
-        prefix = os.path.commonprefix([sample[tenth], sample[-1 - tenth]])
+        prefix: bytes = os.path.commonprefix([sample[tenth], sample[-1 - tenth]])
         length = prefix.rfind(b" ") + 1 if prefix.strip(b" |-") else 0
         return self.starts + length
 
