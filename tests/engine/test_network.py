@@ -71,6 +71,13 @@ def test_no_project_is_in_two_folds():
     assert len({first, second, fourth}) == 3
 
 
+def test_every_phrase_gives_its_own_cue_and_no_other():
+    for row, (_, phrases) in enumerate(CUES.values()):
+        output = Output(phrases.replace("|", "\n").encode())
+        cues = survey(output, CANDIDATES).cues
+        assert cues[row].all() and cues.sum() == len(output), phrases
+
+
 def test_every_word_is_found_in_its_class():
     for row, (name, words) in enumerate(traits.CLASSES.items()):
         text = b"\n".join([b"", *words, bytes(8)])
