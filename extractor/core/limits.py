@@ -13,7 +13,6 @@ FOLDED_FROM = 1800  # guess: below this, folding and thinning save less than the
 LEAST_FILTERED = 150  # guess: to save less, a shipped filter is not worth the context that it drops
 LEAST_SAVING = 0.1  # guess: to save a smaller share of an output is not worth a marker
 FOR_REVIEW = 12_000  # guess: a diff is read for every line that it changes
-MOST_NAMED = 6000  # guess: of the records that a goal names
 FOR_OVERVIEW = 1500  # fitted: the extremes, rare states and totals of a table fit; more rows would still be a sample
 FOR_LONG_FAILURE = 8000  # fitted: a failed run's selection grows with its log, up to this
 BYTES_A_KEPT_TOKEN = 100  # fitted: and at this rate

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from extractor.core.job import Job
-from extractor.core.limits import FOR_OVERVIEW, FOR_REVIEW, MOST_NAMED
+from extractor.core.limits import FOR_OVERVIEW, FOR_REVIEW
 from extractor.core.proposal import Proposal
 from extractor.engine import edges, rank
 from extractor.engine.arrays import Floats, Mask
@@ -69,7 +69,7 @@ class Ladder:
             priority[(records.depth == 1) & ~records.is_entry & (records.size < _NEAR_ROOT)] += 2
         # A record that is asked for is shown with all its members.
         is_routine = self.packer.is_routine & ~is_named & (job.syntax not in ("lines", "json"))
-        room = job.limit.selected if job.is_document else min(job.limit.tidied, MOST_NAMED)
+        room = job.limit.selected if job.is_document else job.limit.tidied
         return self.fitted(rank.whole(records, priority, is_routine), room)
 
     def _every_record(self) -> Proposal | None:

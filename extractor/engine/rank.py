@@ -7,7 +7,7 @@ The others fill in the picture: the ends, the outline, and a few examples of eac
 import numpy as np
 
 from extractor.core.job import Job
-from extractor.core.outcome import is_failed_test
+from extractor.core.outcome import failed_tests
 from extractor.engine import fields, roles
 from extractor.engine.arrays import Floats, Mask, first_of_each, ordinals, sizes_of
 from extractor.engine.network import Reading, reading_of
@@ -27,7 +27,6 @@ _ODDITY = 750  # fitted: and the one unusual line in a monotonous stretch
 _BIAS = 0.45  # fitted: from 0 to 1, how far the network weighs the distinct failures
 _AROUND = 0.05, 0.1, 1, 0.15, 0.1, 0.05  # fitted: for the lines from two above a failure to three below
 _BEFORE = 0.05, 0.1, 0.1, 0.2, 0  # guess: for the events before a failed one
-_MOST_TESTS = 2000  # limit: failures among which the names of tests are looked for
 _LONG = 400_000  # fitted: bytes of a run whose evidence has its full worth
 _ODDITY = 750  # fitted: and the one unusual line in a monotonous stretch
 _BIAS = 0.45  # fitted: from 0 to 1, how far the network weighs the distinct failures
@@ -71,7 +70,7 @@ def _wanted(job: Job, records: Records, matches: Floats) -> Floats:
     if job.is_document:
         return matches * (_WANTED if job.options.goal else _HINTED)
     share = float((matches * records.size.clip(max=3 * _RECORD)).sum()) / job.limit.selected
-    return matches * (_WANTED if job.options.goal else _HINTED) / (1 + 10 * share)
+    return matches * (_WANTED if job.options.goal else _HINTED) / (1 + min(10 * share, 5 if job.options.goal else 10))
 
 
 def with_their_records(records: Records, priority: Floats) -> Floats:
@@ -93,8 +92,8 @@ def failures(job: Job, records: Records) -> Floats:
     messages = ordinals(first_of_each(records.ending[nodes])) if isinstance(records, Lines) else copies
     further = _FURTHER_FAILURE / (1 + copies / (4 if job.syntax == "lines" else 30))
     priority[nodes] = np.maximum(_FAILURE / (1 + messages), further)
-    if job.syntax == "lines" and len(nodes) <= _MOST_TESTS:
-        tests = [node for node in nodes.tolist() if is_failed_test(records.own_text(node).rstrip())]
+    if isinstance(records, Lines) and job.outcome.failed:
+        tests = records.line.searchsorted(failed_tests(records.output))
         priority[tests] = np.maximum(priority[tests], 2 * _FURTHER_FAILURE)
     if not job.outcome.failed:  # it may be a list of things that only mention failure
         priority /= 1 + len(nodes) / 100

@@ -10,7 +10,7 @@ from extractor.core.proposal import Proposal
 from extractor.engine import edges, fold
 from extractor.engine.arrays import Floats, Mask, runs_of
 from extractor.engine.notes import Notes
-from extractor.engine.pack import MARKER_TOKENS, Offer, pack, pruned
+from extractor.engine.pack import MARKER_TOKENS, Offer, pack
 from extractor.engine.readers.lines import Lines
 from extractor.engine.readers.log import LongRun
 from extractor.engine.roles import Roles
@@ -48,6 +48,8 @@ class TextPacker:
     def choose(self, priority: Floats, room: float, least: float) -> Mask:
         """The nodes of most worth that fit the room, each under its headings."""
         records = self.records
+        if records.depth.any() and not self.job.is_document:  # a heading is worth as much as the best under it
+            priority = records.gathered(priority, np.maximum)
         worth = np.where(self._is_pinned, np.inf, priority * records.tokens).astype(np.float32)
         if isinstance(records, LongRun):
             offer = Offer(records.line, worth, records.tokens, len(self.job.output))
@@ -55,14 +57,7 @@ class TextPacker:
             marker = 2 if self._is_mostly_pieces else MARKER_TOKENS
             offer = Offer(np.arange(len(records)), worth, records.tokens, len(records), marker)
         kept = pack(offer, room, least)
-        if self.job.is_document:  # making room here could drop the best passage for the headings of poor ones
-            return records.with_headings(kept)
-        for _ in range(2):  # making room for the headings may leave some with nothing under them
-            headings = records.with_headings(kept) & ~kept
-            if not headings.any():
-                break
-            kept = pruned(offer._replace(worth=np.where(headings, np.inf, worth)), kept | headings, room)
-        return kept
+        return records.with_headings(kept) if records.depth.any() else kept
 
     def proposal(self, kept: Mask, is_wanted: Mask | None = None) -> Proposal:
         """`is_wanted` marks the matches of a goal. It is given for a selection only."""
