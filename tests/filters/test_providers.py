@@ -20,6 +20,7 @@ from tests.model_server import ModelServer, Reply, fenced
 
 FILTER = fenced("OUTPUT = grep('assert|failed')")
 CLIENTS = [anthropic.Anthropic, anthropic.AsyncAnthropic, openai.OpenAI, openai.AsyncOpenAI]
+UNUSED = openai.OpenAI(base_url="http://127.0.0.1:9", api_key="dummy")
 
 
 def client_of(kind, server, **options):
@@ -64,7 +65,7 @@ def orders():
     return json.dumps([{"id": n, "note": f"parcel {n * 7919} for door {n * n}"} for n in range(3000)])
 
 
-@pytest.mark.parametrize(("name", "client"), [("small", object()), ("", openai.OpenAI(api_key="dummy"))])
+@pytest.mark.parametrize(("name", "client"), [("small", object()), ("", UNUSED)])
 def test_a_bad_client_or_no_name_is_an_error(name, client):
     with pytest.raises(UsageError, match="client"):
         Reducer(model=name, client=client)
