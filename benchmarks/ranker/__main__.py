@@ -8,6 +8,7 @@ import json
 import random
 import sys
 from collections import defaultdict
+from itertools import chain
 from pathlib import Path
 
 from benchmarks import methods
@@ -29,6 +30,7 @@ def folds(cases: list[Case], count: int, seed: int) -> list[int]:
 
 
 def install(weights: Floats, path: str) -> None:
+    """Write the weights to this file, and have the network use it."""
     Path(path).write_bytes(fingerprint() + weights.astype("<f2").tobytes())
     layers.WEIGHTS = path
     layers.shipped.cache_clear()
@@ -36,7 +38,8 @@ def install(weights: Floats, path: str) -> None:
 
 def without_travis(case: Case) -> Case:
     lines = visible(case["text"].encode()).decode().split("\n")
-    return dict(case, text="\n".join(line for line in lines if not TRAVIS.match(line)))
+    local = [line for line in lines if not TRAVIS.match(line)]
+    return dict(case, text="\n".join(local))
 
 
 def main() -> None:
@@ -51,16 +54,25 @@ def main() -> None:
     prepared = [examples(case) for case in cases]
     extra = made_up()
     if options.write:
-        install(fit([example for group in prepared for example in group] + extra, options.seed), layers.WEIGHTS)
+        weights = fit([*chain(*prepared), *extra], options.seed)
+        install(weights, layers.WEIGHTS)
         return
     fold_of = folds(cases, options.folds, options.seed)
     rows = defaultdict(list)
     for fold in range(options.folds):
-        others = [example for group, at in zip(prepared, fold_of, strict=True) if at != fold for example in group]
-        held_out = [case for case, at in zip(cases, fold_of, strict=True) if at == fold]
+        others = []
+        held_out = []
+        for case, group, at in zip(cases, prepared, fold_of, strict=True):
+            if at != fold:
+                others += group
+            elif options.local:
+                held_out.append(without_travis(case))
+            else:
+                held_out.append(case)
+        weights = fit(others + extra, options.seed)
         with scratch_store() as folder:
-            install(fit(others + extra, options.seed), str(folder / "weights.bin"))
-            for case in map(without_travis, held_out) if options.local else held_out:
+            install(weights, str(folder / "weights.bin"))
+            for case in held_out:
                 for budget in 500, 1000, 2000, None:
                     rows[budget].append(score(case, methods.extractor(budget)))
     for budget, scored in rows.items():

@@ -32,12 +32,14 @@ class Example(NamedTuple):
 
 
 def examples(case: Case) -> list[Example]:
-    """The log as it is, twice, and once as a local run would look, so that the network can't lean on Travis."""
+    """The log twice as it is, and once shortened and without Travis's lines, so that the network can't rely on them."""
     lines = _labelled(case)
     local = [(text, pieces) for text, pieces in lines if pieces or not TRAVIS.match(text)]
     first = next(index for index, (_, pieces) in enumerate(local) if pieces)
     lead = int(10 ** random.Random(case["id"]).uniform(1.3, 3.5))
-    whole, shortened = (_example(part, len(case["evidence"])) for part in (lines, local[max(0, first - lead) :]))
+    piece_count = len(case["evidence"])
+    whole = _example(lines, piece_count)
+    shortened = _example(local[max(0, first - lead) :], piece_count)
     return [whole, whole, shortened]
 
 
@@ -50,30 +52,36 @@ def fingerprint() -> bytes:
     """A checksum of the word classes, the cues, and the features of a made-up build. It changes when they do."""
     table = _example(_labelled(maven.build(0)), 1).features
     # Sums are rounded, as their last digits depend on the processor.
-    described = repr([traits.CLASSES, CUES, table.sum(axis=0, dtype=np.float64).round(1).tolist()])
+    sums = table.sum(axis=0, dtype=np.float64).round(1)
+    described = repr([traits.CLASSES, CUES, sums.tolist()])
     return crc32(described.encode()).to_bytes(FINGERPRINT)
 
 
 def _labelled(case: Case) -> Lines:
-    """Evidence is whole lines, but in LogDx-CI parts of lines. Every line that shows a piece counts."""
-    texts = Output(case["text"].encode()).text.decode().removesuffix("\n").split("\n")
+    """Each line with the evidence that it shows. A piece is a whole line or, in LogDx-CI, a part of one."""
+    visible = Output(case["text"].encode()).text.decode()
+    texts = visible.removesuffix("\n").split("\n")
     pieces_of = defaultdict(list)
     for piece, forms in enumerate(case["evidence"]):
         for form in forms:
             pieces_of[form].append(piece)
     plain = comparable("\uffff".join(texts)).split("\uffff")
-    if case["set"] != "logdx":
-        return [(text, pieces_of.get(form, [])) for text, form in zip(texts, plain, strict=True)]
-    shown = (
-        sorted({piece for form, pieces in pieces_of.items() if form in line for piece in pieces}) for line in plain
-    )
-    return list(zip(texts, shown, strict=True))
+    lines = []
+    for text, line in zip(texts, plain, strict=True):
+        shown = pieces_of.get(line, [])
+        if case["set"] == "logdx":
+            found = [form for form in pieces_of if form in line]
+            shown = sorted({piece for form in found for piece in pieces_of[form]})
+        lines.append((text, shown))
+    return lines
 
 
 def _example(lines: Lines, piece_count: int) -> Example:
     output = Output("".join(f"{text}\n" for text, _ in lines).encode())
     candidates = survey(output, CANDIDATES)
-    table = np.ascontiguousarray(features(look(output, candidates), candidates, len(output)))
-    shown = [(row, piece) for row, index in enumerate(candidates.lines.tolist()) for piece in lines[index][1]]
+    table = features(look(output, candidates), candidates, len(output))
+    shown = []
+    for row, index in enumerate(candidates.lines.tolist()):
+        shown += [(row, piece) for piece in lines[index][1]]
     rows, pieces = np.array(shown, np.intp).reshape(-1, 2).T
-    return Example(table, rows, pieces, 1 / piece_count)
+    return Example(np.ascontiguousarray(table), rows, pieces, 1 / piece_count)

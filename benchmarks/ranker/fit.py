@@ -10,11 +10,15 @@ from benchmarks.ranker.examples import Example
 from extractor.engine.arrays import Floats
 from extractor.engine.network.layers import STRIDES, WIDTH, Network, softmax
 
-STEPS, RATE, DECAY, DROPOUT, LONGEST_GRADIENT = 3000, 5e-3, 0.1, 0.2, 5.0
+STEPS = 3000
+RATE = 5e-3
+DECAY = 0.1
+DROPOUT = 0.2
+LONGEST_GRADIENT = 5.0
 
 
 def fit(examples: list[Example], seed: int = 0) -> Floats:
-    """AdamW, a log a step, each time without some of the features. The result is the mean of the later steps."""
+    """The weights, fitted by AdamW and averaged over the later steps. Each step sees one log, less some features."""
     random = np.random.default_rng(seed)
     count = examples[0].features.shape[1]
     size = WIDTH * (2 + len(STRIDES) * (1 + 3 * WIDTH) + count)
@@ -23,30 +27,37 @@ def fit(examples: list[Example], seed: int = 0) -> Floats:
     momentum, variance, total = np.zeros((3, len(weights)), np.float32)
     for step in range(1, STEPS + 1):
         example = examples[random.integers(len(examples))]
-        present = np.asarray((random.random(count) > DROPOUT) / (1 - DROPOUT), np.float32)
-        slope = gradient(weights, example._replace(features=example.features * present))
-        slope *= min(1, LONGEST_GRADIENT / (float(np.linalg.norm(slope)) + 1e-9))
+        is_present = random.random(count) > DROPOUT
+        scale = np.asarray(is_present / (1 - DROPOUT), np.float32)
+        slope = gradient(weights, example._replace(features=example.features * scale))
+        length = float(np.linalg.norm(slope)) + 1e-9
+        slope *= min(1, LONGEST_GRADIENT / length)
         momentum += 0.1 * (slope - momentum)
         variance += 0.005 * (slope * slope - variance)
         rate = RATE * min(1, step / 200)
-        weights -= rate * (DECAY * weights + momentum / (np.sqrt(variance / (1 - 0.995**step)) + 1e-5))
+        spread = np.sqrt(variance / (1 - 0.995**step)) + 1e-5
+        weights -= rate * (DECAY * weights + momentum / spread)
         if step > STEPS // 3:
             total += weights
     return np.asarray(total / (STEPS - STEPS // 3), np.float32)
 
 
 def gradient(weights: Floats, example: Example) -> Floats:
+    """The slope of one log's loss with respect to each weight."""
     result = np.zeros_like(weights)
-    network, slopes = Network.of(weights), Network.of(result)
+    network = Network.of(weights)
+    slopes = Network.of(result)
     states = network.states(example.features)
     shares = softmax(states[-1] @ network.last)
     shown = shares[example.rows]
     wanted = shown / np.bincount(example.pieces, shown)[example.pieces] * example.weight
-    errors = (shares * wanted.sum() - np.bincount(example.rows, wanted, len(shares))).astype(np.float32)
+    targets = np.bincount(example.rows, wanted, len(shares))
+    errors = (shares * wanted.sum() - targets).astype(np.float32)
     slopes.last[:] = errors @ states[-1]
     blame = errors[:, None] * network.last
     for level, stride in reversed(list(enumerate(STRIDES))):
-        state, (own, above, below) = states[level], network.layers[level]
+        state = states[level]
+        own, above, below = network.layers[level]
         active = blame * (states[level + 1] > state)
         slopes.biases[level + 1] = active.sum(axis=0)
         slopes.layers[level] = (
@@ -58,5 +69,6 @@ def gradient(weights: Floats, example: Example) -> Floats:
         blame[:-stride] += active[stride:] @ above.T
         blame[stride:] += active[:-stride] @ below.T
     active = blame * (states[0] > 0)
-    slopes.biases[0], slopes.first[:] = active.sum(axis=0), example.features.T @ active
+    slopes.biases[0] = active.sum(axis=0)
+    slopes.first[:] = example.features.T @ active
     return result

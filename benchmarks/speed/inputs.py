@@ -69,16 +69,23 @@ KINDS = {
 
 
 def grow(name: str, size: int, seed: int) -> bytes:
-    kind, chance = KINDS[name], random.Random(seed)
+    """An output of this kind and of about this size."""
+    kind = KINDS[name]
+    chance = random.Random(seed)
     size = int(size / kind.growth)
     lines = (FIXTURES / f"{kind.fixture}.txt").read_bytes().splitlines(keepends=True)
     end = len(lines) - kind.tail
-    head, body, tail = (b"".join(part) for part in (lines[: kind.head], lines[kind.head : end], lines[end:]))
+    head = b"".join(lines[: kind.head])
+    body = b"".join(lines[kind.head : end])
+    tail = b"".join(lines[end:])
     copies = []
     for _ in range(size // len(body) + 1):
-        # A diff's numbers are the lengths of its hunks.
-        copy = body if name == "diff" else body.translate(bytes.maketrans(DIGITS, bytes(chance.sample(DIGITS, 9))))
-        copies.append(copy.replace(kind.word, kind.word + bytes(chance.choices(b"abcdefghijklmnopqrstuvwxyz", k=4))))
+        copy = body
+        if name != "diff":  # whose numbers are the lengths of its hunks
+            shuffled = bytes(chance.sample(DIGITS, 9))
+            copy = body.translate(bytes.maketrans(DIGITS, shuffled))
+        suffix = bytes(chance.choices(b"abcdefghijklmnopqrstuvwxyz", k=4))
+        copies.append(copy.replace(kind.word, kind.word + suffix))
     if name == "one-line":
         return b"".join(copies).replace(b"\n", b";")[:size]
     body = b"".join(copies)

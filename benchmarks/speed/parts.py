@@ -29,7 +29,8 @@ OUTPUT = "\\n".join(line for line in INPUT.split("\\n") if not re_match(r" (?:PA
 def corpus(options: Namespace) -> None:
     """The methods take turns on each log, so that a busy moment slows them alike."""
     texts = [case["text"] for case in _cases(options, "logs")]
-    size, peers = sum(map(len, texts)) / MB, _peers(options)
+    size = sum(map(len, texts)) / MB
+    peers = _peers(options)
     with scratch_store():
         budgeted = methods.extractor(BUDGET)
         # With one more line end it is another output, which has to be stored as well.
@@ -37,8 +38,10 @@ def corpus(options: Namespace) -> None:
         shrinks |= {name: worker.make(name) for name in peers}
         for shrink in shrinks.values():
             shrink(grow("test-log", 30_000, seed=0).decode())
-        rows = [[_seconds(partial(shrink, text)) for shrink in shrinks.values()] for text in texts]
-    totals = dict(zip(shrinks, map(sum, zip(*rows, strict=True)), strict=True))
+        totals = dict.fromkeys(shrinks, 0.0)
+        for text in texts:
+            for name, shrink in shrinks.items():
+                totals[name] += _seconds(partial(shrink, text))
     fastest = min((totals[name] for name in peers), default=0)
     title = f"{len(texts)} CI logs, {size:.0f} MB (target: twice the fastest peer)"
     print_header(title, "Method", "ms a log", "MB/s", "Times the fastest peer")
@@ -48,8 +51,10 @@ def corpus(options: Namespace) -> None:
 
 
 def startup(options: Namespace) -> None:
-    new, filtered = (new_outputs(kind, 30_000, RUNS) for kind in ("server-log", "build-log"))
-    tests, small = new_outputs("test-log", 30_000, RUNS), [b"%d passed in 0.02s\n" % count for count in range(RUNS)]
+    new = new_outputs("server-log", 30_000, RUNS)
+    filtered = new_outputs("build-log", 30_000, RUNS)
+    tests = new_outputs("test-log", 30_000, RUNS)
+    small = [b"%d passed in 0.02s\n" % count for count in range(RUNS)]
     cases: list[tuple[str, Route, str, list[bytes], object]] = [
         ("`run`, small output", routes.run, "test-log", small, 3),
         ("Hook, small output", routes.hook, "test-log", small, 3),
@@ -62,17 +67,20 @@ def startup(options: Namespace) -> None:
         ("Hook, new 30 KB test log", routes.hook, "test-log", tests, ""),
         ("Importing numpy and nothing else", routes.numpy, "test-log", small, ""),
     ]
-    for name in ["nothing", *peers] if (peers := _peers(options)) else ():
+    peers = _peers(options)
+    if peers:
+        peers.insert(0, "nothing")  # the cost of the worker itself
+    for name in peers:
         route: Route = routes.rtk if name == "rtk" else partial(_whole_worker, name)
         cases.append((f"{name}, new 30 KB test log", route, "test-log", tests[:6], ""))
     print_header("A whole process", "Run", "ms", "Times `python -c pass`", "Target")
     for title, route, kind, outputs, target in cases:
         bare = median(launch([sys.executable, "-c", "pass"])[0].seconds for _ in range(RUNS))
         timing = _attempt(route, kind, outputs)
-        cells = (
-            (timing, "") if isinstance(timing, str) else (f"{timing.seconds * 1e3:.0f}", f"{timing.seconds / bare:.1f}")
-        )
-        print_row(title, *cells, target)
+        if isinstance(timing, str):
+            print_row(title, timing, "", target)
+        else:
+            print_row(title, f"{timing.seconds * 1e3:.0f}", f"{timing.seconds / bare:.1f}", target)
 
 
 def gateway(options: Namespace) -> None:
@@ -85,7 +93,9 @@ def gateway(options: Namespace) -> None:
         for name, kind in KINDS.items():  # loads the code
             reduce(grow(name, 30_000, seed=0), command=kind.command)
         for name, turns in conversations:
-            sets.setdefault(name, []).extend(_seconds(partial(reduce_request, request(turn))) for turn in turns)
+            timings = sets.setdefault(name, [])
+            for turn in turns:
+                timings.append(_seconds(partial(reduce_request, request(turn))))
     print_header("A request to the gateway (target: a mean of 2 ms)", "Set", "Requests", "Mean ms", "Median ms")
     for name, seconds in sets.items():
         print_row(name, len(seconds), f"{mean(seconds) * 1e3:.2f}", f"{median(seconds) * 1e3:.2f}")
@@ -107,7 +117,9 @@ def scaling(options: Namespace) -> None:
     for kind in options.kind:
         small = _attempt(routes.OURS["library"], kind, new_outputs(kind, 10 * MB, 3))
         large = _attempt(routes.OURS["library"], kind, new_outputs(kind, 100 * MB, 1))
-        ratio = "" if isinstance(small, str) or isinstance(large, str) else f"{large.seconds / small.seconds:.1f}"
+        ratio = ""
+        if isinstance(small, Timing) and isinstance(large, Timing):
+            ratio = f"{large.seconds / small.seconds:.1f}"
         print_row(kind, _cell(small, 10 * MB), _cell(large, 100 * MB), ratio)
 
 
@@ -116,7 +128,8 @@ def kinds(options: Namespace) -> None:
         print_header(f"{size:,} bytes: time, peak memory and the share returned", "Kind", *options.route)
         for kind in options.kind:
             outputs = new_outputs(kind, size, 3 if size <= MB else 1)
-            print_row(kind, *(_cell(_attempt(routes.ROUTES[name], kind, outputs), size) for name in options.route))
+            timings = [_attempt(routes.ROUTES[name], kind, outputs) for name in options.route]
+            print_row(kind, *(_cell(timing, size) for timing in timings))
 
 
 def sketch(options: Namespace) -> None:
@@ -137,7 +150,8 @@ def _sketch_and_reduction(kind: str, output: bytes) -> tuple[float, float]:
     from extractor.core.options import Options
     from extractor.filters.prompt import for_output
 
-    goal, command = KINDS[kind].goal, KINDS[kind].command
+    goal = KINDS[kind].goal
+    command = KINDS[kind].command
     options = Options(goal, parse_command(command))
     sketching = _seconds(lambda: for_output(pipeline.judge(output, options)))
     reducing = _seconds(partial(reduce, output, goal, command))
@@ -165,9 +179,15 @@ def _long_request() -> list[float]:
     """A growing conversation of all kinds of output, of 0.5 to 8 KB. Its last turns add a test log each."""
     from extractor import reduce_request
 
-    messages, timings = [{"role": "user", "content": "Fix the build."}], []
+    messages = [{"role": "user", "content": "Fix the build."}]
+    timings = []
     for number in range(200 + RUNS):
-        kind, size = (list(KINDS)[number % len(KINDS)], 500 << number % 5) if number < 200 else ("test-log", 5000)
+        if number < 200:
+            kind = list(KINDS)[number % len(KINDS)]
+            size = 500 << number % 5
+        else:
+            kind = "test-log"
+            size = 5000
         messages += routes.turn(number, KINDS[kind].command, grow(kind, size, seed=number))
         body = json.loads(json.dumps({"model": "agent", "messages": messages}))  # fresh strings, as a server gets them
         timings.append(_seconds(partial(reduce_request, body)))

@@ -40,7 +40,8 @@ Route = Callable[[str, list[bytes]], list[Timing]]
 
 def launch(command: list[str], stdin: bytes = b"", expected: int = 0) -> tuple[Timing, bytes]:
     with tempfile.TemporaryDirectory() as folder:
-        source, target = Path(folder, "in"), Path(folder, "out")
+        source = Path(folder, "in")
+        target = Path(folder, "out")
         source.write_bytes(stdin)
         launcher = [sys.executable, "-S", Path(__file__).with_name("launcher.py"), str(TIMEOUT), source, target]
         done = subprocess.run([*map(str, launcher), *command], capture_output=True, text=True, errors="replace")
@@ -139,7 +140,8 @@ def _await_port(server: subprocess.Popen[bytes], port: int) -> None:
 
 def _post(pid: int, port: int, messages: list[Message]) -> Timing:
     body: Body = {"model": "agent", "messages": [{"role": "user", "content": "Fix the build."}, *messages]}
-    data, headers = json.dumps(body).encode(), {"content-type": "application/json", "authorization": "Bearer dummy"}
+    data = json.dumps(body).encode()
+    headers = {"content-type": "application/json", "authorization": "Bearer dummy"}
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=TIMEOUT)
     started = time.perf_counter()
     try:
@@ -153,12 +155,14 @@ def _post(pid: int, port: int, messages: list[Message]) -> Timing:
     seconds = time.perf_counter() - started
     if response.status != 200:
         raise Failed(f"HTTP {response.status}")
-    return Timing(seconds, _peak(pid), int(json.loads(reply)["choices"][0]["message"]["content"]))
+    message = json.loads(reply)["choices"][0]["message"]
+    return Timing(seconds, _peak(pid), int(message["content"]))
 
 
 def _peak(pid: int) -> int:
-    """Of a running process and its children together."""
-    own = 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0])
+    """The peak memory in bytes of a running process and its children together."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    own = 1024 * int(re.findall(r"VmHWM:\s*(\d+)", status)[0])
     children = " ".join(file.read_text() for file in Path(f"/proc/{pid}/task").glob("*/children"))
     return own + sum(_peak(int(child)) for child in children.split())
 
@@ -176,4 +180,5 @@ def measure(route: Route, kind: str, outputs: list[bytes]) -> Timing:
     """The median time and highest peak after the warm-up, on an empty store."""
     with scratch_store():
         timings = route(kind, outputs)[1:]
-    return Timing(median(t.seconds for t in timings), max(t.peak for t in timings), timings[-1].returned)
+    seconds, peaks, sizes = zip(*timings, strict=True)
+    return Timing(median(seconds), max(peaks), sizes[-1])
