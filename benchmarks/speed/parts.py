@@ -3,15 +3,16 @@
 import gc
 import json
 import sys
+import tempfile
 import time
 from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from statistics import mean, median
 
 from benchmarks import methods
 from benchmarks.corpus import Case, print_header, print_row, read_cases, scratch_store
-from benchmarks.loopback import serving
 from benchmarks.replay import request, turns_of
 from benchmarks.speed import routes, worker
 from benchmarks.speed.inputs import KINDS, grow
@@ -21,9 +22,9 @@ MB = 1_000_000
 RUNS = 11
 BUDGET = 2000
 # Any filter that looks at each line will do: what is timed is the lookup, the sandbox and the proof.
-FILTER = """```python
+FILTER = """# command: pytest*
 OUTPUT = "\\n".join(line for line in INPUT.split("\\n") if not re_match(r" (?:PASSED|FAILED) +\\[", line))
-```"""
+"""
 
 
 def corpus(options: Namespace) -> None:
@@ -161,18 +162,17 @@ def _sketch_and_reduction(kind: str, output: bytes) -> tuple[float, float]:
 def _stored_filter() -> list[float]:
     from extractor import Reducer
 
-    first, *later = (grow("test-log", MB, seed) for seed in range(RUNS + 1))
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "pytest.py").write_text(FILTER)
+        reducer = Reducer(programs=folder)
     timings = []
-    with serving(lambda _: FILTER):
-        reducer = Reducer(model="openai:loopback")
-        reducer.reduce(first)
-        for output in later:
-            started = time.perf_counter()
-            result = reducer.reduce(output)
-            timings.append(time.perf_counter() - started)
-            if result.writer != "library":
-                raise SystemExit(f"the stored filter was not used: {result.writer}, {result.reason}")
-    return timings
+    for output in new_outputs("test-log", MB, RUNS):
+        started = time.perf_counter()
+        result = reducer.reduce(output, command=KINDS["test-log"].command)
+        timings.append(time.perf_counter() - started)
+        if result.filter_kind != "team":
+            raise SystemExit(f"the stored filter was not used: {result.reason}")
+    return timings[1:]
 
 
 def _long_request() -> list[float]:

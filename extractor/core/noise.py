@@ -78,7 +78,7 @@ def _is_stamped(data: bytes, system: ci.System) -> bool:
 def _visible(raw: bytes, stamps: list[bytes]) -> bytes:
     text = without_escapes(raw).removeprefix(_BOM)
     for stamp in stamps:
-        stamped = rb"\n(?:%s)?%s" % (_BOM, stamp)
+        stamped = rb"\n(?:|%s)%s" % (_BOM, stamp)
         text = re.sub(stamped, b"\n", b"\n" + text)[1:]
     if b"\r" not in text:
         return text
