@@ -106,11 +106,12 @@ def says_failed(output: Output) -> bool:
 def _reminder_lines(output: Output) -> Iterator[int]:
     """The lines of the last reminder blocks. No more than a host would add, as an output may spell the tags too."""
     text = output.text
-    last_part = max(len(text) - _HOSTS_LIMIT, _HOSTS_LIMIT - 1)
-    if text.find(b"</", 0, _HOSTS_LIMIT) < 0 and text.find(b"</", last_part) < 0:
-        return
+    edges = text if len(text) <= 2 * _HOSTS_LIMIT else text[:_HOSTS_LIMIT] + text[-_HOSTS_LIMIT:]
+    tags = set(re.findall(rb"</[\w-]{1,40}>", edges))
     room = _MOST_REMINDED
     for opening, closing in REMINDERS.items():
+        if closing.encode() not in tags:
+            continue
         start = len(text)
         while (end := text.rfind(closing.encode(), 0, start)) >= 0:
             start = text.rfind(opening.encode(), 0, end)

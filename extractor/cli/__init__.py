@@ -77,10 +77,13 @@ class _Given:
 
 
 def _plain(words: list[str]) -> Any:
-    """The arguments of the few forms that an agent runs with every command, or None. argparse would slow them."""
+    """The arguments of the few forms that are run most often, or None. argparse would slow them."""
     match words:
         case ["run", "--", *_]:
             return _Given(subcommand="run", child=words[1:], keep=[], rewrite=False, exact=False)
+        case ["reduce"] | ["reduce", _] if not "".join(words[1:]).startswith("-"):
+            file = words[1] if words[1:] else None
+            return _Given(subcommand="reduce", file=file, keep=[], rewrite=False, exact=False)
         case ["hook"] | ["hook", "--model", _]:
             return _Given(subcommand="hook", model="".join(words[2:]))
         case ["hook", "--failed"]:
@@ -90,13 +93,16 @@ def _plain(words: list[str]) -> Any:
 
 def parser(first: list[str]) -> ArgumentParser:
     """The parser, with the options of only the command in `first`. Building all of them would slow every start."""
-    from argparse import ArgumentParser
+    from argparse import ArgumentParser, HelpFormatter
+    from functools import partial
 
-    root = ArgumentParser(prog="extractor", description="Shrink tool output, keep the evidence, lose nothing.")
+    layout = partial(HelpFormatter, width=80)  # to ask the terminal's width would import shutil on every start
+    about = "Shrink tool output, keep the evidence, lose nothing."
+    root = ArgumentParser(prog="extractor", description=about, formatter_class=layout)
     root.add_argument("--version", action="version", version=f"extractor {__version__}")
     commands = root.add_subparsers(dest="subcommand", required=True, metavar="COMMAND")
     for name in [name for name in first if name in COMMANDS] or COMMANDS:
-        command = commands.add_parser(name, help=COMMANDS[name], description=COMMANDS[name])
+        command = commands.add_parser(name, help=COMMANDS[name], description=COMMANDS[name], formatter_class=layout)
         if name in first:
             configure, _ = _loaded(name)
             configure(command)

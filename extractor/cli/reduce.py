@@ -1,11 +1,16 @@
 """`extractor reduce`: a file or standard input, reduced."""
 
+from __future__ import annotations
+
 import sys
-from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
 
 from extractor.cli import options
 from extractor.core.limits import LARGEST_OUTPUT, TOO_LARGE
 from extractor.errors import say
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -14,6 +14,8 @@ from extractor.integrations.parts import SMALL_PART, Parts
 _FOR_ANYTHING = 150  # guess: tokens that a run may show before more of the same has to wait
 _FOR_NEWS = 2500  # guess: and before new lines wait too
 _FOR_FAILURES = 10_000  # guess: and before failures and prompts do
+_FOR_PARTS = 6000  # guess: tokens that the first parts share, as many as a quick run may take
+_FOR_PROGRESS = 300  # guess: tokens of a part that only shows that the command goes on
 _FOR_THE_END = 4000  # guess: tokens under the ceiling that are kept for the last part
 _FAILURES_TO_COME = 4  # guess: a part with a failure may take one in so many of the tokens that are left for them
 _SHORT_WAIT = 20.0  # guess: seconds for which lines wait, until half of the run's age is longer
@@ -48,6 +50,7 @@ class Pacer:
                 end = ready
             elif now - self._shown_at > max(_SHORT_WAIT, (now - self._started) / 2):
                 end = ready
+                room = min(room, _FOR_PROGRESS)
         if end:
             parts.show_to(end, max(room, SMALL_PART))
             self._shown_at = now
@@ -59,7 +62,7 @@ class Pacer:
         fresh = bytes(parts.received[start:ready])
         self._read = start + fresh.rfind(b"\n") + 1
         news = self._novelty.read(fresh)
-        room = _FOR_NEWS - parts.tokens_sent
+        room = _FOR_PARTS - parts.tokens_sent if parts.tokens_sent < _FOR_NEWS else 0
         spare = _FOR_FAILURES - parts.tokens_sent
         if spare <= 0:
             return 0, room
@@ -71,7 +74,7 @@ class Pacer:
         is_little = parts.tokens_sent < _FOR_ANYTHING and ready - parts.done < _FEW_BYTES
         if is_prompt or is_little:
             return ready, room
-        if not news.end or room <= 0:
+        if not news.end or not room:
             return 0, room
         end = start + news.end
         if ready - end < _FEW_BYTES or _JSON_START.match(parts.received, parts.done):

@@ -16,7 +16,7 @@ from extractor.trigger import BINARY_REACH, why_untouchable
 SMALL_PART = 100  # guess: tokens of a part that pass whole, once the run is over the trigger
 _SHORT_LINE = 1000  # guess: bytes of an unfinished line that pass whole
 _CUT = re.compile(rb'(?m)^("?)\[cut (\d+(?:-\d+)?)(?:: (.*))?\]"?$')
-_CLOSING = re.compile(rb'(?m)^"?\[kept \d+/\d+ lines(.*)\]"?\n?\Z')
+_CLOSING = re.compile(rb'(?m)^"?\[kept \d+/\d+ (?:lines|bytes)(.*)\]"?\n?\Z')
 # Any other note may speak of "all" rows or of line numbers, which is false of a run when it was said of a part.
 _COUNTS = re.compile(rb"\d+ [a-z]+(?:, \d+ [a-z]+)*")
 

@@ -39,7 +39,8 @@ class DiskStore:
             return value
 
     def add(self, key: str, value: bytes, lasting: bool = False, beside: Sequence[Entry] = ()) -> bytes:
-        if (winner := self.get(key)) is None:
+        winner = None if beside else self.get(key)  # whoever has made entries to go beside it has just looked
+        if winner is None:
             winner = self._write([Entry(key, value, lasting), *beside], unless=key)
         return value if winner is None else winner
 

@@ -169,7 +169,7 @@ def test_a_command_behaves_as_it_does_bare(line, tmp_path, store_folder):
 )
 def test_a_bad_variable_does_not_stop_the_command(name, value, is_reduced, monkeypatch):
     monkeypatch.setenv(f"EXTRACTOR_{name}", value)
-    run = cli("run", "--", "sh", "-c", f"echo $EXTRACTOR_{name}; cat; exit 3", stdin=failed_run().encode())
+    run = cli("run", "--", "sh", "-c", f"echo $EXTRACTOR_{name}; tr a a; exit 3", stdin=failed_run().encode())
     assert (run.returncode, b"[cut " in run.stdout, run.stderr.count(b"\n")) == (3, is_reduced, 1)
     monkeypatch.delenv(f"EXTRACTOR_{name}")
     original = expand(re.search(r"x\d{18}", run.stdout.decode())[0]) if is_reduced else run.stdout

@@ -98,7 +98,7 @@ def test_the_last_line_before_a_hang_is_shown(run):
 
 def test_a_slow_build_full_of_warnings_does_not_flood(run):
     shown = run(failing(WARNINGS), 600)
-    assert shown.when(ERROR) < 363 and shown.tokens < quick_tokens(WARNINGS) * 2 + 3000
+    assert shown.when(ERROR) < 363 and shown.tokens < 2 * quick_tokens(WARNINGS) + 3000
 
 
 @pytest.mark.parametrize("seconds", [60, 36_000])
@@ -111,6 +111,18 @@ def test_a_long_run_stays_under_the_ceiling(run, lines, seconds):
     audit(expand(handle).encode(), shown.text.encode())
 
 
+def test_a_pause_after_the_output_costs_no_records(run):
+    assert set(PROSE[:200]) <= set(run([*PROSE[:200], 3], 0.1).text.splitlines())
+
+
+def test_parts_that_are_cut_within_their_lines_have_one_closing_marker(run):
+    lines = [f"\x1b[32mepoch {n} loss={2 / (n + 1):.4f} exit={int(n == 77)}\x1b[0m" for n in range(160)]
+    blobs = [f"sent {n}: {'QUJD' * 900}" for n in range(8)]
+    text = run([*lines[:100], "ValueError: bad", 3, *blobs, 3, *lines[100:], "done"], 8).text
+    [(kept, total)] = re.findall(r"\[kept (\d+)/(\d+)", text)
+    assert int(kept) <= int(total) == 170 and "exit=1" in text
+
+
 def test_a_part_is_not_described_as_the_whole(run):
     rows = [f"{n},{WORDS[n % 500]},{n * 7919 % 1000}.5,ok" for n in range(9000)]
     text = run(["id,name,seconds,state", *rows[:5000], 5, *rows[5000:]], 1).text
@@ -119,7 +131,7 @@ def test_a_part_is_not_described_as_the_whole(run):
 
 @pytest.mark.parametrize("indent", [None, 2])
 def test_a_json_document_parses_despite_pauses(run, indent):
-    records = [json.dumps({"id": n, "note": None}, indent=indent) + "," for n in range(500)]
+    records = [json.dumps({"id": n, "note": None}, indent=indent) + "," for n in range(5000)]
     lines = ["[", 3, *records[:250], 3, *records[250:], "{}", "]", 3]
     text = run(lines, 5).text
     assert json.loads(text) and json.loads(expand(re.search(r"x\d{18}", text)[0]))[499]["id"] == 499
