@@ -111,8 +111,17 @@ class _Spawned:
             os.kill(self.pid, number)
 
 
-def run(command: list[str], show: Callable[[Iterator[bytes]], None], variables: dict[str, str] | None = None) -> int:
-    """Run the command and return its status. `show` gets its output as it comes, and b"" for each tick of silence."""
+def run(
+    command: list[str],
+    show: Callable[[Iterator[bytes]], None],
+    variables: dict[str, str] | None = None,
+    dies_too: bool = False,
+) -> int:
+    """Run the command and return its status. `show` gets its output as it comes, and b"" for each tick of silence.
+
+    With `dies_too`, a signal that ends the command then ends this process. Ctrl-C at a terminal always does, since a
+    shell leaves a loop only then.
+    """
     given = environment() if variables is None else variables
     pipe, inlet = os.pipe()
     try:
@@ -130,7 +139,21 @@ def run(command: list[str], show: Callable[[Iterator[bytes]], None], variables: 
             say(str(error))
             status = 1
     os.close(pipe)  # if our reader has gone, the command's next write fails, as it would without us
-    return status_of(child.wait()) or status
+    code = child.wait()
+    is_ctrl_c = code == -signal.SIGINT and any(map(os.isatty, (0, 1, 2)))
+    if code < 0 and (dies_too or is_ctrl_c):
+        _die_of(-code)
+    return status_of(code) or status
+
+
+def _die_of(number: int) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # our core file would replace the command's
+        with suppress(OSError):  # SIGKILL has no handler to reset
+            signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
 
 
 def _started(command: list[str], variables: dict[str, str], output: int) -> "_Spawned | Popen[bytes]":

@@ -190,3 +190,20 @@ def test_it_uses_the_filters_that_reduce_uses(tmp_path):
     shown = cli("run", "--", "tr", "a", "a", stdin=output.encode()).stdout
     result = reduce(output, command="tr a a")
     assert result.program.strip() == reply and shown.decode() == result.text
+
+
+def test_at_a_terminal_ctrl_c_ends_it_as_it_ends_the_command():
+    ours, theirs = os.openpty()
+    command = [*EXTRACTOR, "run", "--", "sh", "-c", "echo last words; kill -INT $$"]
+    done = subprocess.run(
+        command, stdin=theirs, stdout=subprocess.PIPE, preexec_fn=lambda: signal.signal(2, signal.SIG_DFL)
+    )
+    os.close(ours)
+    os.close(theirs)
+    assert (done.returncode, done.stdout) == (-signal.SIGINT, b"last words\n")
+
+
+@pytest.mark.parametrize("number", [9, 15])
+def test_a_wrapper_can_die_of_its_commands_signal(number):
+    script = f"from extractor.integrations import child; child.run(['sh', '-c', 'kill -{number} $$'], list, None, True)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -number
