@@ -39,7 +39,7 @@ def body(output: Output) -> Span | None:
     """The span of a JSON document that makes up most of the output, under a banner or HTTP headers."""
     text = output.text
     tail = max(len(text) - _AROUND, 0)
-    closings = [found.end() for found in re.finditer(rb"(?m)(?:^|\S)[\]}]$", text[tail:])]
+    closings = [found.end() for found in re.finditer(rb"(?m)[\]}]$(?<![^\S\n].)", text[tail:])]
     if not closings or is_json(output):
         return None
     for opening in list(re.finditer(_BODY_OPENS, text[:_AROUND], re.MULTILINE))[:2]:

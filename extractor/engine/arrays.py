@@ -73,6 +73,11 @@ def first_of_each(keys: Keys) -> Indexes:
     return groups
 
 
+def distinct(values: NDArray[Any]) -> NDArray[Any]:
+    """The values in order, each once. Unless asked for counts, np.unique imports numpy.ma, which is slow."""
+    return np.unique(values, return_counts=True)[0]
+
+
 def sizes_of(groups: Indexes) -> Indexes:
     """For each member, the size of its group."""
     return np.bincount(groups)[groups]

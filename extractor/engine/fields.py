@@ -3,7 +3,18 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from extractor.engine.arrays import Floats, Indexes, Mask, first_of_each, marking, mixed, ordinals, sizes_of, span_keys
+from extractor.engine.arrays import (
+    Floats,
+    Indexes,
+    Mask,
+    distinct,
+    first_of_each,
+    marking,
+    mixed,
+    ordinals,
+    sizes_of,
+    span_keys,
+)
 from extractor.engine.readers.json import Json
 from extractor.engine.records import Cells, Records
 
@@ -72,10 +83,12 @@ def extremes(records: Records) -> Floats:
         return scores
     for nodes, numbers in _numeric_columns(records, cells):
         smallest, largest = numbers.argmin(), numbers.argmax()
-        if numbers[smallest] == numbers[largest]:
+        if len(numbers) > 1 and numbers[smallest] == numbers[largest]:
             continue
         np.maximum.at(scores, nodes[[smallest, largest]], (0.5, 0.7))
-        high = np.flatnonzero(numbers > _LONG_TAIL * abs(np.median(numbers[:: len(numbers) // 500 + 1])))
+        sample = np.sort(numbers[:: len(numbers) // 500 + 1])
+        median = (sample[len(sample) // 2] + sample[(len(sample) - 1) // 2]) / 2  # np.median imports numpy.ma
+        high = np.flatnonzero(numbers > _LONG_TAIL * abs(median))
         high = high[np.argsort(-numbers[high], kind="stable")[:_LARGEST]]
         np.maximum.at(scores, nodes[high], 1 / (1 + np.arange(len(high)) / 2))
     return scores
@@ -94,7 +107,10 @@ def _numeric_columns(records: Records, cells: Cells) -> list[tuple[Indexes, NDAr
     for column in numeric[np.argsort(-counts[numeric], kind="stable")[:_MOST_COLUMNS]].tolist():
         members = np.flatnonzero((cells.column == column) & is_number)
         numbers, units = _parsed(view, cells.starts[members], cells.ends[members])
-        if len(kinds := np.unique(units)) <= 5:  # with more they are hashes or dates
+        lengths = cells.ends[members] - cells.starts[members]
+        if np.count_nonzero(lengths >= lengths.max() - 1) == 1:  # it may be written in a way that we misread
+            units[lengths.argmax()] = -1
+        if len(kinds := distinct(units)) <= 5:  # with more they are hashes or dates
             columns += [(cells.node[members[units == unit]], numbers[units == unit]) for unit in kinds]
     return columns
 

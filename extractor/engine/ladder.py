@@ -60,7 +60,9 @@ class Ladder:
         """The records that the goal names and, of a failed run, each distinct failure."""
         job, records, scores = self.job, self.records, self._scores
         is_named = scores >= _NAMED
-        priority = rank.with_their_records(records, 10 * scores * is_named)
+        # If they don't all fit, the first are kept.
+        before = np.cumsum(records.tokens * is_named) * (not job.is_document) / job.limit.tidied
+        priority = rank.with_their_records(records, np.asarray(10 * scores * is_named / (1 + before), np.float32))
         if job.outcome.failed:
             priority = np.maximum(priority, rank.failures(job, records) / 30)
         if job.options.budget or job.is_document:  # a passage near the best one may be the answer
@@ -79,7 +81,7 @@ class Ladder:
         if job.syntax == "diff" and not job.options.budget and b"\n@@" in job.output.text:
             room = max(room, FOR_REVIEW)
         kept = ~packer.is_routine
-        if job.options.goal:
+        if job.options.goal and job.syntax != "json":  # where the keys that the goal names already stay
             kept |= self._scores >= _NAMED
         full = self._if_it_fits(kept, room)
         # A run's detail is quoted source, which the agent has. Other detail stays as long as there is room.
@@ -132,7 +134,7 @@ class Ladder:
         allowed = float(room)
         for _ in range(_TRIES):
             kept = self.packer.choose(priority, allowed, least)
-            if not kept.any():  # what was not empty never becomes empty
+            if not kept.any() and not job.pinned_spans:  # what was not empty never becomes empty
                 kept[priority.argmax()] = True
             proposal = self.packer.proposal(kept, is_named)
             spent = cost(job.output, proposal)

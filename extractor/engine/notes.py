@@ -8,7 +8,6 @@ import numpy as np
 
 from extractor.engine import routine
 from extractor.engine.arrays import Indexes, Mask, runs_of
-from extractor.engine.overview import overview
 from extractor.engine.readers.diff import COMMIT, FILE, Diff
 from extractor.engine.readers.lines import Lines
 from extractor.engine.readers.table import Table
@@ -58,6 +57,8 @@ class Notes:
         table = self.records
         if self.is_wanted is None or not isinstance(table, Table) or len(table.headers) > _MOST_TABLES:
             return {}
+        from extractor.engine.overview import overview  # slow to import, and only tables need it
+
         found = {}
         for header, end in zip(table.headers.tolist(), [*table.headers[1:].tolist(), len(table)], strict=True):
             firsts, beyond = runs_of(~self.kept[header:end])

@@ -18,7 +18,8 @@ from extractor.engine.records import Records
 
 # The priority of the best node for each reason.
 _WANTED, _HINTED = 300, 60  # guess: a match of the goal, and of the conversation's words
-_FAILURE, _END, _RARE, _OUTLINE, _EXTREME, _OWN_PLACE = 40, 40, 30, 25, 20, 20  # guess
+_FAILURE, _END, _RARE, _OUTLINE, _EXTREME, _OWN_PLACE = 40, 40, 30, 25, 28, 20  # guess
+_NEAR_AN_END = 3  # guess
 _FURTHER_FAILURE = 8  # guess: another failure with the same message
 STRONG = 7  # guess: a node with a reason of this priority is never just detail
 _EVIDENCE = 250_000  # fitted: what all of a failed run's evidence is worth
@@ -27,6 +28,8 @@ _ODDITY = 750  # fitted: and the one unusual line in a monotonous stretch
 _BIAS = 0.45  # fitted: from 0 to 1, how far the network weighs the distinct failures
 _AROUND = 0.05, 0.1, 1, 0.15, 0.1, 0.05  # fitted: for the lines from two above a failure to three below
 _BEFORE = 0.05, 0.1, 0.1, 0.2, 0  # guess: for the events before a failed one
+_MOST_LISTED = 200  # guess: headings that differ only in numbers, and are still each worth showing
+_CHRONIC = 100  # guess: so many lines of one template say no more than a few
 _LONG = 400_000  # fitted: bytes of a run whose evidence has its full worth
 _ODDITY = 750  # fitted: and the one unusual line in a monotonous stretch
 _BIAS = 0.45  # fitted: from 0 to 1, how far the network weighs the distinct failures
@@ -78,7 +81,8 @@ def with_their_records(records: Records, priority: Floats) -> Floats:
     if not priority.any():
         return priority
     closeness = np.minimum(0.5, _RECORD / records.size)
-    offered = np.maximum(records.gathered(priority, np.maximum) * closeness, priority * 0.15)
+    to_own_body = priority * 0.15 * (records.size <= 25 * _RECORD)
+    offered = np.maximum(records.gathered(priority, np.maximum) * closeness, to_own_body)
     return np.asarray(np.maximum(priority, records.inherited(offered, np.maximum)), np.float32)
 
 
@@ -160,7 +164,8 @@ def _picture(job: Job, records: Records, is_routine: Mask) -> Floats:
     if job.outcome.failed:  # the start is then only set-up
         priority /= 3
         from_ends = from_start[-1] - from_start
-    return np.asarray(np.maximum(priority, _END / (1 + from_ends / 30) * (from_ends < room / 8)), np.float32)
+    near_an_end = np.maximum(_END / (1 + from_ends / 10), _NEAR_AN_END * (from_ends < room / 8))
+    return np.asarray(np.maximum(priority, near_an_end), np.float32)
 
 
 def _freshness(records: Records) -> Floats:
@@ -173,6 +178,8 @@ def _freshness(records: Records) -> Floats:
     freshness[is_step] = np.maximum(freshness[is_step], 0.2)
     is_short = np.bincount(records.template, records.tokens)[records.template] < _RECORD
     freshness[is_short & (count <= 20)] = np.maximum(freshness[is_short & (count <= 20)], 0.6)
+    is_top_heading = (records.parent < 0) & (records.size > 2 * records.tokens) & (count <= _MOST_LISTED)
+    freshness[is_top_heading] = np.maximum(freshness[is_top_heading], 0.6)
     if isinstance(records, Json):  # a member is as fresh as the record that it is in
         freshness = 1 - records.inherited((1 - freshness) * records.is_entry, np.maximum)
     return freshness.astype(np.float32)
@@ -197,6 +204,9 @@ def _of_long_run(job: Job, records: LongRun) -> Floats:
     distinct /= max(float(distinct.sum()), 1e-9)
     around = np.convolve(distinct, _AROUND)[2:-3]
     worth = _EVIDENCE * reading.shares + _FAILURES * around + _ODDITY * reading.candidates.oddness
+    if not job.outcome.is_ci_job:
+        is_chronic = reading.candidates.repeats[0] > _CHRONIC
+        worth /= 1 + (is_chronic * ordinals(records.template)) ** 4
     worth[-1] += _FAILURES / 4
     return np.asarray(worth * _weight_of_evidence(job) / records.tokens, np.float32)
 

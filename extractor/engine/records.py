@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from extractor.core.outcome import failure_offsets
 from extractor.core.tokens import estimate_spans
-from extractor.engine.arrays import PADDING, Floats, Indexes, Keys, Mask, first_of_each, marking, ordinals
+from extractor.engine.arrays import PADDING, Floats, Indexes, Keys, Mask, first_of_each, marking, ordinals, sizes_of
 from extractor_verify import Span
 
 T = TypeVar("T", bound=np.generic)
@@ -54,7 +54,8 @@ class Records:
     @cached_property
     def level(self) -> Indexes:
         """How far into the outline each node is. Under different headings, nodes of one depth take turns."""
-        turns = ordinals(self.parent + 1) * (self.parent >= 0) // 3
+        has_rivals = (self.parent >= 0) & (sizes_of(self.parent + 1)[self.parent] > 2)
+        turns = ordinals(self.parent + 1) * has_rivals // 3
         return self.nesting + turns
 
     @cached_property

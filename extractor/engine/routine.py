@@ -7,7 +7,7 @@ import numpy as np
 
 from extractor.core.outcome import says_failure
 from extractor.core.output import Output
-from extractor.engine.arrays import Indexes, first_of_each, mixed, sizes_of
+from extractor.engine.arrays import Indexes, distinct, first_of_each, mixed, sizes_of
 from extractor.engine.readers.lines import Lines
 from extractor.engine.wording import WIDTH, rule_of
 
@@ -53,7 +53,7 @@ def _by_likeness(records: Lines) -> Indexes:
     """In a long output, one line is judged for all that open, end and are punctuated as it is."""
     groups = first_of_each(mixed(records.opening, records.closing, records.punctuation))
     sorts = np.zeros(len(records), np.intp)
-    for node in np.unique(groups[sizes_of(groups) >= _MANY]).tolist():
+    for node in distinct(groups[sizes_of(groups) >= _MANY]).tolist():
         sorts[node] = _SORTS.get(rule_of(records.own_text(node).rstrip()), NEWS)
     return np.where(records.says_failure, NEWS, sorts[groups])
 

@@ -32,11 +32,12 @@ def _audit_text(output: Output, reduced: bytes) -> None:
     # The result has no noise left, and what is left of broken escapes is text, though it may spell a whole one now.
     faults = []
     for text, kept in (output.text, visible(reduced)), (output.text, reduced), (output.data, reduced):
-        if AS_ABOVE.encode() in kept[-1000:]:
-            kept = _unfolded(kept)
-        if text is output.text:
-            text, kept = text.replace(b"\x1b", b"\x1a"), kept.replace(b"\x1b", b"\x1a").replace(b"\r\n", b"\n")
         try:
+            if AS_ABOVE.encode() in kept[-1000:]:
+                kept = _unfolded(kept)
+            if text is output.text:
+                text = text.replace(b"\x1b", b"\x1a")
+                kept = kept.replace(b"\x1b", b"\x1a").replace(b"\r\n", b"\n")
             check(text, find_spans(text, unmarked(kept)))
         except Rejected as fault:
             faults.append(fault)

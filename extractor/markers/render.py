@@ -23,7 +23,7 @@ def render(output: Output, proposal: Proposal, options: Options, handle: str | N
     kept = b"".join([output.data[start:end] for start, end in proof])
     if output.data is not output.text:
         visible = b"".join([output.text[start:end] for start, end in proposal.spans])
-        if kept.replace(b"\r\n", b"\n") != visible:
+        if kept.replace(b"\r", b"") != visible.replace(b"\r", b""):
             raise Rejected("the kept bytes are not the visible text")
     marked = _Renderer(output, proposal, options, handle, len(kept), located).text(proof)
     return marked if options.markers else kept, proof

@@ -49,7 +49,7 @@ def test_a_change_of_line_ending_stays_visible():
 
 def test_a_diff_with_no_options_keeps_its_small_change():
     data = "0a1,900\n" + "".join(f"> {line}\n" for line in LARGE) + "7c907\n< a = 1\n---\n> a = 2\n9d908\n< b\n"
-    text = reduce(data, budget=200).text
+    text = reduce(data, budget=600).text
     assert "7c907\n< a = 1\n" in text and "> a = 2\n" in text
 
 

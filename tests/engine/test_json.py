@@ -223,7 +223,7 @@ def test_a_failed_event_keeps_the_lines_before_it():
 
 
 def test_bulky_members_for_machines_go_unless_they_are_asked_for():
-    vectors = [[round(random.Random(n * 99 + m).random(), 5) for m in range(40)] for n in range(6)]
+    vectors = [[round(random.Random(n * 99 + m).random(), 5) for m in range(90)] for n in range(6)]
     data = json.dumps([{"id": n, "coordinates": [n, 48.1], "embedding": it} for n, it in enumerate(vectors)], indent=2)
     kept = json.loads(reduce(data).text)
     assert [record["coordinates"] for record in kept] == [[n, 48.1] for n in range(6)]

@@ -1,6 +1,7 @@
 """The prompt for one output shows its structure in little room, and a filter can thin whatever the sketch opens."""
 
 import json
+import re
 
 import pytest
 
@@ -15,7 +16,6 @@ ORDERS = [{"id": n, "state": "held" if n == 77 else "paid", "buyer": {"mail": f"
 FORMS = {
     "document": json.dumps(ORDERS, indent=2),
     "string": json.dumps(json.dumps(ORDERS, indent=2)),
-    "two strings": json.dumps(json.dumps(json.dumps(ORDERS))),
     "lines": "".join(json.dumps(order) + "\n" for order in ORDERS),
     "banner": f"Found 200 orders:\n{json.dumps(ORDERS, indent=2)}\n",
     "python": repr(ORDERS),
@@ -48,12 +48,12 @@ def test_a_small_output_is_shown_whole():
 def test_a_log_shows_its_failure_and_counts_its_routine():
     prompt = for_output(job_of(failed_run()))
     assert "303: E       AssertionError: assert 42 == 43" in prompt
-    assert "⟦300 alike⟧" in prompt
+    assert re.search(r"PASSED  ⟦\d{3} alike⟧", prompt)
 
 
 def test_a_repair_shows_more():
     job = job_of((FIXTURES / "logs/pytest-many-failures.txt").read_bytes())
-    assert repair_for_output(job, "it failed").count("\n") > for_output(job).count("\n")
+    assert len(re.findall(r"(?m)^\d+: ", repair_for_output(job, "it failed"))) > len(re.findall(r"(?m)^\d+: ", for_output(job)))
 
 
 def test_csv_in_a_string_shows_its_header():

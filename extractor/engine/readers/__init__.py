@@ -20,7 +20,9 @@ def syntax_of(output: Output, call: Call) -> Syntax:
     """The syntax of the output. The stricter ones are tried first, as a diff holds source code too."""
     if data_of(output):
         return "json"
-    if not output.text or (outcome_of(output).is_final and not call.reads):
+    outcome = outcome_of(output)
+    is_failed_run = outcome.is_final or (outcome.is_ci_job and outcome.failed)
+    if not output.text or (is_failed_run and not call.reads):
         return "lines"
     if is_diff(output):
         return "diff"

@@ -15,6 +15,7 @@ from extractor.engine.arrays import (
     Keys,
     Mask,
     byte_table,
+    distinct,
     first_of_each,
     marking,
     mask_of,
@@ -43,7 +44,7 @@ _LONGEST_PARAGRAPH = 150  # guess: lines; a longer one is not a record
 _SEPARATORS = byte_table(b" \t\n,;|=")
 _LETTERS = byte_table(bytes(range(65, 91)) + bytes(range(97, 123)))
 _ALL_BUT_SIGNS = bytes(set(range(256)) - set(b'\n!"#$%&()*+,:;<=>?@[]{|}'))
-_PATH = rb"[\w.@~\])-]/[\w.@\[(-]\S*(?: \S+)?$|^[^\s:]+\.\w+[:(-]\d|^ +\d+:\d+ "
+_PATH = rb"[\w.@~\])-]/[\w.@\[(-]\S*(?: \S+| +\| .*)?$|^[^\s:]+\.\w+[:(-]\d|^ +\d+:\d+ "
 _NAME = int.from_bytes(b"name:", "little")
 _MOST_CELLS = 24  # guess: of a line, that are told apart by their position
 
@@ -67,7 +68,7 @@ class Lines(Records):
         bounds = output.starts.astype(np.intp)
         splits = self._splits(bounds)
         if len(splits):
-            bounds = np.union1d(bounds, splits)
+            bounds = distinct(np.append(bounds, splits))
         super().__init__(output.text, bounds[:-1], bounds[1:])
 
     def _splits(self, bounds: Indexes) -> Indexes:

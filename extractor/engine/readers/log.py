@@ -29,6 +29,8 @@ class LongRun(Lines):
         is_title = seen.initials == ord("_")
         for node in np.flatnonzero(is_title).tolist():
             is_title[node] = seen.bodies[node].startswith(b"___") and bool(seen.bodies[node].strip(b"_ "))
+        if not is_title.any():
+            return np.zeros(len(self), np.intp)
         is_break = (np.diff(self.line, prepend=-1) > 1) | (seen.initials == ord("="))
         return np.asarray(is_title[last_marked(is_title | is_break)] & ~is_title, np.intp)
 

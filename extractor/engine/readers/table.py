@@ -17,7 +17,7 @@ ALIGNED = b"  "
 _DELIMITERS = b"\t", b"|", "│".encode(), b";", b","
 _QUOTED = rb'"[^"]{0,300}+"'
 _RULE = rb"\n[ |+:]{0,3}(?:-{3}|={3}|\xe2\x94\x9c|\+\+\+-)[-=+|: \xe2\x94\x80-\xbf]*+(?=\n)"
-_NO_NAME = rb"^\d+\b(?! ?[a-zA-Z%])|\d\d[:/.-]\d|[={]|\w\($|0x|\": "
+_NO_NAME = rb"^\d+\b(?! ?[a-zA-Z%])|\d\d[:/.-]\d|\d:|[={]|\w\($|0x|\": "
 _STEADY = 0.75  # guess: the share of lines that have the same number of cells
 _LEAST_ROWS = 5  # guess
 
@@ -42,7 +42,7 @@ def delimiter_of(output: Output) -> bytes | None:
 
 def _is_header(cells: list[bytes]) -> bool:
     names = [cell.strip() for cell in cells if cell.strip()]
-    return len(names) > 1 and all(len(name) < 60 and not re.search(_NO_NAME, name) for name in names)
+    return len(names) > 1 and all(len(name) < 60 and name.count(b" ") < 7 and not re.search(_NO_NAME, name) for name in names)
 
 
 class Table(Lines):
@@ -55,8 +55,9 @@ class Table(Lines):
         rules = [rule.start() for rule in re.finditer(_RULE, self.text)]
         if len(rules) > len(self) // 4:  # a rule under every row heads nothing
             rules = []
-        above_rules = self.nodes_at(np.array(rules, np.intp)).tolist()
-        headers = [row for row in above_rules if _is_header(self.own_text(row).split(delimiter))]
+        after_blanks = [blank.end() for blank in re.finditer(rb"\n\n(?=[A-Z]{2})", self.text)]
+        rows = self.nodes_at(np.array([*rules, *after_blanks], np.intp)).tolist()
+        headers = [row for row in rows if _is_header(self.own_text(row).split(delimiter))]
         return np.unique([*self.nodes_at(np.array([first])), *headers])
 
     @cached_property
