@@ -26,6 +26,8 @@ class Limit(NamedTuple):
 
 # A wrong selection costs the reader a turn and a second reading, so it pays only when it halves the size.
 _USUAL = Limit(TRIGGER, 6000, 2500)
+LISTERS = "ls", "tree"  # programs that list all there is, where others list what was asked for
+FOR_SHAPE = Limit(TRIGGER, TRIGGER, TRIGGER)  # guess: a listing that the host truncated is only a sample anyway
 _NO_PIPE = Limit(TRIGGER, CEILING, 6000)  # the agent can't narrow a tool's result, and often needs every record
 _NO_WAY_BACK = Limit(TRIGGER, CEILING, CEILING)
 _BESIDE_A_READ = Limit(TRIGGER, 12_000, 6000)  # guess: room for a file and a run

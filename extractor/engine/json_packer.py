@@ -12,6 +12,7 @@ from extractor.core.limits import FOLDED_FROM
 from extractor.core.proposal import JsonFold, Proposal
 from extractor.engine.arrays import Floats, Indexes, Mask, marking, runs_of
 from extractor.engine.edges import allowed
+from extractor.engine.notes import LEAST_ROOM
 from extractor.engine.overview import overview
 from extractor.engine.readers.json import Json
 from extractor.engine.thinning import Thinning
@@ -156,7 +157,7 @@ class JsonPacker:
         holder = int(tree.children.argmax())
         items = np.flatnonzero(tree.parent == holder)
         firsts, beyond = runs_of(~kept[items])
-        if len(items) < _LEAST_ITEMS or not len(firsts) or not kept[holder] or self.job.limit.selected < 400:
+        if len(items) < _LEAST_ITEMS or not len(firsts) or not kept[holder] or self.job.limit.selected < LEAST_ROOM:
             return proposal
         words = overview(self._columns(items), len(items), "items")
         if hidden := np.count_nonzero(tree.gathered(is_wanted, np.logical_or)[items] & ~kept[items]):

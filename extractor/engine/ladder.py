@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from extractor.core.job import Job
-from extractor.core.limits import FOR_OVERVIEW, FOR_REVIEW
+from extractor.core.limits import FOR_OVERVIEW, FOR_REVIEW, LISTERS
 from extractor.core.proposal import Proposal
 from extractor.engine import edges, rank
 from extractor.engine.arrays import Floats, Mask
@@ -122,8 +122,8 @@ class Ladder:
             return max(room, min(job.limit.tidied, int(records.tokens[failures].sum() * _WITH_DETAILS)))
         if job.syntax == "diff":
             return max(room, min(job.limit.tidied, FOR_REVIEW // 3))
-        is_queried = job.syntax == "table" and job.limit.tidied < FOR_REVIEW
-        return min(room, FOR_OVERVIEW) if is_queried else room
+        is_data = job.syntax == "table" or job.options.call.name in LISTERS
+        return min(room, FOR_OVERVIEW) if is_data and job.limit.tidied < FOR_REVIEW else room
 
     def fitted(self, priority: Floats, room: int, is_named: Mask | None = None) -> Proposal:
         """The best nodes, in less room each time if their markers take them over it."""

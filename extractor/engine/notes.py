@@ -12,6 +12,7 @@ from extractor.engine.readers.diff import COMMIT, FILE, Diff
 from extractor.engine.readers.lines import Lines
 from extractor.engine.readers.table import Table
 
+LEAST_ROOM = 250  # guess: tokens of a result that can spare some for an overview
 _LEAST_LINES = 4  # guess: of a cut whose routine is counted
 _MOST_TABLES = 10  # guess: result sets that each get an overview
 _MOST_OTHER_LINES = 8  # guess: rules, totals and footers around the rows of one
@@ -19,9 +20,10 @@ _TOTAL = rb"(?im)^\W*(?:grand |sub)?(?:totals?|sum|average|mean)\b"
 
 
 class Notes:
-    def __init__(self, records: Lines, sorts: Indexes, kept: Mask, is_wanted: Mask | None) -> None:
+    def __init__(self, records: Lines, sorts: Indexes, kept: Mask, is_wanted: Mask | None, room: int) -> None:
         """`is_wanted` marks the matches of a goal. It is None unless the kept nodes are a selection."""
         self.records, self.sorts, self.kept, self.is_wanted = records, sorts, kept, is_wanted
+        self.has_overviews = is_wanted is not None and room >= LEAST_ROOM
 
     def __call__(self, lines: range) -> str:
         first, beyond = self.records.line.searchsorted([lines.start, lines.stop]).tolist()
@@ -55,7 +57,7 @@ class Notes:
     def _overviews(self) -> dict[int, str]:
         """For the first node of each result set's longest cut, what is true of all its rows."""
         table = self.records
-        if self.is_wanted is None or not isinstance(table, Table) or len(table.headers) > _MOST_TABLES:
+        if not self.has_overviews or not isinstance(table, Table) or len(table.headers) > _MOST_TABLES:
             return {}
         from extractor.engine.overview import overview  # slow to import, and only tables need it
 

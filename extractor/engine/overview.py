@@ -22,27 +22,28 @@ Column = tuple[str, list[bytes]]
 
 def overview(columns: Iterable[Column], rows: int, unit: str) -> str:
     """Such as "of all 600 rows: status 469x paid, 131x open; total 5.07 to 98450.00", or "" if nothing can be said."""
-    counted: list[str] = []
+    counted: list[tuple[int, str]] = []
     ranges: list[str] = []
     for name, cells in columns:
         if not name or len(cells) != rows:
             continue
-        if len(counted) < _MOST_COUNTED and (states := _states(cells)):
-            counted.append(f"{name} {states}")
+        if counts := _states(cells):
+            states = ", ".join(f"{count}x {cell.decode() or 'empty'}" for cell, count in counts)
+            counted.append((counts[-1][1], f"{name} {states}"))
         elif len(ranges) < _MOST_RANGES and (span := _range(cells)):
             ranges.append(f"{name} {span}")
-    facts = "; ".join([*counted, *ranges])
+    with_rarest_states = [words for _, words in sorted(counted)[:_MOST_COUNTED]]
+    facts = "; ".join([*with_rarest_states, *ranges])
     return f"of all {rows} {unit}: {facts}" if facts else ""
 
 
-def _states(cells: list[bytes]) -> str:
+def _states(cells: list[bytes]) -> list[tuple[bytes, int]]:
+    """The column's few distinct words with their counts, the commonest first. Empty for any other column."""
     if len(set(cells[:_SAMPLE])) > _MOST_STATES:
-        return ""
+        return []
     counts = Counter(cells)
     are_words = all(len(cell) <= _LONGEST_STATE and re.fullmatch(rb"[\w ./-]*", cell) for cell in counts)
-    if not are_words or not 1 < len(counts) <= _MOST_STATES:
-        return ""
-    return ", ".join(f"{count}x {cell.decode() or 'empty'}" for cell, count in counts.most_common())
+    return counts.most_common() if are_words and 1 < len(counts) <= _MOST_STATES else []
 
 
 def _range(cells: list[bytes]) -> str:

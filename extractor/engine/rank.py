@@ -9,7 +9,7 @@ import numpy as np
 from extractor.core.job import Job
 from extractor.core.outcome import failed_tests
 from extractor.engine import fields, roles
-from extractor.engine.arrays import Floats, Mask, first_of_each, ordinals, sizes_of
+from extractor.engine.arrays import Floats, Mask, first_of_each, mixed, ordinals, sizes_of
 from extractor.engine.network import Reading, reading_of
 from extractor.engine.readers.json import Json
 from extractor.engine.readers.lines import Lines
@@ -132,7 +132,7 @@ def notable(records: Records) -> Floats:
 
 
 def _rare_forms(records: Records) -> Floats:
-    """A line that is punctuated unlike the others, or a member that few of the objects at one place have."""
+    """A line that is punctuated or worded unlike its like, or a member that few of the objects at one place have."""
     scores = np.zeros(len(records), np.float32)
     if isinstance(records, Json):
         nodes = np.flatnonzero(fields.is_rare_member(records))
@@ -140,6 +140,9 @@ def _rare_forms(records: Records) -> Floats:
     elif isinstance(records, Lines) and records.cells:
         nodes, strengths = fields.rare_among(first_of_each(records.punctuation), np.zeros(len(records), np.intp))
         scores[nodes] = strengths
+        openings = first_of_each(records.opening)
+        nodes, strengths = fields.rare_among(first_of_each(mixed(records.template, openings)), openings)
+        scores[nodes] = np.maximum(scores[nodes], strengths)
     return scores
 
 

@@ -8,7 +8,7 @@ from ahocorasick_rs import BytesAhoCorasick
 
 from extractor.core.job import Job
 from extractor.engine import fields, routine
-from extractor.engine.arrays import Indexes, Mask, first_of_each, marking, ordinals
+from extractor.engine.arrays import Indexes, Mask, marking
 from extractor.engine.readers.diff import FILE
 from extractor.engine.readers.lines import Lines
 from extractor.engine.readers.log import LongRun
@@ -42,7 +42,7 @@ def _naming(records: Records, paths: bytes) -> Mask:
 
 
 def _is_minified(line: bytes) -> bool:
-    return line.count(b" ") < len(line) / 10 and bool(re.search(rb"[;}]\w", line))
+    return line.count(b" ") < len(line) / 10 and b':{"' not in line[:300]
 
 
 @cache
@@ -70,8 +70,6 @@ class Roles:
     @cached_property
     def is_detail(self) -> Mask:
         is_detail: Mask = (self.sorts == routine.SOURCE) | self.records.is_context
-        if "broken" in self.job.outcome.verdicts:
-            is_detail |= self._further_warnings()
         return is_detail
 
     @cached_property
@@ -81,7 +79,7 @@ class Roles:
         is_run = job.syntax == "lines" and job.options.call.purpose != "search"
         if not is_run or isinstance(records, LongRun) or not has_little_news(job):
             return np.zeros(len(records), np.intp)
-        sorts = routine.sorts_of(records, job.outcome.failed)
+        sorts = routine.sorts_of(records, job.outcome)
         is_listed = (sorts == routine.PASSED) | (sorts == routine.PROGRESS)
         if not is_listed.any():
             return sorts
@@ -121,12 +119,3 @@ class Roles:
         if not minified:
             return np.zeros(len(records), np.bool_)
         return marking(len(lengths), minified)[records.line] & records.is_piece & ~self._naming_an_argument(np.inf)
-
-    def _further_warnings(self) -> Mask:
-        """Beside a broken build, the warnings whose message was given twice already."""
-        records = self.records
-        is_warning = records.holding([found.start() for found in re.finditer(rb"[Ww]arning\b|WARNING", records.text)])
-        nodes = np.flatnonzero(is_warning & ~records.says_failure)
-        further = nodes[ordinals(first_of_each(records.ending[nodes])) >= 2]
-        is_further = records.inherited(marking(len(records), further), np.logical_or)
-        return is_further & ~records.gathered(records.says_failure, np.logical_or)

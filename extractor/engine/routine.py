@@ -5,21 +5,23 @@ from collections import Counter
 
 import numpy as np
 
-from extractor.core.outcome import says_failure
+from extractor.core.outcome import Outcome, says_failure
 from extractor.core.output import Output
 from extractor.engine.arrays import Indexes, distinct, first_of_each, mixed, sizes_of
 from extractor.engine.readers.lines import Lines
 from extractor.engine.wording import WIDTH, rule_of
 
 # The sorts of routine, by the names that markers give them. Quoted source is dropped only when room is short.
-NEWS, FILLER, PASSED, FAILED, PROGRESS, FRAMES, REPEATED, ENCODED, SOURCE = range(9)
+NEWS, FILLER, PASSED, FAILED, PROGRESS, FRAMES, REPEATED, ENCODED, MIDDLE, WARNINGS, SOURCE = range(11)
 NAMES = {PASSED: "passed", FAILED: "failed", PROGRESS: "progress lines", FRAMES: "library frames"}
-NAMES |= {REPEATED: "repeated", ENCODED: "encoded lines", SOURCE: "source lines"}
+NAMES |= {REPEATED: "repeated", ENCODED: "encoded lines", MIDDLE: "frames", WARNINGS: "similar warnings"}
+NAMES |= {SOURCE: "source lines"}
 _SORTS = {"passed": PASSED, "suite": PASSED, "announced": FILLER, "progress": PROGRESS, "encoded": ENCODED}
 _FRAME = rb"\s*(?:at |from |#|\d+: |\xe2\x9d\xaf |\S+[():]\S*\d\)?(?:$|:in ))"
 
 _MANY, _MANY_SUITES = 5, 15  # guess: fewer lines of a sort are no routine
 _NEAR = 4  # guess: lines of source that stay above the one that failed
+_OUTER = 4  # guess: frames that stay at each end of a trace
 _REPEAT_BYTES = 160  # guess: a shorter repeat is read more easily than looked up
 _MOST_LINES = 3000  # limit: lines that are judged one by one
 _SAMPLE = 24  # guess: lines that tell whether an output is mostly routine
@@ -33,7 +35,7 @@ def news_bytes(output: Output) -> float:
     return len(output.text) * news / max(sum(map(len, lines)), 1)
 
 
-def sorts_of(records: Lines, has_failed: bool) -> Indexes:
+def sorts_of(records: Lines, outcome: Outcome) -> Indexes:
     """The sort of each node. A piece of a long line has that of the line's start."""
     sorts = np.zeros(len(records), np.intp)
     nodes = np.flatnonzero(~records.is_piece)
@@ -43,7 +45,7 @@ def sorts_of(records: Lines, has_failed: bool) -> Indexes:
     if len(nodes) <= _MOST_LINES:
         spans = zip(records.starts[nodes].tolist(), records.ends[nodes].tolist(), strict=True)
         lines = [records.text[start:end].rstrip() for start, end in spans]
-        sorts[nodes] = _Run(lines).sorts_of_lines(has_failed)
+        sorts[nodes] = _Run(lines).sorts_of_lines(outcome)
     for node in np.flatnonzero(records.is_piece).tolist():
         sorts[node] = sorts[node - 1] or (ENCODED if rule_of(records.own_text(node).strip()) == "encoded" else NEWS)
     return sorts
@@ -77,13 +79,16 @@ class _Run:
         sorts |= {"advice": FILLER, "excerpt": SOURCE}
         self.sorts = [sorts.get(rule, NEWS) for rule in self.rules]
 
-    def sorts_of_lines(self, has_failed: bool) -> list[int]:
+    def sorts_of_lines(self, outcome: Outcome) -> list[int]:
         self._library_frames()
         self._quoted_source()
         self._deprecations()
         self._announcements()
         self._failures_listed_again()
-        self._repeats(has_failed)
+        self._long_traces()
+        self._repeats(outcome.failed)
+        if "broken" in outcome.verdicts or ("failures" in outcome.verdicts and self._has_tests()):
+            self._further_warnings()
         for index in self._with("filler"):
             above = self.sorts[index - 1] if index else NEWS
             self.sorts[index] = above if above in (NEWS, SOURCE) else FILLER
@@ -99,6 +104,34 @@ class _Run:
             if end < len(self.lines) and re.match(rb'\s*(?:File "|\S+:\d+: in )', self.lines[end]):
                 self._mark(index, end, FILLER)
                 self.sorts[index] = FRAMES
+
+    def _long_traces(self) -> None:
+        """The middle of a long trace of the user's own frames."""
+        trace: list[range] = []
+        frames = [index for index in self._with("") if self.lines[index].lstrip().startswith((b'File "', b"at "))]
+        for index in [*frames, len(self.lines) + 1]:
+            if trace and index > trace[-1].stop:
+                for frame in trace[_OUTER:-_OUTER]:
+                    self._mark(frame.start, frame.stop, FILLER)
+                    self.sorts[frame.start] = MIDDLE
+                trace = []
+            if index < len(self.lines):
+                trace.append(range(index, self._end_of_block(index)))
+
+    def _has_tests(self) -> bool:
+        """Whether the run is of tests. A linter's warnings are what it was run for."""
+        return any(re.search(rb"\d passed|\d failed|\d passing", line) for line in self.lines[-_MANY_SUITES:])
+
+    def _further_warnings(self) -> None:
+        """Beside a failure, the warnings that start with the same words as two before them."""
+        seen: Counter[bytes] = Counter()
+        for index in self._with(""):
+            warning = re.search(rb"(?i:warning): (\S+ \S+)", self.lines[index][:WIDTH])
+            if warning and not self.sorts[index]:
+                seen[warning[1]] += 1
+                if seen[warning[1]] > 2:
+                    self._mark(index, self._end_of_block(index), FILLER)
+                    self.sorts[index] = WARNINGS
 
     def _quoted_source(self) -> None:
         """A line with carets under it, and the start of a function far above the line that `>` points at."""

@@ -71,7 +71,8 @@ class TextPacker:
         spans = self._with_pinned(
             list(zip(records.starts[firsts].tolist(), records.ends[beyond - 1].tolist(), strict=True))
         )
-        note = Notes(records, self._roles.sorts, kept, is_wanted) if job.limit.selected >= _LEAST_NOTED else None
+        room = job.limit.selected
+        note = Notes(records, self._roles.sorts, kept, is_wanted, room) if room >= _LEAST_NOTED else None
         is_overview = is_selection and job.syntax == "table"
         proposal = Proposal(spans, note, is_selection=is_selection, is_overview=is_overview)
         return fold.folded(job, proposal) if records.tokens[kept].sum() >= FOLDED_FROM else proposal

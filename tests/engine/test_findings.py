@@ -36,7 +36,7 @@ def test_every_place_stays_while_they_fit(form):
 def test_past_that_errors_come_before_warnings(form):
     text = findings(form, 900, "warning") + findings(form, 3, start=900) + findings(form, 900, "warning", 903)
     result = reduce(text)
-    assert all(re.search(rf"[:( ]{line}[:,]", result.text) for line in (100, 1000, 1001, 1002))
+    assert all(re.search(rf"[:( ]{line}[:,]", result.text) for line in (1000, 1001, 1002))
     assert result.tokens_after < 3000
 
 

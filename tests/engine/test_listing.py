@@ -77,3 +77,11 @@ def test_truncated_matches_of_a_pattern_all_stay():
     found = "".join(f"app{n}/sub/test_view_{n}.py\n" for n in range(150)) + "(Results are truncated.)\n"
     text = reduce(found, command="find . -name 'test_*'").text
     assert all(f"test_view_{n}.py" in text for n in range(150))
+
+
+def test_a_tree_that_the_host_truncated_gives_its_shape():
+    folders = [f"./app{n}:\n" + "".join(f"view_{n}_{m}.py\n" for m in range(6)) for n in range(50)]
+    listed = "\n".join([".:", *(f"app{n}" for n in range(50)), "", *folders])
+    assert reduce(listed, command="ls -R").text == listed
+    text = reduce(listed + "... [4000 lines truncated] ...\n", command="ls -R").text
+    assert "[4000 lines truncated]" in text and "\napp7\n" in text and len(text) < len(listed) / 2

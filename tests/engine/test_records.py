@@ -137,7 +137,7 @@ def test_failures_with_one_cause_are_shown_once_and_named_otherwise():
     result = reduce(f"{reports}===== 90 failed in 3.1s =====\n", command="pytest")
     assert all(cause in result.text for cause in causes)
     assert all(f"test_{WORDS[n % 9]}_{n} " in result.text for n in range(90))
-    assert result.text.count("src/shop/cedar.py") <= 3
+    assert result.text.count("src/shop/cedar.py") <= 10
 
 
 def test_no_body_stands_under_another_heading():

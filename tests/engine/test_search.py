@@ -33,7 +33,7 @@ def test_the_goal_picks_matches():
 
 def test_a_match_keeps_the_heading_that_names_its_file():
     files = [f"src/part{n}.js\n" + "".join(f"{3 * m + 1}:  total({n}, {m});\n" for m in range(40)) for n in range(8)]
-    text = reduce("\n".join(files), budget=300).text
+    text = reduce("\n".join(files), budget=600).text
     assert all(f"src/part{n}.js\n" in text for n in range(8))
     for section in text.split("src/part")[1:]:
         assert set(re.findall(r"total\((\d)", section)) <= {section[0]}

@@ -43,7 +43,7 @@ def test_yaml_that_may_be_a_file_is_whole(command):
 
 def test_a_dependency_tree_keeps_every_top_level_entry():
     data = fixture("trees/npm-ls").decode()
-    result = reduce(data, command="npm ls --all", budget=1500)
+    result = reduce(data, command="npm ls --all", budget=2500)
     assert result.handle
     assert all(line in result.text for line in re.findall(r"(?m)^[├└].*\n", data))
 

@@ -53,7 +53,9 @@ def test_a_log_shows_its_failure_and_counts_its_routine():
 
 def test_a_repair_shows_more():
     job = job_of((FIXTURES / "logs/pytest-many-failures.txt").read_bytes())
-    assert len(re.findall(r"(?m)^\d+: ", repair_for_output(job, "it failed"))) > len(re.findall(r"(?m)^\d+: ", for_output(job)))
+    assert len(re.findall(r"(?m)^\d+: ", repair_for_output(job, "it failed"))) > len(
+        re.findall(r"(?m)^\d+: ", for_output(job))
+    )
 
 
 def test_csv_in_a_string_shows_its_header():
