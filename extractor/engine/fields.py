@@ -71,7 +71,7 @@ def rare_among(values: Indexes, columns: Indexes) -> tuple[Indexes, Floats]:
     rare = rare[sizes_of(columns[rare]) <= (1 - _COVERED) * length[rare]]
     copies = ordinals(values[rare])
     distinct = np.bincount(columns[rare], copies == 0)[columns[rare]]
-    strengths = 1 / (1 + copies) / (1 + distinct / 20)
+    strengths = 1 / (1 + copies) / (1 + distinct / 8)
     return rare, strengths.astype(np.float32)
 
 

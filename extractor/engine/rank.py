@@ -30,6 +30,7 @@ _AROUND = 0.05, 0.1, 1, 0.15, 0.1, 0.05  # fitted: for the lines from two above 
 _BEFORE = 0.05, 0.1, 0.1, 0.2, 0  # guess: for the events before a failed one
 _MOST_LISTED = 200  # guess: headings that differ only in numbers, and are still each worth showing
 _CHRONIC = 100  # guess: so many lines of one template say no more than a few
+_BESIDE = 0.08, 0.12, 0, 0.12, 0.08  # guess: for the lines around a failure
 _LONG = 400_000  # fitted: bytes of a run whose evidence has its full worth
 _ODDITY = 750  # fitted: and the one unusual line in a monotonous stretch
 _BIAS = 0.45  # fitted: from 0 to 1, how far the network weighs the distinct failures
@@ -50,11 +51,17 @@ def priorities(job: Job, records: Records, matches: Floats, is_routine: Mask) ->
         reasons = np.maximum(reasons, _own_places(records, is_foreign | is_routine))
     priority = np.maximum(with_their_records(records, reasons), _picture(job, records, is_routine))
     priority[is_foreign & (reasons < _FURTHER_FAILURE)] *= _FOREIGN
-    if isinstance(records, Lines) and job.syntax == "lines" and not job.outcome.passed and records.says_failure.any():
+    if isinstance(records, Lines) and _may_have_failed(job, records):
         priority += _evidence(job, records, reading_of(job.output))
     priority[is_routine] = 0
     wanted = _wanted(job, records, matches)
     return whole(records, np.maximum(priority, with_their_records(records, wanted)), is_routine & (matches < 0.7))
+
+
+def _may_have_failed(job: Job, records: Lines) -> bool:
+    """Whether the output is a failed run or, with no command to go by, may be one."""
+    is_unknown = not job.options.call.command and not job.outcome.passed
+    return job.syntax == "lines" and (job.outcome.failed or is_unknown) and bool(records.says_failure.any())
 
 
 def whole(records: Records, priority: Floats, is_routine: Mask) -> Floats:
@@ -105,12 +112,14 @@ def failures(job: Job, records: Records) -> Floats:
 
 
 def _explanations(records: Records, priority: Floats) -> Floats:
-    """The priority of a failure for the first place named under it or, in a list of events, for those before it."""
+    """The priority of a failure for the first place named under it, and a part of it for the lines or events beside it."""
     result = np.zeros(len(records), np.float32)
     places = np.flatnonzero(records.is_place & (records.parent >= 0))
     firsts = places[ordinals(records.parent[places]) == 0]
     result[firsts] = 0.9 * priority[records.parent[firsts]]
-    if isinstance(records, Json) and not records.has_key[1]:
+    if isinstance(records, Lines) and not records.is_entry.any():
+        result = np.maximum(result, np.convolve(priority * (priority > _FURTHER_FAILURE), _BESIDE)[2:-2])
+    if isinstance(records, Json) and len(records) > 1 and not records.has_key[1]:
         events = np.flatnonzero(records.depth == 1)
         failed = records.gathered(priority, np.maximum)[events]
         result[events] = np.convolve(failed, _BEFORE)[len(_BEFORE) - 1 :].clip(max=_FURTHER_FAILURE)
@@ -156,7 +165,7 @@ def _picture(job: Job, records: Records, is_routine: Mask) -> Floats:
     priority = (0.5 + _OUTLINE / (1 + 20 * before / room)) * freshness
     priority[records.level > records.level.min() + 1] *= 0.7
     names, named = records.names
-    priority[names[records.size[named] > _RECORD]] = _OUTLINE / 4  # an outline of large records lists them all
+    priority[names[records.size[named] > _RECORD]] = STRONG  # an outline of large records lists them all
     if isinstance(records, Json):
         priority[records.is_container & (records.children > 0) & ~(records.has_key & records.is_entry)] = 0
         return np.asarray(priority, np.float32)

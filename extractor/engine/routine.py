@@ -9,7 +9,7 @@ from extractor.core.outcome import Outcome, says_failure
 from extractor.core.output import Output
 from extractor.engine.arrays import Indexes, distinct, first_of_each, mixed, sizes_of
 from extractor.engine.readers.lines import Lines
-from extractor.engine.wording import WIDTH, rule_of
+from extractor.engine.wording import LIBRARY, WIDTH, compiled, rule_of
 
 # The sorts of routine, by the names that markers give them. Quoted source is dropped only when room is short.
 NEWS, FILLER, PASSED, FAILED, PROGRESS, FRAMES, REPEATED, ENCODED, MIDDLE, WARNINGS, SOURCE = range(11)
@@ -148,13 +148,26 @@ class _Run:
                 self._mark(start + 1, index - _NEAR, FILLER)
 
     def _deprecations(self) -> None:
-        """Notices whose message was given before."""
+        """Notices whose message was given before. In a runner's list of them, those about a library's code too."""
         seen: set[bytes] = set()
         for index in self._with("deprecation"):
-            message = self.lines[index].partition(b": ")[2]
-            if message in seen:
-                self._mark(index, self._end_of_block(index), FILLER)
+            place, _, message = self.lines[index].partition(b": ")
+            is_listed = _indent(self.lines[index]) > 0
+            if message in seen or (is_listed and compiled(LIBRARY).search(place)):
+                start, end = self._paragraph(index) if is_listed else (index, self._end_of_block(index))
+                self._mark(start, end, FILLER)
             seen.add(message)
+
+    def _paragraph(self, index: int) -> tuple[int, int]:
+        """The places that stand above an indented line, and the indented lines below it."""
+        start, end = index, index + 1
+        while start and re.fullmatch(rb"\S+:\S*(?: \d+ warnings?)?", self.lines[start - 1][:WIDTH]):
+            start -= 1
+        while (
+            end < min(len(self.lines), index + _NEAR) and _indent(self.lines[end]) and self.rules[end] != "deprecation"
+        ):
+            end += 1
+        return start, end
 
     def _announcements(self) -> None:
         """The announcement of a test that then prints something is its heading."""

@@ -11,6 +11,7 @@ from extractor.engine import edges, fold
 from extractor.engine.arrays import Floats, Mask, runs_of
 from extractor.engine.notes import Notes
 from extractor.engine.pack import MARKER_TOKENS, Offer, pack
+from extractor.engine.rank import STRONG
 from extractor.engine.readers.lines import Lines
 from extractor.engine.readers.log import LongRun
 from extractor.engine.roles import Roles
@@ -55,6 +56,7 @@ class TextPacker:
             offer = Offer(records.line, worth, records.tokens, len(self.job.output))
         else:
             marker = 2 if self._is_mostly_pieces else MARKER_TOKENS
+            worth += priority * marker * (priority >= STRONG) * ~records.is_blank  # a short line says no less
             offer = Offer(np.arange(len(records)), worth, records.tokens, len(records), marker)
         kept = pack(offer, room, least)
         return records.with_headings(kept) if records.depth.any() else kept

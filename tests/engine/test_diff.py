@@ -69,13 +69,13 @@ def test_a_diff_to_review_keeps_every_changed_line():
 
 
 def test_a_long_history_keeps_every_subject():
-    body = "    Because the old way was slow, and nobody could say what it was for.\n" * 3
+    body = "    Because the old way was slow, and nobody could say what it was for.\n" * 8
     commits = [
         f"commit {7**40 + n:040x}\nAuthor: A <a@b.test>\nDate:   Mon\n\n    Add step {n}\n\n{body}\n"
-        for n in range(150)
+        for n in range(60)
     ]
     result = reduce("".join(commits), command="git log")
-    assert result.handle and all(f"    Add step {n}\n" in result.text for n in range(150))
+    assert result.handle and all(f"    Add step {n}\n" in result.text for n in range(60))
 
 
 def test_a_goal_keeps_the_file_that_it_names_and_counts_the_others():

@@ -1,7 +1,10 @@
 import pytest
 
+from extractor.core.outcome import outcome_of
 from extractor.core.output import Output
-from extractor.kinds.routine import routine_lines
+from extractor.engine.readers.lines import Lines
+from extractor.engine.routine import NEWS as NO_ROUTINE
+from extractor.engine.routine import sorts_of
 
 ROUTINE = [
     "tests/test_cart.py::test_error_{n} PASSED                         [ 12%]",
@@ -41,7 +44,8 @@ NEWS = [
 
 def news(text):
     output = Output(text.encode())
-    return [line.decode() for line, routine in zip(output.lines(), routine_lines(output), strict=True) if not routine]
+    sorts = sorts_of(Lines(output), outcome_of(output))
+    return [line.decode() for line, sort in zip(output.lines(), sorts, strict=True) if sort == NO_ROUTINE]
 
 
 def many(form, count=20):

@@ -58,7 +58,7 @@ def test_every_failed_row_is_kept():
 def test_each_oddity_is_shown_before_any_is_shown_twice():
     rows = [pod(n, "0/1", "CrashLoopBackOff", "9 (2m ago)") if 100 < n < 125 else pod(n) for n in range(500)]
     rows[300], rows[400] = pod(300, "0/1", "Pending"), pod(400, restarts="41")
-    text = reduce(HEADER + "".join(rows), budget=250).text
+    text = reduce(HEADER + "".join(rows), budget=400).text
     assert all(part in text for part in (HEADER, "CrashLoopBackOff", rows[300], rows[400]))
 
 

@@ -56,7 +56,7 @@ def test_a_goal_gives_each_match_under_its_branch():
 
 @pytest.mark.parametrize("budget", [None, 1000])
 def test_what_a_plan_destroys_or_replaces_always_shows(budget):
-    text = reduce(fixture("trees/terraform-plan").decode(), budget=budget).text
+    text = reduce(fixture("trees/terraform-plan").decode(), command="terraform plan", budget=budget).text
     assert "queue_17 will be destroyed" in text and "queue_29 must be replaced" in text
     assert "Plan: 1 to add" in text or budget
 

@@ -4,20 +4,15 @@ import json
 import random
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from extractor import pipeline, reduce
+from extractor import engine, pipeline, reduce
 from extractor.core.options import Options
 from extractor.core.output import Output
 from extractor.core.tokens import estimate
-from extractor.kinds import log
-from extractor.kinds.verdicts import verdict_lines
-from extractor_verify import check
 from tests.support import FIXTURES, failed_run, fixture, passing_lines
 
 LOGS = [entry for entry in json.loads((FIXTURES / "manifest.json").read_text()) if entry["name"].startswith("logs/")]
-LOGS = [entry for entry in LOGS if pipeline.judge(fixture(entry["name"]), Options()).kind is log]
+LOGS = [entry for entry in LOGS if pipeline.judge(fixture(entry["name"]), Options()).syntax == "lines"]
 WORDS = ["cart", "order", "price", "stock", "user", "token", "queue", "image", "search", "refund", "login", "export"]
 PIECES = [b"\n", b"\n", b"\n", b"  ", b"\t", b"\x00", b"\xff", b"cart ", b"x" * 700, "错".encode() * 300]
 PIECES += [b"E   ", b">   ", b"error: ", b"KeyError: 1", b"OK", b"FAILED (x)", b'  File "a.py"', b"at a.js:1"]
@@ -33,9 +28,9 @@ def server_lines(count, seed=0):
     ]
 
 
-def selected(data, pinned=(), **options):
-    """The spans that the log kind selects, whatever the size of the output."""
-    return log.select(pipeline.judge(data, Options(**options))._replace(pinned=pinned)).spans
+def selected(data, **options):
+    """The spans that the built-in writer keeps."""
+    return engine.propose(pipeline.judge(data, Options(**options))).spans
 
 
 def with_line(lines, at, line):
@@ -185,49 +180,6 @@ def test_pinned_lines_outrank_the_budget():
 @pytest.mark.parametrize("budget", [None, 1, 100])
 def test_something_is_always_kept(data, budget):
     assert selected(data, budget=budget)
-
-
-def test_the_strongest_evidence_is_few_distinct_lines():
-    output = Output(fixture("logs/mypy"))
-    lines = [output.line(index) for index in log.strongest(output)]
-    assert sum(b"missing a type annotation" in line for line in lines) == 1
-    assert any(b"Unsupported operand" in line for line in lines)
-
-
-@pytest.mark.parametrize("data", [b"", fixture("logs/pytest-green"), fixture("logs/pip-install")], ids=len)
-def test_a_healthy_output_has_no_strong_evidence(data):
-    assert log.strongest(Output(data)) == []
-
-
-def test_trimming_keeps_the_best_of_what_was_offered_and_adds_only_pins():
-    output = Output(failed_run(2000).encode())
-    offered = output.spans([*range(100, 1500), 2003])
-    spans = log.trim(output, offered, 150, [2007])
-    kept = b"".join(output.text[start:end] for start, end in spans)
-    assert b"E       AssertionError" in kept
-    assert b"1 failed, 2000 passed" in kept
-    assert b"PASSED" in kept
-    assert b"FAILURES" not in kept
-    assert estimate(kept) <= 150
-
-
-def test_trimming_keeps_a_cut_within_a_line():
-    output = Output(passing_lines(500).encode())
-    offered = [(start + 20, end) for index in range(500) for start, end in output.spans([index])]
-    spans = log.trim(output, offered, 100, [])
-    assert spans
-    assert set(spans) < set(offered)
-
-
-@pytest.mark.filterwarnings("error::RuntimeWarning")  # numpy's
-@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=60), st.none() | st.integers(1, 400), st.booleans())
-def test_any_mix_of_log_text_gives_spans_that_the_proof_accepts(pieces, budget, with_goal):
-    output = Output(b"".join(pieces))
-    pinned = verdict_lines(output)
-    spans = selected(output.data, pinned, goal="cart error" * with_goal, budget=budget)
-    check(output.text, spans)
-    check(output.text, log.trim(output, spans, 30, pinned))
-    assert all(any(start <= output.starts[index] < end for start, end in spans) for index in pinned)
 
 
 def test_a_long_main_error_is_kept_whole_if_it_fits():
