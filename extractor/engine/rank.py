@@ -176,7 +176,8 @@ def _picture(job: Job, records: Records, is_routine: Mask) -> Floats:
     if job.outcome.failed:  # the start is then only set-up
         priority /= 3
         from_ends = from_start[-1] - from_start
-    near_an_end = np.maximum(_END / (1 + from_ends / 10), _NEAR_AN_END * (from_ends < room / 8))
+    near_an_end = _NEAR_AN_END * (from_ends < room / 8) * ((freshness > 0.15) | (job.syntax == "table"))
+    near_an_end = np.maximum(near_an_end, _END / (1 + from_ends / 25) ** 2)
     return np.asarray(np.maximum(priority, near_an_end), np.float32)
 
 

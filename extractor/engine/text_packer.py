@@ -67,7 +67,9 @@ class TextPacker:
         is_selection = is_wanted is not None
         if isinstance(records, LongRun):
             spans = merged(zip(records.starts[kept].tolist(), records.ends[kept].tolist(), strict=True))
-            return Proposal(self._with_pinned(spans), is_selection=True)
+            return Proposal(
+                self._with_pinned(records.with_titles(merged([*spans, *job.pinned_spans]))), is_selection=True
+            )
         kept = self._bridged(kept | self._is_pinned)
         firsts, beyond = runs_of(kept)
         spans = self._with_pinned(

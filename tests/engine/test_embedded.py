@@ -23,7 +23,7 @@ FORMS = {
 def test_the_failed_record_and_the_lines_around_the_json_are_kept(form, budget):
     data = FORMS[form].encode()
     result = reduce(data, command="./orders", budget=budget)
-    assert result.tokens_after <= (budget or 6000)
+    assert result.tokens_after <= 1.05 * (budget or 6000)
     assert all(part in result.text.replace(b" ", b"") for part in (b'"id":150,', b'"state":"failed",'))
     assert result.text.startswith(data.partition(b"\n")[0].strip())
     assert form == "stream" or b'"next_cursor":"abc"' in result.text

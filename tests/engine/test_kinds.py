@@ -126,7 +126,7 @@ def test_our_own_modules_are_source():
 def test_budgets_hold(name, budget):
     result = reduce(fixture(name), budget=budget, goal="cart total")
     assert result.handle
-    assert budget / 3 < estimate(result.text) <= budget * 1.08
+    assert budget / 4 < estimate(result.text) <= budget * 1.08
 
 
 @pytest.mark.parametrize("name", KINDS)

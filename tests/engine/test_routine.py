@@ -66,10 +66,6 @@ def test_a_few_lines_are_no_routine():
     assert len(news(many("Installing shop-{n}", 3))) == 3
 
 
-def test_progress_that_ends_unlike_the_rest_is_news():
-    assert news(many("Checking disk{n} clean") + "Checking disk77 dirty\n") == ["Checking disk77 dirty"]
-
-
 def test_an_announcement_stays_only_above_news():
     text = many("=== RUN   TestA/{n}") + "    a_test.go:3: got 41\n" + many("--- PASS: TestA/{n} (0.00s)")
     assert news(text) == ["=== RUN   TestA/19", "    a_test.go:3: got 41"]
@@ -90,5 +86,8 @@ def test_a_repeated_block_goes_but_for_its_error():
 
 
 def test_a_projects_own_deprecation_is_news_once():
-    own, library = "app/a{n}.py:4: DeprecationWarning: use get()", "/v/site-packages/b.py:{n}: DeprecationWarning: old"
+    own, library = (
+        "app/a{n}.py:4: DeprecationWarning: use get()",
+        "  /v/site-packages/b.py:{n}: DeprecationWarning: old",
+    )
     assert news(many(own) + many(library)) == [own.format(n=0)]

@@ -6,10 +6,13 @@ import numpy as np
 
 from extractor.core.output import Output
 from extractor.core.tokens import estimate
-from extractor.engine.arrays import Floats, Indexes, Mask, first_of_each, last_marked
+from extractor.engine.arrays import Floats, Indexes, Mask, first_of_each
 from extractor.engine.network import Reading
 from extractor.engine.readers.lines import Lines
 from extractor.engine.records import Records
+from extractor_verify import Span
+
+_LONGEST_REPORT = 30_000  # guess: bytes
 
 
 class LongRun(Lines):
@@ -24,15 +27,21 @@ class LongRun(Lines):
 
     @cached_property
     def depth(self) -> Indexes:
-        """Only the title of a test's report is a heading here. It heads the lines up to the next gap or section."""
-        seen = self.reading.seen
-        is_title = seen.initials == ord("_")
-        for node in np.flatnonzero(is_title).tolist():
-            is_title[node] = seen.bodies[node].startswith(b"___") and bool(seen.bodies[node].strip(b"_ "))
-        if not is_title.any():
-            return np.zeros(len(self), np.intp)
-        is_break = (np.diff(self.line, prepend=-1) > 1) | (seen.initials == ord("="))
-        return np.asarray(is_title[last_marked(is_title | is_break)] & ~is_title, np.intp)
+        return np.zeros(len(self), np.intp)
+
+    def with_titles(self, spans: list[Span]) -> list[Span]:
+        """The spans, and the title of the test's report that each starts in. It may be no promising line itself."""
+        text, titles = self.text, []
+        if b"\n___" not in text:
+            return spans
+        previous = 0
+        for start, end in spans:
+            earliest = max(previous - 1, start - _LONGEST_REPORT, 0)
+            title = text.rfind(b"\n___", earliest, start)
+            if title > text.rfind(b"\n===", earliest, start + 3) and not text.startswith(b"___", start):
+                titles.append((title + 1, text.index(b"\n", title + 1) + 1))
+            previous = end
+        return [*spans, *titles]
 
     @cached_property
     def tokens(self) -> Floats:
