@@ -1,11 +1,10 @@
 """The one path from an output to a proved result: judge, propose, prove, render. Every entry point calls `reduce`."""
 
 import json
-import re
 from collections.abc import Callable
 
 from extractor import engine, pins
-from extractor.agents.envelope import host_lines, idle_lines, says_failed
+from extractor.agents.envelope import is_truncated, says_failed
 from extractor.core.job import Job, Writer
 from extractor.core.limits import CEILING, FOR_SHAPE, LEAST_SAVING, LISTERS, Limit, limit_for
 from extractor.core.options import Options
@@ -47,7 +46,7 @@ def judge(data: bytes, options: Options) -> Job:
         outcome = outcome._replace(failed=True, passed=False)
     syntax = engine.syntax_of(output, options.call)
     limit = limit_for(options.call, options.goal, options.budget, bool(options.route), syntax)
-    if options.call.name in LISTERS and options.route and not options.goal and _is_truncated(output):
+    if options.call.name in LISTERS and options.route and not options.goal and is_truncated(output):
         limit = min(limit, FOR_SHAPE)
     if options.budget:
         closing = _closing_tokens(output, options)
@@ -120,12 +119,6 @@ def prove(job: Job, proposal: Proposal, handle: str | None) -> Result[bytes]:
     return result._replace(
         filter_kind=proposal.filter_kind, filter_name=proposal.filter_name, filter_gain=proposal.filter_gain
     )
-
-
-def _is_truncated(output: Output) -> bool:
-    """Whether the agent's host says that it left some of the output out."""
-    notices = set(host_lines(output)) - set(idle_lines(output))
-    return any(re.search(rb"(?i)truncat|elided|too long", output.line(line)) for line in notices)
 
 
 def _saves_little(output: Output, proposal: Proposal) -> bool:

@@ -103,6 +103,11 @@ def says_failed(output: Output) -> bool:
     return len(around) > 1 and bool(re.search(f"(?m)^{any_of('failure')}", around))
 
 
+def is_truncated(output: Output) -> bool:
+    """Whether the host says that it has left out a part."""
+    return next(_notices(output), None) is not None
+
+
 def _reminder_lines(output: Output) -> Iterator[int]:
     """The lines of the last reminder blocks. No more than a host would add, as an output may spell the tags too."""
     text = output.text

@@ -8,6 +8,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -31,6 +32,7 @@ _IN_A_BUDGET = 1e-3  # guess: the priority that is still worth keeping when the 
 _WITH_DETAILS = 2.5  # guess: the size of a failure's report, as a multiple of the lines that state it
 _DETAIL = 0.3  # guess: the priority that is left to detail
 _LEAST_BYTES = 20  # guess: that are shown under any budget
+_IDENTIFIER = r"\w[_./:]\w|[a-z][A-Z]|\d|[\"`]"
 _NEAR_ROOT = 30  # guess: tokens of a member beside the records, such as a total or a cursor
 
 
@@ -39,7 +41,7 @@ class Ladder:
         self.job, self.packer, self.records = job, packer, packer.records
 
     def proposal(self) -> Proposal:
-        if self.job.options.goal and self._matches.narrows():
+        if self.job.options.goal and self._matches.narrows() and not self._is_vague_about_failure():
             return self._narrowed()
         return self._every_record() or self._selected()
 
@@ -55,6 +57,11 @@ class Ladder:
         if self.job.options.goal or self.job.options.context.text:
             return self._matches.scores()
         return np.zeros(len(self.records), np.float32)
+
+    def _is_vague_about_failure(self) -> bool:
+        """Whether the run failed, and the goal is a sentence that names no test, file or message."""
+        goal = self.job.options.goal
+        return self.job.outcome.failed and len(goal.split()) > 3 and not re.search(_IDENTIFIER, goal)
 
     def _narrowed(self) -> Proposal:
         """The records that the goal names and, of a failed run, each distinct failure."""

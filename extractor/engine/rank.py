@@ -45,11 +45,13 @@ def priorities(job: Job, records: Records, matches: Floats, is_routine: Mask) ->
     """The priority of each node. `matches` says from 0 to 1 how well each matches the reader's words."""
     if isinstance(records, LongRun):
         return np.maximum(_of_long_run(job, records), matches * _EVIDENCE / 50)
+    if job.is_document and not matches.any():
+        return _picture(job, records, is_routine)
     is_foreign = roles.is_foreign(records) & (job.syntax != "json")
     reasons = np.maximum(failures(job, records), notable(records)) * ~is_routine
     if job.outcome.failed:
         reasons = np.maximum(reasons, _own_places(records, is_foreign | is_routine))
-    priority = np.maximum(with_their_records(records, reasons), _picture(job, records, is_routine))
+    priority = np.maximum(with_their_records(records, reasons, _RECORD / 2), _picture(job, records, is_routine))
     priority[is_foreign & (reasons < _FURTHER_FAILURE)] *= _FOREIGN
     if isinstance(records, Lines) and _may_have_failed(job, records):
         priority += _evidence(job, records, reading_of(job.output))
@@ -67,7 +69,7 @@ def _may_have_failed(job: Job, records: Lines) -> bool:
 def whole(records: Records, priority: Floats, is_routine: Mask) -> Floats:
     """A small record stays or goes as one, and any record that is shown keeps its name."""
     best = records.gathered(priority, np.maximum)
-    is_small = (records.size <= np.where(records.is_entry, _RECORD, _RECORD / 2)) & (records.size > records.tokens)
+    is_small = (records.size <= np.where(records.is_entry, _RECORD, _RECORD * 0.7)) & (records.size > records.tokens)
     if is_small.any():
         priority = np.maximum(priority, records.inherited(best * is_small, np.maximum))
     names, named = records.names
@@ -83,11 +85,14 @@ def _wanted(job: Job, records: Records, matches: Floats) -> Floats:
     return matches * (_WANTED if job.options.goal else _HINTED) / (1 + min(10 * share, 5 if job.options.goal else 10))
 
 
-def with_their_records(records: Records, priority: Floats) -> Floats:
-    """The priority, of which each node also gets a part from the records that it is in."""
+def with_their_records(records: Records, priority: Floats, reach: float = _RECORD) -> Floats:
+    """The priority, of which each node also gets a part from the records that it is in.
+
+    The part is smaller for a record of more than twice `reach` tokens.
+    """
     if not priority.any():
         return priority
-    closeness = np.minimum(0.5, _RECORD / records.size)
+    closeness = np.minimum(0.5, reach / records.size)
     to_own_body = priority * 0.15 * (records.size <= 25 * _RECORD)
     offered = np.maximum(records.gathered(priority, np.maximum) * closeness, to_own_body)
     return np.asarray(np.maximum(priority, records.inherited(offered, np.maximum)), np.float32)
@@ -100,7 +105,10 @@ def failures(job: Job, records: Records) -> Floats:
     if not len(nodes):
         return priority
     copies = ordinals(records.template[nodes])
-    messages = ordinals(first_of_each(records.ending[nodes])) if isinstance(records, Lines) else copies
+    messages = copies
+    if isinstance(records, Lines):  # lines that end alike, or open and are punctuated alike, have much the same cause
+        forms = first_of_each(mixed(records.opening[nodes], records.punctuation[nodes]))
+        messages = np.maximum(ordinals(first_of_each(records.ending[nodes])), ordinals(forms).clip(max=2))
     further = _FURTHER_FAILURE / (1 + copies / (4 if job.syntax == "lines" else 30))
     priority[nodes] = np.maximum(_FAILURE / (1 + messages), further)
     if isinstance(records, Lines) and job.outcome.failed:
@@ -169,7 +177,7 @@ def _picture(job: Job, records: Records, is_routine: Mask) -> Floats:
     if isinstance(records, Json):
         priority[records.is_container & (records.children > 0) & ~(records.has_key & records.is_entry)] = 0
         return np.asarray(priority, np.float32)
-    if job.syntax == "diff":  # its ends are like any other part
+    if job.syntax == "diff" or job.is_document:  # its ends are like any other part
         return np.asarray(priority, np.float32)
     from_start = (records.tokens * ~is_routine).cumsum()
     from_ends = np.minimum(from_start, from_start[-1] - from_start)

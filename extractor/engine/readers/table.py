@@ -17,7 +17,7 @@ ALIGNED = b"  "
 _DELIMITERS = b"\t", b"|", "│".encode(), b";", b","
 _QUOTED = rb'"[^"]{0,300}+"'
 _RULE = rb"\n[ |+:]{0,3}(?:-{3}|={3}|\xe2\x94\x9c|\+\+\+-)[-=+|: \xe2\x94\x80-\xbf]*+(?=\n)"
-_NO_NAME = rb"^\d+\b(?! ?[a-zA-Z%])|\d\d[:/.-]\d|\d:|[={]|\w\($|0x|\": "
+_NO_NAME = rb"^\d+\b(?! ?[a-zA-Z%])|\d\d[:/.-]\d|\d:| \d+$|[={]|\w\($|0x|\": "
 _STEADY = 0.75  # guess: the share of lines that have the same number of cells
 _LEAST_ROWS = 5  # guess
 
