@@ -1,8 +1,8 @@
 """Turns a choice of nodes of JSON into a proposal that still parses: thinned, folded, with long texts reduced."""
 
 import re
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from extractor.core.proposal import JsonFold, Proposal
 from extractor.engine.arrays import Floats, Indexes, Mask, marking, runs_of
 from extractor.engine.edges import allowed
 from extractor.engine.notes import LEAST_ROOM
-from extractor.engine.overview import overview
+from extractor.engine.overview import Column, overview
 from extractor.engine.readers.json import Json
 from extractor.engine.thinning import Thinning
 from extractor_verify import Span, merged
@@ -168,22 +168,21 @@ class JsonPacker:
             return proposal._replace(note=lambda lines: words if line in lines else "")
         return proposal._replace(note_within=lambda cut: words if cut[0] <= offset < cut[1] else "")
 
-    def _columns(self, items: Indexes) -> list[tuple[str, list[bytes]]]:
-        """The first short members that every item has, with their values."""
+    def _columns(self, items: Indexes) -> Iterator[Column]:
+        """The first short members that every item has."""
         tree = self.records
         members = np.flatnonzero((tree.parent == items[0]) & ~tree.is_container & (tree.tokens < 12))
-        columns = []
         for place in members[:10].tolist():
             nodes = np.flatnonzero(tree.template == tree.template[place])
             if np.array_equal(tree.parent[nodes], items):
-                quotes = tree.first_byte[nodes] == ord('"')
-                spans = zip(
-                    (tree.value_starts[nodes] + quotes).tolist(), (tree.ends[nodes] - quotes).tolist(), strict=True
-                )
-                columns.append(
-                    (tree.key(place).decode(errors="replace"), [tree.text[start:end] for start, end in spans])
-                )
-        return columns
+                yield tree.key(place).decode(errors="replace"), partial(self._first_values, nodes)
+
+    def _first_values(self, nodes: Indexes, count: int) -> list[bytes]:
+        """The values of the first so many nodes, without their quotes."""
+        tree, nodes = self.records, nodes[:count]
+        quotes = tree.first_byte[nodes] == ord('"')
+        starts, ends = tree.value_starts[nodes] + quotes, tree.ends[nodes] - quotes
+        return [tree.text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
 
 def _fair_share(tokens: Floats, room: float) -> int:

@@ -1,7 +1,7 @@
 """What the marker of a cut says about the lines that it hides. Each count is of exactly those lines."""
 
 import re
-from functools import cached_property
+from functools import cached_property, partial
 from typing import SupportsInt
 
 import numpy as np
@@ -66,7 +66,8 @@ class Notes:
             firsts, beyond = runs_of(~self.kept[header:end])
             if len(firsts) and (rows := _rows_of(table, header, end)):
                 columns = (
-                    (name, table.column(rows, number)) for number, name in enumerate(table.column_names(header)[:12])
+                    (name, partial(table.column, rows, number))
+                    for number, name in enumerate(table.column_names(header)[:12])
                 )
                 found[header + firsts.item((beyond - firsts).argmax())] = overview(columns, len(rows), "rows")
         return found

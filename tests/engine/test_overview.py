@@ -27,7 +27,8 @@ def value_of(cell):
 def test_a_stated_range_holds_every_cell(forms, numbers, odd_cells):
     cells = [forms[index % len(forms)].format(number) for index, number in enumerate(numbers)] + odd_cells
     stated = re.search(
-        r"size (\S+) to (\S+)$", overview([("size", [cell.encode() for cell in cells])], len(cells), "rows")
+        r"size (\S+) to (\S+)$",
+        overview([("size", lambda count: [cell.encode() for cell in cells[:count]])], len(cells), "rows"),
     )
     if stated:
         filled = [cell for cell in cells if cell]

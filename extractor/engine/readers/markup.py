@@ -9,6 +9,7 @@ from extractor.core.output import Output
 from extractor.engine.arrays import Indexes, Mask, offsets_of
 from extractor.engine.readers.lines import DEEPEST, Lines
 from extractor.engine.readers.sample import sample_of
+from extractor.engine.records import Cells
 from extractor_verify import Span
 
 _REACH = 1000  # guess: bytes in which the first tag stands
@@ -111,3 +112,7 @@ class Html(Lines):
     def level(self) -> Indexes:
         """Headings come before any other text."""
         return np.where(self.depth < _TEXT, self.depth, _TEXT + super().level)
+
+    @cached_property
+    def cells(self) -> Cells | None:
+        return None

@@ -42,7 +42,9 @@ def delimiter_of(output: Output) -> bytes | None:
 
 def _is_header(cells: list[bytes]) -> bool:
     names = [cell.strip() for cell in cells if cell.strip()]
-    return len(names) > 1 and all(len(name) < 60 and name.count(b" ") < 7 and not re.search(_NO_NAME, name) for name in names)
+    return len(names) > 1 and all(
+        len(name) < 60 and name.count(b" ") < 7 and not re.search(_NO_NAME, name) for name in names
+    )
 
 
 class Table(Lines):
@@ -85,13 +87,15 @@ class Table(Lines):
     def column_names(self, header: int) -> list[str]:
         """The names of the columns under a header."""
         one_row = range(header, header + 1)
-        return [self.column(one_row, number)[0].decode(errors="replace") for number in range(self.cell_counts[header])]
+        return [
+            self.column(one_row, number, 1)[0].decode(errors="replace") for number in range(self.cell_counts[header])
+        ]
 
-    def column(self, rows: range, number: int) -> list[bytes]:
-        """The cells of one column, in rows that all have the same number of cells."""
+    def column(self, rows: range, number: int, count: int) -> list[bytes]:
+        """The first so many cells of one column, in rows that all have the same number of cells."""
         starts, ends, nodes, _ = self._all_cells
         first, width = nodes.searchsorted(rows.start), self.cell_counts[rows.start]
-        cells = slice(first + number, first + len(rows) * width, width)
+        cells = slice(first + number, first + min(count, len(rows)) * width, width)
         return [self.text[start:end] for start, end in zip(starts[cells].tolist(), ends[cells].tolist(), strict=True)]
 
     @cached_property
