@@ -147,10 +147,8 @@ def _as_array(text: bytes) -> bytes:
 
 def _from_python(text: bytes) -> bytes:
     """A printed list or dict spelled as JSON, with every value at its own offset."""
-    if b'"' in text or b"\\" in text:
-        text = re.sub(_PYTHON_STRING, _double_quoted, text)
-    else:
-        text = text.replace(b"'", b'"')
+    is_plain = b'"' not in text and b"\\" not in text
+    text = text.replace(b"'", b'"') if is_plain else re.sub(_PYTHON_STRING, _double_quoted, text)
     for word, spelling in _PYTHON_WORDS:
         for ending in (b",", b"}", b"]"):
             text = text.replace(word + ending, spelling + ending)

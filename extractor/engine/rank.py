@@ -120,7 +120,7 @@ def failures(job: Job, records: Records) -> Floats:
 
 
 def _explanations(records: Records, priority: Floats) -> Floats:
-    """The priority of a failure for the first place named under it, and a part of it for the lines or events beside it."""
+    """The priority that a failure gives to the first place named under it, and to the lines or events beside it."""
     result = np.zeros(len(records), np.float32)
     places = np.flatnonzero(records.is_place & (records.parent >= 0))
     firsts = places[ordinals(records.parent[places]) == 0]

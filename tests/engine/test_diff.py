@@ -71,8 +71,7 @@ def test_a_diff_to_review_keeps_every_changed_line():
 def test_a_long_history_keeps_every_subject():
     body = "    Because the old way was slow, and nobody could say what it was for.\n" * 8
     commits = [
-        f"commit {7**40 + n:040x}\nAuthor: A <a@b.test>\nDate:   Mon\n\n    Add step {n}\n\n{body}\n"
-        for n in range(60)
+        f"commit {7**40 + n:040x}\nAuthor: A <a@b.test>\nDate:   Mon\n\n    Add step {n}\n\n{body}\n" for n in range(60)
     ]
     result = reduce("".join(commits), command="git log")
     assert result.handle and all(f"    Add step {n}\n" in result.text for n in range(60))

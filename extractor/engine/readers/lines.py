@@ -1,6 +1,5 @@
 """Reads any text as lines. Nesting comes from titles, places in files, paragraphs and indentation."""
 
-import os
 import re
 from functools import cached_property
 
@@ -58,6 +57,11 @@ def is_list(output: Output) -> bool:
 def _share_of_paths(output: Output) -> float:
     sample = [line for line in sample_of(output) if line][::4]
     return sum(bool(re.search(_PATH, line)) for line in sample) / max(len(sample), 1)
+
+
+def _common_start(one: bytes, other: bytes) -> bytes:
+    length = min(len(one), len(other))
+    return one[: next((index for index in range(length) if one[index] != other[index]), length)]
 
 
 class Lines(Records):
@@ -142,7 +146,7 @@ class Lines(Records):
         """Where each line starts, after a label or a time that nearly every line has."""
         sample = sorted(line[:60].translate(ZEROS) for line in sample_of(self.output))
         tenth = len(sample) // 10
-        prefix: bytes = os.path.commonprefix([sample[tenth], sample[-1 - tenth]])
+        prefix = _common_start(sample[tenth], sample[-1 - tenth])
         length = prefix.rfind(b" ") + 1 if prefix.strip(b" |-") else 0
         return self.starts + length
 
