@@ -16,7 +16,7 @@ from extractor.core.job import Job
 from extractor.core.options import Options
 from extractor.core.proposal import Declined, Proposal
 from extractor.errors import StoreError
-from extractor.filters import SERVED, author, blank, guard, program, reuse
+from extractor.filters import SERVED, author, blank, guard, program, prompt, reuse
 from extractor.filters.entry import Entry
 from extractor.filters.model import Model
 from extractor.store import Entry as StoreEntry
@@ -68,7 +68,7 @@ def is_worth_asking(job: Job, fallback: Proposal | Declined) -> bool:
         return True
     if job.is_document and not options.goal:  # it is being read, whatever the tool's name
         return False
-    return pipeline.cost(job.output, result) >= WORTH_ASKING
+    return pipeline.cost(job.output, result) >= WORTH_ASKING and not prompt.has_only_long_lines(job)
 
 
 def _is_asked_for(job: Job) -> bool:

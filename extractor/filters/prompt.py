@@ -17,6 +17,7 @@ from extractor.filters.sketch import sketch
 ROOM = 48_000  # limit: bytes of all the outputs together
 _LONGEST_GOAL, _LONGEST_COMMAND = 8000, 1000  # limits, in characters
 _SKETCH, _WHOLE_PROMPT = 950, 1450  # guess: tokens of a sketch, and of it together with the goal
+_LONG_LINE = 1000  # guess: bytes
 _FOR_LINES = (
     "`LINES` is the list of lines. Set `OUTPUT` to a list of indexes into it, in any order. `re` is loaded, and these "
     "return such lists, to be joined with `+`: `grep(regex)`, `context(w, before, after)`, `block(w)` (with the lines "
@@ -26,6 +27,10 @@ _FOR_LINES = (
 _FOR_TABLE = (
     " For CSV, TSV or Markdown, `OUTPUT = rows(INPUT, where=lambda row: ..., columns=[...])` keeps some rows and "
     "columns; a row is a dict of strs."
+)
+_FOR_LONG_LINES = (
+    " Here the lines are huge, and pieces under one index are one line. To keep parts of a line, set `OUTPUT` to a "
+    "str of whole words from `INPUT`, in order, such as `'…'.join(re.findall(regex, INPUT))`."
 )
 _FOR_DATA = (
     "`DATA` is the parsed JSON, with any JSON that stood in a string parsed too. Set `OUTPUT` to `DATA` less some keys "
@@ -115,6 +120,8 @@ def for_output(job: Job) -> str:
     how = _FOR_DATA if data_of(job.output) else _FOR_LINES
     if job.syntax == "table":
         how += _FOR_TABLE
+    elif has_only_long_lines(job):
+        how += _FOR_LONG_LINES
     if options.rewrite:
         how += f" {_REWRITE}"
     facts = f"The output has {len(job.output):,} lines and about {job.output.tokens:,} tokens."
@@ -123,6 +130,11 @@ def for_output(job: Job) -> str:
     return Template(_text("prompt-output.md")).substitute(
         how=how, tag=_tag(shown), goal=goal, facts=facts, sketch=shown
     )
+
+
+def has_only_long_lines(job: Job) -> bool:
+    """Whether the output is a few huge lines that are not data, so that a filter can't choose among lines."""
+    return len(job.output.text) > _LONG_LINE * len(job.output) and not data_of(job.output)
 
 
 def repair_for_output(job: Job, error: str) -> str:

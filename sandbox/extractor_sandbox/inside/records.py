@@ -63,6 +63,8 @@ def rows(text, where=None, columns=None):
         lines.pop(0)
     if not lines:
         return ""
+    titles = _titles(lines)
+    lines = lines[len(titles) :]
     delimiter = _delimiter(lines)
     header, *body = _records(lines, delimiter)
     names = [_unquoted(cell) for cell in header]
@@ -78,7 +80,15 @@ def rows(text, where=None, columns=None):
             kept.append(cells)
     if columns:
         kept = [[cells[index] for index in wanted if index < len(cells)] for cells in kept]
-    return "\n".join([delimiter.join(cells) for cells in kept])
+    return "\n".join([*titles, *[delimiter.join(cells) for cells in kept]])
+
+
+def _titles(lines):
+    """The few lines above the header, such as a sheet's name, which have no delimiter."""
+    for index, line in enumerate(lines[:5]):
+        if any([sign in line for sign in "\t,|;"]) and not _RULE.match(line):
+            return lines[:index]
+    return []
 
 
 def _delimiter(lines):
