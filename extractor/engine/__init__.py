@@ -40,12 +40,14 @@ def propose(job: Job) -> Proposal:
 def after_filter(job: Job, proposal: Proposal) -> Proposal:
     """What is left of a filter's proposal once the built-in writer has done its part.
 
-    What a format's filter drops is routine. A filter for this reader is trusted as long as its result can be sent.
+    What a format's filter drops is routine. A filter for this reader is trusted as long as its result can be sent,
+    but for a model's that leaves a run longer than the built-in writer would.
     """
     spans = proposal.spans
     is_all = spans == [(0, len(job.output.text))]
     if proposal.is_for_reader:
-        room = job.limit.selected if job.options.budget else CEILING
+        is_run = proposal.writer == "model" and job.syntax == "lines" and not is_all
+        room = job.limit.tidied if job.options.budget or is_run else CEILING
         if not is_all and cost(job.output, proposal) <= room:
             return proposal
         # The filter has already done what the goal asks, so its words are now only a hint.
