@@ -122,3 +122,8 @@ def test_rows_gives_cells_without_quotes_and_names_a_missing_column():
     )
     with pytest.raises(Failed, match="no column 'c'"):
         run("OUTPUT = rows(INPUT, columns=['c'])", b"a,b\n1,2")
+
+
+def test_rows_keeps_a_title_above_the_header():
+    table = b"## Sheet1\n| a | b |\n| --- | --- |\n| 1 | 2 |"
+    assert run("OUTPUT = rows(INPUT, columns=['b'])", table) == b"## Sheet1\n| b |\n| 2 |"
