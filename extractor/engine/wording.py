@@ -61,7 +61,8 @@ _RULES = {
     "pointed": (r">   ",),
     "encoded": (r"(?=[A-Za-z0-9+/]{60,}+={0,2}$)(?=.*[a-z])(?=.*[A-Z])(?=.*\d)",),
     "advice": (
-        r"=+ test session starts|platform \w+ -- |(?:cachedir|rootdir|configfile|plugins): |collect.* \d+ items?$",
+        r"=+ test session starts|platform \w+ -- |(?:cachedir|rootdir|configfile|testpaths|plugins): ",
+        r"collect.* \d+ items?$",
         r"\[ERROR\](?:$| To see the full stack| Re-run Maven| For more information| \[Help \d\])|\[notice\] .*pip",
         r"(?:[>*] |=? ?note: |-- )?(?:For more information|[Rr]un with (?:--|`RUST_)|Get more help|Docs: http)",
         r"See http\S+ for more|Hint: make sure your|run `npm fund|note: Some details are omitted|Enable tracemalloc",

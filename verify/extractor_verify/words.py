@@ -1,12 +1,11 @@
 """Where a line may be cut: never inside a character, a word or a number."""
 
 import re
-from string import ascii_letters, digits
 from unicodedata import category
 
 LONGEST_WORD = 64
 _REACH = 4 * (LONGEST_WORD + 2)  # bytes enough to see one character past the longest word
-_ASCII_WORD = ascii_letters + digits + "_"
+_ASCII_WORD = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"  # `string` is slow to import
 _JOINER = "\u200d"
 # Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han are written without spaces.
 _SPACELESS = (
