@@ -7,26 +7,33 @@ import sys
 from typing import TYPE_CHECKING
 
 from extractor.errors import say
-from extractor.integrations.hook import reply
-from extractor.reducer import Reducer
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.epilog = "`extractor setup` registers it. It reads the event on standard input, and prints only a change."
-    parser.add_argument("--failed", metavar="SCRIPT", help="for Claude Code's shell prefix: reduce what this wrote")
+    parser.epilog = (
+        "`extractor setup` has an agent run this after each tool. It reads the agent's event on standard input, "
+        "and prints a reply only if the output changes."
+    )
+    parser.add_argument("--model", metavar="NAME", help="have this model write filters: claude, codex or PROVIDER:NAME")
+    parser.add_argument(
+        "--failed", action="store_true", help="for Claude Code's shell: keep a copy of a failed command's output"
+    )
 
 
 def run(arguments: Namespace) -> int:
     try:
         if arguments.failed:
-            from extractor.integrations.shells import after_failure
+            from extractor.integrations.copies import keep_failed
 
-            after_failure(arguments.failed)
-        elif answer := reply(sys.stdin.buffer.read(), Reducer()):
-            print(json.dumps(answer))
+            keep_failed()
+        else:
+            from extractor.integrations.hook import reply
+
+            if answer := reply(sys.stdin.buffer.read(), arguments.model or None):
+                print(json.dumps(answer))
     except Exception as error:  # noqa: BLE001 - status 2 would be fed to the model; with 1, the user sees this
         say(f"the output is unchanged: {str(error) or type(error).__name__}")
         return 1

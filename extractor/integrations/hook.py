@@ -8,128 +8,209 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from extractor.agents import calls, hosts
-from extractor.core.limits import TOO_LARGE, TRIGGER
+from extractor.core.limits import TRIGGER
 from extractor.core.options import Options
-from extractor.core.tokens import estimate
-from extractor.integrations import copies, installation
-from extractor.reducer import Reducer
-from extractor.store import ledger
+from extractor.integrations import installation
+from extractor.integrations.shortener import Shortener
+
+if TYPE_CHECKING:
+    from extractor.integrations.turns import Task
 
 Json = dict[str, Any]
-Answer = Json | str | None  # a reply, or why there is none, or None if the reducer has recorded why
-Shorten = Callable[[str], str]
-_NO_TEXT = "the response has no text that the hook knows"
-_SAVED = "persistedOutputPath"
-_TEXT_FIELDS = "stdout", "stderr", "text", "content"
+_TEXT_FIELDS = "stdout", "stderr", "text", "content", "textResultForLlm", "llmContent"
+_NOTICE_WORDS = "ull output", "aved to", "truncated"  # a text with none of these names no saved copy
+_SETTINGS_HOOK = "PostToolUse"  # Claude Code's event for a hook in its settings, which runs beside the user's hooks
 # limit: Gemini CLI's read_file truncates a line past 2,000 UTF-16 units, and a character may take two
 _LONG_LINE = r"(?=.{1000})(?:(.{1,999},)(?=[\"{\[])|(.{999}))"
-_CHARACTERS_A_TOKEN = 5  # guess: few outputs have more, so a budget of a host's room by this fits that room
 
 
-def reply(raw: bytes, reducer: Reducer) -> Json | None:
+class Event(NamedTuple):
+    """Its fields have the names that Claude Code gives them. The last three come only from our own plugins."""
+
+    hook_event_name: str = ""
+    tool_name: str = ""
+    tool_input: Any = None
+    tool_response: Any = None
+    session_id: str = ""
+    agent_id: str = ""  # of a subagent
+    transcript_path: str = ""
+    messages: list[Json] | None = None
+    can_expand: bool | None = None  # whether this agent may run `extractor expand`
+    has_hooks: bool = False  # whether the plugin knows of a hook of the user's that saw the output
+
+
+def reply(raw: bytes, model: str | None = None) -> Json | None:
     """What to print for an event, or None if nothing changes."""
-    event: Any = None
-    with suppress(ValueError, RecursionError):
-        event = json.loads(raw)
-    if not isinstance(event, dict) or not isinstance(event.get("tool_name"), str):
-        event = {"tool_name": ""}
-    answer = _answer(event, reducer) if event["tool_name"] else "the hook's event is malformed"
-    if isinstance(answer, str):
-        response = event.get("tool_response")
-        tokens = estimate(json.dumps(response, ensure_ascii=False).encode(errors="replace")) if response else 0
-        ledger.record(reducer.store, ledger.Event("unchanged", tokens, tokens, event["tool_name"], reason=answer))
-        return None
-    return answer
+    event = _parsed(raw)
+    host, answer = _ANSWERS.get(event.hook_event_name, (hosts.CLAUDE, None))
+    call = calls.parse(event.tool_name, event.tool_input)
+    # With no word from a plugin, only a call of the shell shows that this agent or subagent has one.
+    can_expand = calls.is_shell(event.tool_name) if event.can_expand is None else event.can_expand
+    options = Options(call=call, route=installation.route() if can_expand else "")
+    session = event.session_id + event.agent_id
+    shortener = Shortener(options, event.tool_input, host.room, session, lambda: _task(host, event), model)
 
-
-def shortened(text: str, options: Options, room: int, reducer: Reducer) -> str:
-    """The output reduced, so far that its host will not cut it again. A file that was read is left to the host."""
-    if len(text) <= TRIGGER:  # in characters, so it surely passes, and is only recorded
-        return str(reducer.reduce_with(text, options).text)
-    from extractor.agents import envelope
-
-    parts = envelope.split(text)
-    may_overflow = len(text) > room and options.call.purpose != "read" and not options.budget
-    if may_overflow and len(reducer.preview(parts.output, options).text) > room:
-        options = options._replace(budget=room // _CHARACTERS_A_TOKEN)
-    result = reducer.reduce_with(parts.output, options)
-    return parts.around(result.text) if result.writer else text
-
-
-def _answer(event: Json, reducer: Reducer) -> Answer:
-    host = next((host for host in _ANSWERS if host.event == event.get("hook_event_name")), None)
-    if host is None:
-        return "only a PostToolUse hook can replace an output"
-    options = Options(call=calls.parse(event["tool_name"], event.get("tool_input")), route=installation.route())
-    if options.call.purpose == "edit":  # its response quotes the file, which the model does not see
-        return "the result of an edit"
-    return _ANSWERS[host](event, lambda text: shortened(text, options, host.room, reducer))
-
-
-def _for_claude(event: Json, shorten: Shorten) -> Answer:
-    response = updated = event.get("tool_response")
-    # The event then holds only the output's start. Any other tool writes its own response, and could name any file.
-    if event["tool_name"] in ("Bash", "PowerShell") and isinstance(response, dict) and response.get(_SAVED):
-        if (whole := copies.read(str(response[_SAVED]))) is None:
-            return f"the file that holds the whole output can't be read, or {TOO_LARGE}"
-        if (text := shorten(whole)) != whole:
-            updated = {name: value for name, value in response.items() if not name.startswith("persisted")}
-            updated["stdout"] = text
-    elif _has_text(response):
-        updated = _within(response, shorten)
+    texts = _texts(event.tool_response)
+    if not event.tool_name:
+        reason = "the hook's event is malformed"
+    elif not answer:
+        reason = "only a PostToolUse hook can replace an output"
+    elif call.purpose == "edit":  # its response quotes the file, which the model does not see
+        reason = "the result of an edit"
+    elif not texts:
+        reason = "the response has no text that the hook knows"
+    elif max(map(len, texts)) > TRIGGER and _precedes_a_users_hook(host, event):
+        reason = "a hook of yours has yet to see the output"
     else:
-        return _NO_TEXT
-    output = {"hookEventName": event["hook_event_name"], "updatedToolOutput": updated}
-    return None if updated == response else {"hookSpecificOutput": output}
+        updated = _within(event.tool_response, lambda text: _shortened(text, host, event, shortener))
+        return None if updated == event.tool_response else answer(event, updated)
+    shortener.record_unchanged("".join(texts), reason)
+    return None
 
 
-def _for_opencode(event: Json, shorten: Shorten) -> Answer:
-    response = event.get("tool_response")
-    if not _has_text(response):
-        return _NO_TEXT
-    whole = (isinstance(response, str) and copies.whole_copy(hosts.OPENCODE, response)) or response
-    return None if (updated := _within(whole, shorten)) == whole else {"output": updated}
+def _parsed(raw: bytes) -> Event:
+    """An empty Event if it is malformed."""
+    with suppress(ValueError, RecursionError, AttributeError, LookupError):
+        fields = json.loads(raw)
+        if "toolResult" in fields:
+            fields = _from_copilot(fields)
+        event = Event(**{name: fields[name] for name in Event._fields if fields.get(name) is not None})
+        names = event.hook_event_name, event.tool_name, event.session_id, event.agent_id, event.transcript_path
+        if all(isinstance(name, str) for name in names):
+            return _with_whole_stdout(event)
+    return Event()
 
 
-def _for_gemini(event: Json, shorten: Shorten) -> Answer:
-    """Its hooks replace an output only by an error, or by another tool's result: so it is asked to read ours."""
-    response, (project, chats, _) = event.get("tool_response"), str(event.get("transcript_path")).rpartition("chats")
-    text = response.get("llmContent") if isinstance(response, dict) and not response.get("error") else None
-    if not isinstance(text, str) or not chats:
-        return _NO_TEXT
-    if (updated := shorten(text)) == text:
+def _from_copilot(fields: Json) -> Json:
+    session = fields["sessionId"]
+    return {
+        "hook_event_name": hosts.COPILOT.event,
+        "tool_name": fields["toolName"],
+        "tool_input": fields["toolArgs"],
+        "tool_response": fields["toolResult"],
+        "session_id": session,
+        "transcript_path": f"{hosts.COPILOT.home.path}/session-state/{session}/events.jsonl",
+    }
+
+
+def _with_whole_stdout(event: Event) -> Event:
+    """Claude Code gives a hook in its settings only the start of a large output, and the name of a copy."""
+    response = event.tool_response
+    # Any other tool writes its own response, and could name any file.
+    if event.tool_name not in ("Bash", "PowerShell") or not isinstance(response, dict):
+        return event
+    if not response.get("persistedOutputPath"):
+        return event
+    from extractor.integrations import copies
+
+    whole = copies.read(str(response["persistedOutputPath"]))
+    rest = {name: value for name, value in response.items() if not name.startswith("persisted")}
+    return event._replace(tool_response=rest | {"stdout": whole} if whole else None)
+
+
+def _task(host: hosts.Host, event: Event) -> "Task":
+    from extractor.integrations import turns
+
+    if event.messages is not None or not event.transcript_path:
+        return turns.of_messages(event.messages or [])
+    path = event.transcript_path
+    if event.agent_id:
+        path = f"{path.removesuffix('.jsonl')}/subagents/agent-{event.agent_id}.jsonl"
+    return turns.of_transcript(host, path)
+
+
+def _precedes_a_users_hook(host: hosts.Host, event: Event) -> bool:
+    from extractor.integrations import user_hooks
+
+    if event.hook_event_name == _SETTINGS_HOOK:
+        return user_hooks.any_for(host, event.tool_name)
+    return user_hooks.any_later(host, event.tool_name)
+
+
+def _shortened(text: str, host: hosts.Host, event: Event, shortener: Shortener) -> str:
+    """The text reduced, from the agent's saved copy if it was truncated. It stays as it is if that can't be reduced."""
+    whole = text
+    if _may_use_a_copy(text, event, shortener):
+        from extractor.integrations import copies
+
+        whole = copies.whole_copy(host, text, event.tool_name) or text
+    short = shortener.shorten(whole)
+    return text if short == whole and len(whole) > host.room else short
+
+
+def _may_use_a_copy(text: str, event: Event, shortener: Shortener) -> bool:
+    if event.has_hooks or not any(word in text for word in _NOTICE_WORDS):
+        return False
+    # An agent that can't expand keeps the notice, which names a file that it may be able to read.
+    options = shortener.options
+    return bool(options.route) and options.call.purpose != "read"
+
+
+def _for_a_plugin(_event: Event, response: Any) -> Json:
+    return {"output": response}
+
+
+def _for_claude(event: Event, response: Any) -> Json:
+    return {"hookSpecificOutput": {"hookEventName": event.hook_event_name, "updatedToolOutput": response}}
+
+
+def _for_copilot(_event: Event, response: Json) -> Json:
+    return {"modifiedResult": response}
+
+
+def _for_gemini(event: Event, response: Json) -> Json | None:
+    """Its hooks replace an output only by an error, or by another tool's result. So it is asked to read a file."""
+    project, chats, _ = event.transcript_path.rpartition("chats")
+    if not chats or response.get("error"):
         return None
-    # A long line is broken between two members of JSON, or else anywhere, with a backslash.
-    updated = re.sub(_LONG_LINE, lambda piece: f"{piece[1]}\n" if piece[1] else f"{piece[2]}\\\n", updated)
-    folder = os.path.join(project, "tool-outputs", os.path.basename(f"session-{event.get('session_id')}"))
-    os.makedirs(folder, exist_ok=True)  # it goes when the session does
+    text = re.sub(_LONG_LINE, _broken, response["llmContent"])
+    # Gemini CLI removes this folder with the session.
+    folder = os.path.join(project, "tool-outputs", os.path.basename(f"session-{event.session_id}"))
+    os.makedirs(folder, exist_ok=True)
     path = os.path.join(folder, f"extractor-{os.urandom(8).hex()}.txt")
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(updated.encode(errors="replace"))
-    arguments = {"file_path": path, "end_line": updated.count("\n") + 1}
+        file.write(text.encode(errors="replace"))
+    arguments = {"file_path": path, "end_line": text.count("\n") + 1}
     return {"hookSpecificOutput": {"tailToolCallRequest": {"name": "read_file", "args": arguments}}}
 
 
-_ANSWERS = {hosts.CLAUDE: _for_claude, hosts.OPENCODE: _for_opencode, hosts.GEMINI: _for_gemini}
+def _broken(piece: re.Match[str]) -> str:
+    """A piece of a long line, ended between two members of JSON or else with a backslash."""
+    members, characters = piece.groups()
+    return f"{members}\n" if members else f"{characters}\\\n"
 
 
-def _has_text(response: Any) -> bool:
-    blocks = response if isinstance(response, list) else [response]
-    return bool(response) if isinstance(response, str) else any(map(_fields, blocks))
+_ANSWERS: dict[str, tuple[hosts.Host, Callable[[Event, Any], Json | None] | None]] = {
+    _SETTINGS_HOOK: (hosts.CLAUDE, _for_claude),
+    hosts.CLAUDE.event: (hosts.CLAUDE, _for_a_plugin),
+    hosts.OPENCODE.event: (hosts.OPENCODE, _for_a_plugin),
+    hosts.PI.event: (hosts.PI, _for_a_plugin),
+    hosts.COPILOT.event: (hosts.COPILOT, _for_copilot),
+    hosts.GEMINI.event: (hosts.GEMINI, _for_gemini),
+}
 
 
-def _within(response: Any, shorten: Shorten) -> Any:
-    """A text, an object or a list of blocks, with each text shortened."""
+def _within(response: Any, change: Callable[[str], str]) -> Any:
+    """A text, an object or a list of blocks, with each of its texts changed."""
+    if isinstance(response, str) and response:
+        return change(response)
     if isinstance(response, list):
-        return [_within(block, shorten) if _fields(block) else block for block in response]
-    if isinstance(response, str):
-        return shorten(response)
-    return response | {name: shorten(response[name]) for name in _fields(response)}
+        return [_within(block, change) for block in response]
+    if not isinstance(response, dict) or response.get("isImage"):
+        return response
+    names = [name for name in _TEXT_FIELDS if isinstance(response.get(name), str)]
+    return response | {name: _within(response[name], change) for name in names}
 
 
-def _fields(block: Any) -> list[str]:
-    is_text = isinstance(block, dict) and not block.get("isImage")
-    return [name for name in _TEXT_FIELDS if is_text and isinstance(block.get(name), str) and block[name]]
+def _texts(response: Any) -> list[str]:
+    found: list[str] = []
+
+    def note(text: str) -> str:
+        found.append(text)
+        return text
+
+    _within(response, note)
+    return found

@@ -1,12 +1,10 @@
 import json
 import os
-import subprocess
-from itertools import product
 
 import pytest
 
 from extractor.integrations.agents import AGENTS
-from tests.support import cli, failed_run
+from tests.support import FIXTURES, cli
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="it sets up POSIX shells")
 OWN_HOOK = {"matcher": "Edit", "hooks": [{"type": "command", "command": "format"}]}
@@ -33,11 +31,15 @@ def files(home):
     return {path: path.read_bytes() for path in home.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize(("agent", "indent"), [*product(AGENTS, [0, 4]), ("claude", None)])
-def test_it_shows_its_changes_can_be_run_twice_and_is_undone(home, agent, indent):
-    if indent != 0:
-        write(home / ".claude/settings.json", json.dumps(CLAUDE, indent=indent, ensure_ascii=False))
-        write(home / ".codex/.env", "API_KEY=sécret\n")
+@pytest.mark.parametrize(
+    ("agent", "dotenv"),
+    [(agent, None) for agent in AGENTS]
+    + [("codex", text) for text in ("A=sécret\n", "A=sécret", "", "\n", "\ufeff# mine\r\nA=1\r\n", "A=1\r\nB=2")],
+)
+def test_it_shows_its_changes_can_be_run_twice_and_is_undone(home, agent, dotenv):
+    write(home / ".claude/settings.json", json.dumps(CLAUDE, ensure_ascii=False))
+    if dotenv is not None:
+        write(home / ".codex/.env", dotenv)
     before = files(home)
     shown = setup(home, agent, "--dry-run").stdout.decode()
     assert files(home) == before and "sécret" not in shown
@@ -50,55 +52,77 @@ def test_it_shows_its_changes_can_be_run_twice_and_is_undone(home, agent, indent
     assert files(home) == before and not list(home.rglob("*extractor*"))
 
 
-def test_only_expand_is_allowed_and_a_linked_file_stays_linked(home):
-    real = write(home / "dotfiles/claude.json", "\ufeff" + json.dumps(CLAUDE, indent=4).replace("\n", "\r\n"))
+def as_the_last_version_left_it(home):
+    """Writes the files that version 0.2.0 wrote for all its agents, and returns those that the user had before."""
+    recorded = json.loads((FIXTURES / "setup-0.2.0.json").read_text("utf-8"))
+    for name, text in recorded["after"].items():
+        write(home / name, text.replace("/home/user", str(home)) if name.endswith(".json") else text)
+    return {home / name: text.encode() for name, text in recorded["before"].items()}
+
+
+@pytest.mark.parametrize("upgrades_first", [False, True])
+def test_what_the_last_version_wrote_is_upgraded_and_undone(home, upgrades_first):
+    before = as_the_last_version_left_it(home)
+    agents = "claude", "codex", "opencode", "gemini"
+    if upgrades_first:
+        fresh = home.parent / "fresh"
+        for path, data in before.items():
+            write(fresh / path.relative_to(home), data.decode())
+        for agent in agents:
+            assert setup(home, agent).returncode == setup(fresh, agent).returncode == 0
+        assert all((home / path.relative_to(fresh)).read_bytes() == data for path, data in files(fresh).items())
+    for agent in agents:
+        assert setup(home, agent, "--undo").returncode == 0
+    left = files(home)
+    assert left.pop(home / ".claude/extractor-prefix.sh")  # an open session runs every command through it
+    assert left == before
+
+
+def test_the_users_own_entries_numbers_and_file_survive_an_upgrade(home):
+    as_the_last_version_left_it(home)
+    path = home / ".claude/settings.json"
+    value = json.loads(path.read_text())
+    ours = value["hooks"]["PostToolUse"][-1]
+    theirs = ours | {"hooks": [{"type": "command", "command": "/opt/bin/secret-extractor hook"}]}
+    value["hooks"]["PostToolUse"].append(theirs)
+    value["permissions"]["allow"] = ["Bash(extractor expand:*)", "Bash(ls:*)", value["permissions"]["allow"][-1]]
+    text = json.dumps(value | {"limit": "LARGE"}, indent="\t").replace('"LARGE"', "1e400")
+    real = write(home / "dotfiles/claude.json", f"\ufeff{text}\n".replace("\n", "\r\n"))
     real.chmod(0o640)
-    (home / ".claude").mkdir()
-    (home / ".claude/settings.json").symlink_to(real)
-    setup(home, "claude")
-    value = json.loads(real.read_bytes())
-    assert all(rule.endswith("extractor expand:*)") for rule in value["permissions"].pop("allow"))
-    assert (value["permissions"], value["hooks"]["PostToolUse"][0]) == (CLAUDE["permissions"], OWN_HOOK)
-    assert (home / ".claude/settings.json").is_symlink() and real.stat().st_mode & 0o777 == 0o640
+    if os.geteuid() == 0:
+        os.chown(real, 1234, 1234)
+    path.unlink()
+    path.symlink_to(real)
+    status = real.stat()
+
+    assert "sécret" not in setup(home, "claude").stdout.decode()
+    data = real.read_bytes()
+    value = json.loads(data)
+    assert value["hooks"]["PostToolUse"] == [OWN_HOOK, theirs]
+    assert value["permissions"]["allow"] == ["Bash(extractor expand:*)", "Bash(ls:*)"]
+    assert data.startswith(b'\xef\xbb\xbf{\r\n\t"') and data.endswith(b'"limit": 1e400\r\n}\r\n')
+    assert path.is_symlink() and real.stat()[:6] == status[:6]  # its mode, inode, links and owner
 
 
 @pytest.mark.parametrize(
-    ("agent", "name", "text"),
+    ("agent", "name", "change"),
     [
-        ("claude", ".claude/settings.json", json.dumps(CLAUDE, indent="\t", ensure_ascii=False)),
-        ("codex", ".codex/.env", "# mine\nA=1"),
+        ("claude", ".claude/settings.json", lambda path: path.chmod(0o444)),
+        ("codex", ".codex/.env", lambda path: path.chmod(0o444)),
+        ("claude", ".claude/settings.json", lambda path: write(path, path.read_text() + "// mine")),
+        ("claude", ".claude/settings.json", lambda path: write(path, path.read_text()[:-9])),
+        ("claude", ".claude/skills/extractor/SKILL.md", lambda path: write(path, "Mine.")),
     ],
+    ids=["read-only", "a read-only .env", "comments", "not JSON", "a skill with our name"],
 )
-def test_a_file_saved_on_windows_keeps_its_form(home, agent, name, text):
-    before = (path := write(home / name, f"\ufeff{text}\n".replace("\n", "\r\n"))).read_bytes()
-    setup(home, agent)
-    after = path.read_bytes()
-    assert after != before and after[:3] == before[:3] and after.count(b"\n") == after.count(b"\r\n")
-    setup(home, agent, "--undo")
-    assert path.read_bytes() == before
-
-
-def test_the_users_own_prefix_stays(home):
-    path = write(home / ".claude/settings.json", json.dumps({"env": {"CLAUDE_CODE_SHELL_PREFIX": "/bin/audit"}}))
-    setup(home, "claude")
-    assert json.loads(path.read_text())["env"] == {"CLAUDE_CODE_SHELL_PREFIX": "/bin/audit"}
-
-
-@pytest.mark.parametrize(
-    "text", ['{"model": ', "[]", '{"permissions": {"allow": "all"}}', '{"hooks": 3}', '{"env": [1]}', "{} // mine"]
-)
-def test_settings_that_could_not_be_written_back_are_left_alone(home, text):
-    write(home / ".claude/settings.json", text)
-    before, done = files(home), setup(home, "claude")
+def test_nothing_is_changed_if_a_file_of_the_users_would_be_harmed(home, agent, name, change):
+    as_the_last_version_left_it(home)
+    change(home / name)
+    before = files(home)
+    done = setup(home, agent)
     assert (done.returncode, done.stderr.count(b"\n"), files(home)) == (2, 1, before)
 
 
-@pytest.mark.parametrize(("command", "is_reduced"), [("sh 'the tests'", True), ("EXTRACTOR_OFF=1 sh the*", False)])
-def test_the_prefix_reduces_a_failure_in_claude_codes_file(home, command, is_reduced):
-    setup(home, "claude")
-    write(home / "the tests", f"cat <<'END'\n{failed_run()}END\nexit 42\n")
-    script = "true && eval '" + command.replace("'", "'\"'\"'") + "' < /dev/null && pwd -P >| cwd"
-    with open(home / "output", "ab") as output:
-        done = subprocess.run([home / ".claude/extractor-prefix.sh", script], stdout=output, cwd=home)
-    text = (home / "output").read_text()
-    assert (done.returncode, "assert 42 == 43" in text, text != failed_run()) == (42, True, is_reduced)
+@pytest.mark.parametrize("model", ["nobody:knows", "anthropic:has-no-key"])
+def test_a_model_that_cannot_be_asked_is_an_error(home, model):
+    assert (setup(home, "pi", "--model", model).returncode, files(home)) == (2, {})

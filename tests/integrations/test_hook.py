@@ -7,12 +7,20 @@ import sys
 import pytest
 
 from extractor import Reducer
-from extractor.core.options import Options
+from extractor.agents.hosts import CLAUDE
 from extractor.core.tokens import estimate
-from extractor.integrations.hook import reply, shortened
+from extractor.integrations import turns
+from extractor.integrations.hook import reply
 from extractor.store import ledger
 from tests.integrations.provider import is_reduced_run
-from tests.support import cli, failed_run, fixture
+from tests.support import cli, failed_run
+
+
+@pytest.fixture(autouse=True)
+def no_settings(tmp_path, monkeypatch):
+    for name in "CLAUDE_CONFIG_DIR", "XDG_CONFIG_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME":
+        monkeypatch.setenv(name, str(tmp_path))
+    monkeypatch.chdir(tmp_path)
 
 
 def event(response, tool="Bash", arguments=None, name="PostToolUse"):
@@ -25,7 +33,7 @@ def bash(stdout, stderr=""):
 
 
 def updated(raw):
-    return reply(raw, Reducer())["hookSpecificOutput"]["updatedToolOutput"]
+    return reply(raw)["hookSpecificOutput"]["updatedToolOutput"]
 
 
 def test_a_bash_event_gets_the_same_object_and_a_route_that_works():
@@ -38,14 +46,13 @@ def test_a_bash_event_gets_the_same_object_and_a_route_that_works():
     command = re.search(r"rest: (.*)A-B", text)[1] + "1-300"
     cut = subprocess.run(command, shell=True, env=environment, capture_output=True, text=True).stdout
     assert cut.splitlines() == failed_run().splitlines()[:300]
-    assert reply(event(bash(cut), arguments={"command": command}), Reducer()) is None
+    assert reply(event(bash(cut), arguments={"command": command})) is None
 
 
 def test_other_tools_keep_their_own_shapes():
     assert is_reduced_run(updated(event(bash("", failed_run())))["stderr"])
-    matches = fixture("search/grep-rn").decode()
-    grep = updated(event({"mode": "content", "content": matches, "numLines": 9}, "Grep", {"pattern": "x"}))
-    assert (len(grep.pop("content")) < len(matches), grep) == (True, {"mode": "content", "numLines": 9})
+    grep = updated(event({"mode": "content", "content": failed_run(3000), "numLines": 9}, "Grep", {"pattern": "x"}))
+    assert (len(grep.pop("content")) < len(failed_run(3000)), grep) == (True, {"mode": "content", "numLines": 9})
     blocks = [{"type": "image", "data": "AAAA"}, {"type": "text", "text": failed_run()}]
     image, text = updated(event(blocks, "mcp__ci__job", {"id": "1"}))
     assert (image, is_reduced_run(text["text"])) == (blocks[0], True)
@@ -72,9 +79,11 @@ def test_a_persisted_output_is_read_whole_and_replaces_the_preview(tmp_path):
         (event(bash("ok")), "under the trigger"),
         (event(bash("")), "no text"),
         (event(bash(failed_run()) | {"isImage": True}), "no text"),
-        (event(bash(failed_run()) | {"persistedOutputPath": "no such file"}), "can't be read"),
+        (event(bash(failed_run()) | {"persistedOutputPath": "no such file"}), "no text"),
         (event(bash(failed_run()), arguments={"command": "cd x && sed -n 1,400p f.py"}), "asked for it"),
         (event({"file": {"content": failed_run()}}, "Read", {"file_path": "f.py"}), "no text"),
+        (b'{"tool_name": "Bash", "session_id": []}', "malformed"),
+        (b'{"toolResult": 1}', "malformed"),
         (event(failed_run(), "mcp__extractor__expand", {"handle": "x1"}), "expand call"),
         (event(bash(failed_run()), arguments={"command": "EXTRACTOR_OFF=1 pytest"}), "EXTRACTOR_OFF"),
         (event({"content": failed_run()}, "Write", {"file_path": "f.py"}), "an edit"),
@@ -85,7 +94,7 @@ def test_a_persisted_output_is_read_whole_and_replaces_the_preview(tmp_path):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_each_output_that_passes_unchanged_is_recorded_with_its_reason(raw, reason):
-    assert reply(raw, Reducer()) is None
+    assert reply(raw) is None
     [recorded] = ledger.events(Reducer().store)
     assert recorded.action == "unchanged"
     assert reason in recorded.reason
@@ -97,10 +106,14 @@ def test_a_bad_setting_is_shown_to_the_user_and_blocks_nothing(monkeypatch):
     assert (done.returncode, done.stdout, done.stderr.count(b"\n")) == (1, b"", 1)
 
 
-@pytest.mark.parametrize("output", ["ok", failed_run()], ids=["small", "repeated"])
-def test_a_small_or_repeated_output_loads_nothing_heavy(output):
-    reply(event(bash(output)), Reducer())
-    command = [sys.executable, "-X", "importtime", "-m", "extractor", "hook"]
+@pytest.mark.parametrize(
+    ("output", "options"),
+    [("ok", []), ("ok", ["--model", "claude"]), (failed_run(), [])],
+    ids=["small", "model", "repeated"],
+)
+def test_a_small_or_repeated_output_loads_nothing_heavy(output, options):
+    reply(event(bash(output)))
+    command = [sys.executable, "-X", "importtime", "-m", "extractor", "hook", *options]
     done = subprocess.run(command, input=event(bash(output)), capture_output=True, check=True)
     loaded = set(re.findall(r"\| +(\w+)$", done.stderr.decode(), re.M))
     assert ("sqlite3" in loaded) == (output != "ok")
@@ -108,7 +121,7 @@ def test_a_small_or_repeated_output_loads_nothing_heavy(output):
 
 
 def test_opencode_gets_its_output_back():
-    answer = reply(event(failed_run(), "bash", name="tool.execute.after"), Reducer())
+    answer = reply(event(failed_run(), "bash", name="tool.execute.after"))
     assert is_reduced_run(answer["output"])
 
 
@@ -116,7 +129,7 @@ def test_gemini_is_asked_to_read_the_result_in_lines_that_it_will_not_truncate(t
     def answer(text):
         fields = json.loads(event({"llmContent": text}, "run_shell_command", name="AfterTool"))
         raw = json.dumps(fields | {"transcript_path": str(tmp_path / "chats/a.jsonl")}).encode()
-        arguments = reply(raw, Reducer())["hookSpecificOutput"]["tailToolCallRequest"]["args"]
+        arguments = reply(raw)["hookSpecificOutput"]["tailToolCallRequest"]["args"]
         lines = (tmp_path / arguments["file_path"]).read_text().split("\n")
         assert len(lines) <= arguments["end_line"] and max(len(line.encode("utf-16-le")) for line in lines) <= 4000
         return "\n".join(lines)
@@ -130,10 +143,62 @@ def test_gemini_is_asked_to_read_the_result_in_lines_that_it_will_not_truncate(t
 
 def test_a_tool_cannot_have_a_file_read_by_naming_it(tmp_path):
     (path := tmp_path / "private").write_text(failed_run())
-    assert reply(event({"persistedOutputPath": str(path)}, "mcp__shop__get", {"id": "1"}), Reducer()) is None
+    assert reply(event({"persistedOutputPath": str(path)}, "mcp__shop__get", {"id": "1"})) is None
 
 
 def test_a_result_that_has_to_fit_a_host_is_counted_once():
-    text = shortened(failed_run(), Options(), 400, Reducer())
+    lines = [f"E   AssertionError: {'-'.join(f'{n * m:x}' for m in range(999, 1029))}" for n in range(900)]
+    text = updated(event(bash("\n".join(lines))))["stdout"]
     [recorded] = ledger.events(Reducer().store)
-    assert recorded.after == estimate(text.encode())
+    assert len(text) <= 30_000 and recorded.after == estimate(text.encode())
+
+
+def from_a_plugin(*commands, request="Mend the cart.", **fields):
+    """The reply to the last of these commands, which prints a failed run."""
+    calls = [["bash", {"command": command}] for command in commands]
+    messages = [{"role": "user", "text": request, "calls": []}, {"role": "assistant", "text": "", "calls": calls}]
+    raw = json.loads(event(failed_run(), "bash", calls[-1][1], "tool.execute.after"))
+    return reply(json.dumps(raw | {"messages": messages, "session_id": "one"} | fields).encode())
+
+
+def test_a_rerun_gets_what_was_cut_unless_something_has_changed():
+    assert from_a_plugin("pytest")
+    assert from_a_plugin("pytest", "ls", "pytest") is None
+    assert from_a_plugin("pytest", "sed -i s/3/2/ cart.py", "pytest")
+    assert from_a_plugin("pytest", "pytest -v")
+    assert from_a_plugin("pytest", session_id="two")
+    assert from_a_plugin("pytest", agent_id="helper")
+    assert from_a_plugin("pytest", request="I have changed it. Try again.")
+
+
+def test_an_agent_that_cannot_expand_is_told_no_command():
+    assert " expand " not in from_a_plugin("pytest", can_expand=False)["output"]
+    assert " expand " not in updated(event(failed_run(), "mcp__ci__job", {"id": "1"}))
+
+
+def test_a_model_with_no_key_does_not_stop_the_built_in_writer():
+    done = cli("hook", "--model", "anthropic:any", stdin=event(bash(failed_run())))
+    assert is_reduced_run(json.loads(done.stdout)["hookSpecificOutput"]["updatedToolOutput"]["stdout"])
+    assert b"ANTHROPIC_API_KEY" in done.stderr
+
+
+def test_a_hook_in_claude_codes_settings_leaves_the_output_to_a_hook_of_the_users(tmp_path):
+    (tmp_path / "settings.json").write_text(json.dumps({"hooks": {"PostToolUse": [{"hooks": [{"command": "own"}]}]}}))
+    assert reply(event(bash(failed_run()))) is None
+    [recorded] = ledger.events(Reducer().store)
+    assert "a hook of yours" in recorded.reason
+
+
+def test_the_task_is_read_from_the_end_of_claude_codes_transcript(tmp_path):
+    use = {"type": "tool_use", "name": "Bash", "input": {"command": "ls"}}
+    contents = [
+        ("user", "An old task."),
+        ("user", "Mend the cart."),
+        ("assistant", [{"type": "text", "text": "Looking."}, use]),
+        ("user", [{"type": "tool_result", "content": "cart.py"}]),
+    ]
+    lines = [json.dumps({"type": role, "message": {"content": content}}) for role, content in contents]
+    (tmp_path / "chat").write_text("\n".join([*lines, lines[0][:-9]]))
+    expected = "Mend the cart.", "Looking.", [("Bash", {"command": "ls"})]
+    assert turns.of_transcript(CLAUDE, str(tmp_path / "chat")) == expected
+    assert turns.of_transcript(CLAUDE, str(tmp_path / "missing")) == ("", "", [])

@@ -1,7 +1,6 @@
-"""Claude Code. A hook or its saved copy gives us an output that passed, and a shell prefix one that failed."""
+"""Claude Code. A mod, or behind the proxy its saved copy, gives us an output after the user's hooks have seen it."""
 
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -11,112 +10,117 @@ from typing import Any
 from extractor.agents.hosts import CLAUDE as HOST
 from extractor.errors import UsageError
 from extractor.integrations import installation
-from extractor.integrations.agents import settings
+from extractor.integrations.agents import old_claude, settings
 from extractor.integrations.agents.session import Session
-from extractor.integrations.agents.settings import Json, found
+from extractor.integrations.agents.settings import Files, Json, found
+from extractor.version import __version__
 
-__all__ = ["BYPASS", "HOST", "files", "point"]
+__all__ = ["BYPASS", "HOST", "files", "notes", "point"]
 BYPASS = "managed settings or an untrusted project may name a base URL, or it uses Bedrock, Vertex AI or Foundry"
-_URL, _PREFIX = "ANTHROPIC_BASE_URL", "CLAUDE_CODE_SHELL_PREFIX"
-_SCRIPT = "extractor-prefix.sh"
+_URL = "ANTHROPIC_BASE_URL"
 
 
 def point(session: Session) -> None:
-    """Through --settings, which outranks the environment and all settings but an administrator's."""
-    given = (session.take("--settings") or ["{}"])[-1]
-    own = settings.parsed(given if given.lstrip()[:1] == "{" else Path(given).read_text("utf-8-sig"), "--settings")
+    """Uses --settings, which outranks the environment and all settings but an administrator's."""
+    given = session.take("--settings") or ["{}"]
+    is_json = given[-1].lstrip().startswith("{")
+    own = settings.parsed(given[-1] if is_json else Path(given[-1]).read_text("utf-8-sig"), "--settings")
     home = settings.home_of(HOST)
-    state = settings.read((home if HOST.home[0] in os.environ else home.parent) / ".claude.json")
-    paths = {  # by source; a later file outranks an earlier one
-        "user": [home / "settings.json"],
-        "project": [Path(".claude/settings.json")],
-        "local": [folder / ".claude/settings.local.json" for folder in (Path(), _repository())],
-    }
-    sources = (session.values("--setting-sources") or [",".join(paths)])[-1].split(",")
-    users = variables = session.environment | _variables(state)
-    for source in (source for source in paths if source in sources):
-        for path in paths[source]:
-            variables = variables | _variables(settings.read(path))
-        users = variables if source == "user" else users
-    variables = variables | _variables(own)
-    added = {}
+    state_folder = home if HOST.home.variable in os.environ else home.parent
+    state = settings.read(state_folder / ".claude.json")
+
+    users, projects = _variables_in_files(session)
+    users = session.environment | _variables(state) | users
+    users_url = (users | _variables(own)).get(_URL)
+    theirs = (users | projects | _variables(own)).get(_URL)
     # Claude Code sends no key to a project's URL before the user trusts the project, and so we must not.
-    if variables.get(_URL) == (users | _variables(own)).get(_URL) or _is_trusted(session, state):
-        added[_URL] = session.via("anthropic", variables.get(_URL), "")
+    is_allowed = theirs == users_url or _is_trusted(session, state)
+    if is_allowed and (url := session.via("anthropic", theirs, "")):
+        own["env"] = _variables(own) | {_URL: url}
     if not session.only_observes:
-        _extend(own, "permissions", "allow", _rules())
-        if not variables.get(_PREFIX) and os.name == "posix":
-            settings.write(session.folder / _SCRIPT, _script())
-            added[_PREFIX] = str(session.folder / _SCRIPT)
-    own["env"] = _variables(own) | {name: value for name, value in added.items() if value}
-    settings.write(path := session.folder / "settings.json", settings.dumped(own))
+        rules = [f"Bash({command}:*)" for command in installation.expand_commands()]
+        _append(own, "permissions", "allow", rules)
+        _append(own, "hooks", "SessionStart", _failure_hooks())
+    path = session.folder / "settings.json"
+    settings.write(path, settings.dumped(own))
     session.add("--settings", str(path))
 
 
-def files(is_wanted: bool) -> dict[Path, str]:
-    path, script = settings.home_of(HOST) / "settings.json", settings.home_of(HOST) / _SCRIPT
-    value = settings.read(path)
-    hook = {"type": "command", "command": shlex.join([*installation.command(), "hook"])}
-    entry = {"matcher": "Bash|PowerShell|Grep|mcp__.*", "hooks": [hook]}
-    _extend(value, "hooks", "PostToolUse", [entry] * is_wanted, r"""extractor(?:\.exe)?'? hook$""")
-    _extend(value, "permissions", "allow", _rules() * is_wanted, r"^Bash\(.*extractor(?:\.exe)?'? expand:\*\)$")
-    variables = {name: text for name, text in _variables(value).items() if (name, text) != (_PREFIX, str(script))}
-    theirs = variables.get(_PREFIX) or os.environ.get(_PREFIX, _SCRIPT)  # a prefix of the user's own may be a guard
-    has_prefix = is_wanted and os.name == "posix" and theirs.endswith(_SCRIPT)
-    if not isinstance(value.get("env") or {}, dict):
-        raise UsageError(f"in {path}, env is not an object")
-    value["env"] = ({_PREFIX: str(script)} if has_prefix else {}) | variables
-    text = settings.text_of(path)
-    if _without_empty(value) != _without_empty(settings.read(path)):
-        if settings.has_comments(text):
-            raise UsageError(f"{path} has comments, which would be lost; take them out, or use `extractor proxy`")
-        text = settings.dumped(_without_empty(value), like=text)
-    changes = {script: _script() * has_prefix, path: text}
-    return changes if is_wanted else dict(reversed(changes.items()))  # no command may find the prefix missing
+def files(is_wanted: bool, model: str) -> Files:
+    """A mod in a folder of its own, which needs no change to the settings."""
+    folder = settings.home_of(HOST) / "skills/extractor"
+    manifest = {"name": "extractor", "version": __version__, "description": "Shrinks large tool output."}
+    hooks = {"modules": ["./register.js"], "hooks": {"SessionStart": _failure_hooks()}}
+    texts = {
+        folder / "hooks/register.js": settings.plugin("claude-mod.js", model),
+        folder / "hooks/hooks.json": settings.dumped(hooks),
+        folder / ".claude-plugin/plugin.json": settings.dumped(manifest),
+    }
+    if folder.exists() and installation.SIGNATURE not in settings.text_of(folder / "hooks/register.js"):
+        if is_wanted and any(path.is_file() for path in folder.rglob("*")):
+            raise UsageError(f"{folder} holds a skill of yours; rename it, or use `extractor proxy -- claude`")
+        if not is_wanted:
+            texts = {}
+    return old_claude.files() | settings.own_files(texts, is_wanted)
 
 
-def _without_empty(value: Json) -> Json:
-    return {key: part for key, part in value.items() if part or key not in ("hooks", "permissions", "env")}
+def notes(is_wanted: bool, model: str) -> list[str]:
+    return old_claude.notes()
+
+
+def _failure_hooks() -> list[Json]:
+    """A hook that has each command's shell keep its output if it fails. Claude Code would truncate it, with no copy.
+
+    Claude Code runs the lines in $CLAUDE_ENV_FILE before each command, in the same shell. Whatever goes wrong in the
+    trap is hidden, and leaves the status as it was.
+    """
+    if os.name != "posix":
+        return []
+    keep = shlex.join([*installation.command(), "hook", "--failed"])
+    action = f"{{ [ $? = 0 ] || {keep} </dev/null || :; }} 2>/dev/null"
+    line = f"trap {shlex.quote(action)} EXIT"
+    command = f'[ -z "$CLAUDE_ENV_FILE" ] || printf "%s\\n" {shlex.quote(line)} >>"$CLAUDE_ENV_FILE"'
+    return [{"hooks": [{"type": "command", "command": command}]}]
+
+
+def _variables_in_files(session: Session) -> tuple[dict[str, str], dict[str, str]]:
+    """The variables that the user's settings set, and those that the project's do."""
+    named = session.values("--setting-sources") or ["user,project,local"]
+    sources = named[-1].split(",")
+    users, projects = {}, {}
+    if "user" in sources:
+        users = _variables(settings.read(settings.home_of(HOST) / "settings.json"))
+    if "project" in sources:
+        projects = _variables(settings.read(Path(".claude/settings.json")))
+    if "local" in sources:
+        for folder in Path(), _repository():
+            projects |= _variables(settings.read(folder / ".claude/settings.local.json"))
+    return users, projects
 
 
 def _variables(value: Json) -> dict[str, str]:
-    return value["env"] if isinstance(value.get("env"), dict) else {}
+    variables = value.get("env")
+    return variables if isinstance(variables, dict) else {}
 
 
 def _repository() -> Path:
     """The top of the repository that we are in or, from a worktree, of the main one; or else the current folder."""
     if not shutil.which("git"):
         return Path()
-    listed = subprocess.run(["git", "worktree", "list", "--porcelain"], input=b"", capture_output=True).stdout
-    return Path(os.fsdecode(listed.partition(b"\n")[0].removeprefix(b"worktree ")))
+    listed = subprocess.run(["git", "worktree", "list", "--porcelain"], input=b"", capture_output=True)
+    first_line, _, _ = listed.stdout.partition(b"\n")
+    return Path(os.fsdecode(first_line.removeprefix(b"worktree ")))
 
 
 def _is_trusted(session: Session, state: Json) -> bool:
-    folders = map(str, [Path.cwd(), *Path.cwd().parents, _repository()])
-    was_accepted = any(found(state, "projects", folder, "hasTrustDialogAccepted") for folder in folders)
-    return was_accepted or not {"-p", "--print"}.isdisjoint(session.command)
+    if "-p" in session.command or "--print" in session.command:
+        return True
+    folders = [Path.cwd(), *Path.cwd().parents, _repository()]
+    return any(found(state, "projects", str(folder), "hasTrustDialogAccepted") for folder in folders)
 
 
-def _extend(value: Json, section: str, key: str, ours: list[Any], stale: str = "$^") -> None:
-    """Puts our entries in a list, in place of those that an earlier set-up made."""
-
-    def is_ours(entry: Any) -> bool:
-        hooks = found(entry, "hooks")
-        text = found(hooks[0], "command") if isinstance(hooks, list) and len(hooks) == 1 else entry
-        return isinstance(text, str) and bool(re.search(stale, text))
-
+def _append(value: Json, section: str, key: str, ours: list[Any]) -> None:
     entries = found(value, section, key) or []
     if not isinstance(entries, list) or not isinstance(value.setdefault(section, {}), dict):
-        raise UsageError(f"in Claude Code's settings, {section}.{key} is not a list")
-    value[section][key] = [entry for entry in entries if entry in ours or not is_ours(entry)]
-    value[section][key] += [entry for entry in ours if entry not in entries]
-    if not value[section][key]:
-        del value[section][key]
-
-
-def _rules() -> list[str]:
-    return [f"Bash({command}:*)" for command in installation.expand_commands()]
-
-
-def _script() -> str:
-    return settings.filled("claude-prefix.sh", EXTRACTOR=shlex.join(installation.command()))
+        raise UsageError(f"in --settings, {section}.{key} is not a list")
+    value[section][key] = entries + ours

@@ -4,33 +4,40 @@ import codecs
 import json
 import os
 import re
+import stat
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from extractor.agents.hosts import Host, folder
+from extractor.agents.hosts import Host
 from extractor.errors import UsageError
+from extractor.integrations import installation
 
 Json = dict[str, Any]
+Files = dict[Path, str | None]  # the text that each file should have; None for no file
 _STRING_OR_COMMENT = r'("(?:[^"\\]|\\.)*+")|//.*|/\*(?s:.*?)\*/'
+_NUMBER = "\0number:"  # starts a string that stands for a number, which so keeps its spelling
 
 
 def home_of(host: Host) -> Path:
-    return Path(folder(*host.home))
+    return Path(host.home.path)
 
 
 def text_of(path: Path) -> str:
     """Empty if there is no such file."""
-    return path.read_bytes().decode("utf-8-sig", "surrogateescape") if path.is_file() else ""
+    if not path.is_file():
+        return ""
+    return path.read_bytes().decode("utf-8-sig", "surrogateescape")
 
 
 def has_comments(text: str) -> bool:
-    return re.sub(_STRING_OR_COMMENT, r"\1", text) != text
+    return _without_comments(text) != text
 
 
 def parsed(text: str, origin: object) -> Json:
-    """An object from JSON that may have comments."""
+    """An object from JSON that may have comments. `dumped` writes its decimals back as they were."""
     try:
-        value = json.loads(re.sub(_STRING_OR_COMMENT, r"\1", text).strip() or "{}")
+        value = json.loads(_without_comments(text).strip() or "{}", parse_float=lambda number: _NUMBER + number)
     except ValueError as error:
         raise UsageError(f"{origin} is not valid JSON: {error}") from None
     if not isinstance(value, dict):
@@ -43,11 +50,17 @@ def read(path: Path) -> Json:
 
 
 def dumped(value: Json, like: str = "") -> str:
-    """Indented and ended as the other text is. An empty object is no text."""
+    """The value as JSON, with the indentation and the line ends of the other text."""
     layout = re.match(r'\s*\{(?:\s*\n([ \t]+))?"', like)
     text = json.dumps(value, indent=layout[1] if layout else 2, ensure_ascii=False)
-    text += "\n" * (not layout or like.endswith("\n"))
-    return text.replace("\n", "\r\n" if "\r\n" in like else "\n") if value else ""
+    text = re.sub(r'"\\u0000number:([-+.\deE]+)"', r"\1", text)
+    if not layout or like.endswith("\n"):
+        text += "\n"
+    return text.replace("\n", line_end(like))
+
+
+def line_end(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
 
 
 def found(value: Any, *keys: str) -> Any:
@@ -65,20 +78,55 @@ def variable_in(text: str, name: str) -> str | None:
 
 def filled(name: str, **values: str) -> str:
     """One of the files beside this module, with a value for each @NAME@."""
-    return re.sub(r"@([A-Z]+)@", lambda hole: values[hole[1]], text_of(Path(__file__).parent / "files" / name))
+    template = text_of(Path(__file__).parent / "files" / name)
+    return re.sub(r"@([A-Z]+)@", lambda hole: values[hole[1]], template)
 
 
-def write(path: Path, text: str) -> None:
-    """All or nothing, through a link, and with the file's own mode and BOM. An empty text removes the file."""
-    if not text and not path.is_symlink():
+def plugin(name: str, model: str) -> str:
+    """The text of one of our JavaScript plugins, which calls this installation's hook."""
+    hook = json.dumps(installation.hook_command(model))
+    routes = json.dumps(installation.expand_commands())
+    return filled(name, HOOK=hook, ROUTES=routes, SECONDS=str(installation.HOOK_SECONDS))
+
+
+def own_files(texts: dict[Path, str], is_wanted: bool) -> Files:
+    """Files that hold nothing of the user's: all of them, or none."""
+    return {path: text if is_wanted else None for path, text in texts.items()}
+
+
+def check_writable(path: Path) -> None:
+    """Raises UsageError for a file that is marked read-only, which root could still write."""
+    if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & stat.S_IWUSR):
+        raise UsageError(f"{path} is read-only, so nothing was changed")
+
+
+def write(path: Path, text: str | None) -> None:
+    """Writes in place, so that the file keeps its owner, mode, links and BOM. None removes it."""
+    if text is None:
         path.unlink(missing_ok=True)
         return
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    draft.touch(0o700 if text.startswith("#!") else 0o600)
-    bom = codecs.BOM_UTF8 * (path.exists() and path.read_bytes().startswith(codecs.BOM_UTF8))
-    draft.write_bytes(bom + (text or "{}\n" * (path.suffix == ".json")).encode(errors="surrogateescape"))
-    if path.exists():
-        draft.chmod(path.stat().st_mode)
-    draft.replace(path)
+    if not path.exists():
+        _create(path.resolve())
+    with open(path, "r+b") as file:
+        has_bom = file.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8
+        file.seek(0)
+        file.write(text.encode("utf-8-sig" if has_bom else "utf-8", "surrogateescape"))
+        file.truncate()
+
+
+def _create(path: Path, is_folder: bool = False) -> None:
+    """Makes an empty file, and the folders above it. If root makes one, it belongs to the owner of its folder."""
+    if not path.parent.exists():
+        _create(path.parent, is_folder=True)
+    if is_folder:
+        path.mkdir()
+    else:
+        path.touch(0o600)
+    if os.name == "posix" and os.geteuid() == 0:
+        owner = path.parent.stat()
+        with suppress(OSError):
+            os.chown(path, owner.st_uid, owner.st_gid)
+
+
+def _without_comments(text: str) -> str:
+    return re.sub(_STRING_OR_COMMENT, r"\1", text)

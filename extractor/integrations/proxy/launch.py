@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 from extractor.errors import UsageError, say
-from extractor.integrations import child, installation
+from extractor.integrations import child, installation, user_hooks
 from extractor.integrations.agents import agent_of
 from extractor.integrations.agents.session import Session
 from extractor.integrations.proxy.incoming import is_incoming
@@ -37,7 +37,8 @@ def launch(settings: Settings, command: list[str]) -> int:
     os.environ["PYTHONSAFEPATH"] = "1"  # or the worker process would import from the agent's project
     sys.setswitchinterval(_SWITCH)
     agent = agent_of(command[0]) if command else None
-    if agent and is_loopback(settings.host):  # nobody else may ask for a copy
+    # Nobody else may ask for a saved copy, and no hook of the user's has seen one.
+    if agent and is_loopback(settings.host) and not user_hooks.any_in_command(command):
         settings = settings._replace(agent=agent.HOST)
     metrics = Metrics(settings.observe)
     status = asyncio.run(_main(settings, metrics, command, environment))

@@ -56,7 +56,7 @@ class Rewriter:
         model = "" if is_incoming(settings.model) else settings.model
         self._reducer = Reducer(self.store, model, spend_cap=settings.spend_cap)
         host = settings.agent
-        self._gateway = Gateway(self._reducer, (lambda text, _call: whole_copy(host, text)) if host else None)
+        self._gateway = Gateway(self._reducer, (lambda text, call: whole_copy(host, text, call.tool)) if host else None)
 
     def rewrite(self, task: Task) -> Rewrite:
         try:

@@ -18,6 +18,10 @@ from tests.integrations.provider import Exchange
 
 PORT = 8900  # the namespace is empty, so it is free
 URL = f"http://127.0.0.1:{PORT}"
+SAID = "I will look at the linker."
+FILTER = 'OUTPUT = [i for i, line in enumerate(LINES) if "-01" in line]'  # asked for at URL/filters
+SUBAGENT = "You are the searcher."  # a request with these instructions gets SEARCH as its one step
+SEARCH = ["Grep", {"pattern": "TODO", "output_mode": "content", "head_limit": 0}]
 USAGE = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
 SHELLS = {"Bash": "command", "bash": "command", "run_shell_command": "command", "exec_command": "cmd"}
 
@@ -40,10 +44,13 @@ def results(body):
 def next_call(body, steps):
     """The tool and its arguments; None at the end, and for a request without tools, such as one for a title."""
     done, tools = results(body), json.dumps([body.get("tools"), body.get("input", [])[:1]])
+    if SUBAGENT in json.dumps(body.get("system")):
+        return None if done else SEARCH
     shell = next((name for name in [*SHELLS, "exec"] if f'"name": "{name}"' in tools), None)
     if not shell or len(done) >= len(steps):
         return None
-    if not isinstance(step := steps[len(done)], str):
+    step = steps[len(done)]
+    if not isinstance(step, str):
         return step
     if "ROUTE" in step:
         routes = re.findall(r"rest: ([^\]\n]*?expand x\d+)", "".join(done))
@@ -53,50 +60,78 @@ def next_call(body, steps):
     return shell, {SHELLS[shell]: step} | ({"description": "Run it"} if shell == "bash" else {})
 
 
-def anthropic(call, name):
-    block = {"type": "tool_use", "id": name, "name": call[0], "input": {}} if call else {"type": "text", "text": ""}
-    text = {"type": "text_delta", "text": "Done."}
-    delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])} if call else text
+def anthropic(call, name, last="Done."):
+    blocks = [({"type": "text", "text": ""}, {"type": "text_delta", "text": SAID if call else last})]
+    if call:
+        use = {"type": "tool_use", "id": name, "name": call[0], "input": {}}
+        blocks.append((use, {"type": "input_json_delta", "partial_json": json.dumps(call[1])}))
     message = {"id": f"m{name}", "type": "message", "role": "assistant", "model": "m", "content": [], "usage": USAGE}
-    return [
-        {"type": "message_start", "message": message},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": {"stop_reason": "tool_use" if call else "end_turn"}, "usage": USAGE},
-        {"type": "message_stop"},
-    ]
+    events = [{"type": "message_start", "message": message}]
+    for index, (block, delta) in enumerate(blocks):
+        events.append({"type": "content_block_start", "index": index, "content_block": block})
+        events.append({"type": "content_block_delta", "index": index, "delta": delta})
+        events.append({"type": "content_block_stop", "index": index})
+    end = {"type": "message_delta", "delta": {"stop_reason": "tool_use" if call else "end_turn"}, "usage": USAGE}
+    return [*events, end, {"type": "message_stop"}]
 
 
 def responses(call, name):
-    item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]}
+    words = [{"type": "output_text", "text": SAID if call else "Done.", "annotations": []}]
+    items = [{"type": "message", "role": "assistant", "content": words}]
     if call and isinstance(call[1], str):
-        item = {"type": "custom_tool_call", "call_id": name, "name": call[0], "input": call[1]}
+        items.append({"type": "custom_tool_call", "call_id": name, "name": call[0], "input": call[1]})
     elif call:
-        item = {"type": "function_call", "call_id": name, "name": call[0], "arguments": json.dumps(call[1])}
-    item |= {"id": f"i{name}", "status": "completed"}
-    return [
-        {"type": "response.created", "response": {"id": name, "created_at": 1, "model": "m"}},
-        {"type": "response.output_item.added", "output_index": 0, "item": item},
-        {"type": "response.output_item.done", "output_index": 0, "item": item},
-        {"type": "response.completed", "response": {"id": name, "usage": USAGE}},
-    ]
+        items.append({"type": "function_call", "call_id": name, "name": call[0], "arguments": json.dumps(call[1])})
+    events = [{"type": "response.created", "response": {"id": name, "created_at": 1, "model": "m"}}]
+    for index, item in enumerate(items):
+        item |= {"id": f"i{index}{name}", "status": "completed"}
+        events.append({"type": "response.output_item.added", "output_index": index, "item": item})
+        events.append({"type": "response.output_item.done", "output_index": index, "item": item})
+    return [*events, {"type": "response.completed", "response": {"id": name, "usage": USAGE}}]
+
+
+def chat(call, name):
+    delta = {"role": "assistant", "content": SAID if call else "Done."}
+    if call:
+        function = {"name": call[0], "arguments": json.dumps(call[1])}
+        delta["tool_calls"] = [{"index": 0, "id": name, "type": "function", "function": function}]
+    chunk = {"id": name, "object": "chat.completion.chunk", "created": 1, "model": "m"}
+    end = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if call else "stop"}
+    usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+    return [chunk | {"choices": [{"index": 0, "delta": delta}]}, chunk | {"choices": [end], "usage": usage}]
 
 
 def gemini(call, _name):
-    part = {"functionCall": {"name": call[0], "args": call[1]}} if call else {"text": "Done."}
-    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
+    parts = [{"text": SAID}, {"functionCall": {"name": call[0], "args": call[1]}}] if call else [{"text": "Done."}]
+    return [{"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}]}]
+
+
+def write_filter(exchange):
+    reply = f"```python\n{FILTER}\n```"
+    if "/messages" in exchange.path:
+        stream(exchange, anthropic(None, "filter", reply))
+        return
+    message = {"role": "assistant", "content": reply}
+    usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+    exchange.answer({"choices": [{"index": 0, "message": message, "finish_reason": "stop"}], "usage": usage})
 
 
 def answer(exchange):
-    apis = {"/messages": anthropic, "/responses": responses, ":streamGenerateContent": gemini}
+    if exchange.path.startswith("/filters/") and exchange.command == "POST":
+        write_filter(exchange)
+        return
+    apis = {"/messages": anthropic, "/responses": responses, "/completions": chat, ":streamGenerateContent": gemini}
     api = next((api for ending, api in apis.items() if exchange.path.partition("?")[0].endswith(ending)), None)
     if not api or exchange.command != "POST":
         exchange.answer({}, 426 if exchange.headers.get("Upgrade") else 404)
         return
     body = json.loads(exchange.body)
+    stream(exchange, api(next_call(body, exchange.server.steps), f"call_{len(exchange.server.seen)}"))
+
+
+def stream(exchange, events):
     exchange.begin_stream()
-    for event in api(next_call(body, exchange.server.steps), f"call_{len(exchange.server.seen)}"):
+    for event in events:
         name = f"event: {event['type']}\n" if "type" in event else ""
         exchange.chunk(f"{name}data: {json.dumps(event)}\n\n".encode())
     exchange.chunk(b"")

@@ -1,77 +1,18 @@
-"""Each real agent, behind the proxy and after `extractor setup`, with a scripted model and no network.
-
-They run only if AGENTS_PREFIX names a folder into which npm has installed them (see .ci/run), and never from PATH.
-"""
+"""Each real agent, behind the proxy and after `extractor setup`."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
 import sys
-import sysconfig
 from itertools import pairwise
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pytest
 
 from extractor.core.tokens import estimate
-from tests.agents.real.model import URL, results
-from tests.support import ROOT
+from tests.agents.real.model import SAID, SUBAGENT, URL, results
+from tests.agents.real.user import BUILD, ERROR, EXTRACTOR, PROXY, SOURCE, TASK, WITH_SETUP
 
-BIN = Path(os.environ.get("AGENTS_PREFIX", "/nowhere"), "node_modules/.bin")
-EXTRACTOR = str(Path(sysconfig.get_path("scripts"), "extractor"))  # the agent's PATH does not have it
-ERROR = "src/cart.c:17:5: error: 'totl' undeclared (first use in this function)"
-BUILD = [f"[{number}/3600] Compiling src/module_{number}/unit_{number}.c" for number in range(1, 3601)]
-BUILD = [*(f"{line} -o unit.o" for line in BUILD[:1800]), ERROR, *(f"{line} -o unit.o" for line in BUILD[1800:])]
-SOURCE = "".join(f"def price_{n}(amount):\n    return amount * {n} + {n * n}\n\n\n" for n in range(150))
-ALLOWED = "sh", "cat"
-
-# The command, the environment, and the user's files: a base URL, and rules that refuse `touch`.
-AGENTS = {
-    "claude": (
-        ["claude", "-p", "Go."],
-        {"ANTHROPIC_API_KEY": "dummy", "ANTHROPIC_BASE_URL": "http://127.0.0.1:9"},
-        {
-            ".claude/settings.json": {
-                "env": {"ANTHROPIC_BASE_URL": f"{URL}/team"},
-                "permissions": {"allow": [f"Bash({name}:*)" for name in ALLOWED], "deny": ["Bash(touch:*)"]},
-            }
-        },
-    ),
-    "codex": (
-        ["codex", "exec", "--skip-git-repo-check", "--sandbox", "workspace-write", "Go."],
-        {"CODEX_API_KEY": "dummy"},
-        {
-            ".codex/config.toml": f'openai_base_url = "{URL}/team"\n',
-            ".codex/rules/own.rules": 'prefix_rule(pattern=["touch"], decision="forbidden")\n',
-        },
-    ),
-    "opencode": (
-        ["opencode", "run", "--model", "anthropic/claude-sonnet-4-5", "Go."],
-        {"ANTHROPIC_API_KEY": "dummy", "npm_config_fetch_retries": "0"},  # it asks npm for the plugins' library
-        {
-            ".config/opencode/opencode.json": {
-                "$schema": "https://opencode.ai/config.json",
-                "provider": {"anthropic": {"options": {"baseURL": f"{URL}/team"}}},
-                "permission": {"bash": {"*": "ask", "touch *": "deny"} | {f"{name} *": "allow" for name in ALLOWED}},
-            }
-        },
-    ),
-    "gemini": (
-        ["gemini", "--skip-trust", "--model", "gemini-2.5-pro", "-p", "Go."],
-        {"GEMINI_API_KEY": "dummy"},
-        {
-            ".gemini/.env": f"GOOGLE_GEMINI_BASE_URL={URL}/team\n",
-            ".gemini/settings.json": {"security": {"auth": {"selectedType": "gemini-api-key"}}},
-            ".gemini/policies/own.toml": "".join(
-                f'[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "{name}"\ndecision = "{to}"\npriority = 9\n'
-                for name, to in (dict.fromkeys(ALLOWED, "allow") | {"touch": "deny"}).items()
-            ),
-        },
-    ),
-}
 STEPS = {
     "failing": "sh build 2",
     "route": "ROUTE --lines 1000-1099",
@@ -81,60 +22,30 @@ STEPS = {
     "reread": "cat prices.py",
     "refused": "touch refused",
 }
+PARCELS = "".join(f"parcel-{n:04} goes to door {n * n % 977} by van {n * 7919 % 503}\n" for n in range(450))
+# An MCP server whose tool returns as many rows as it is asked for.
+SERVER = """
+from mcp.server import MCPServer
+import json
+server = MCPServer("shop")
+@server.tool(structured_output=False)
+def rows(count: int) -> str:
+    states = ["lost in transit" if n == count // 2 else "ok" for n in range(count)]
+    return json.dumps([{"id": n, "state": state, "note": "nothing to add"} for n, state in enumerate(states)])
+server.run()
+"""
 
 
-class User:
-    """A scratch home and project. The home is not among the temporary files, which Codex's sandbox may write."""
-
-    def __init__(self, agent, folder):
-        if not (BIN / agent).exists():
-            pytest.skip(f"AGENTS_PREFIX does not name an installation of {agent}")
-        self.agent, self.home, self.project = agent, folder / "home", folder / "project"
-        self.command, variables, settings = AGENTS[agent]
-        self.command = [str(BIN / agent), *self.command[1:]]
-        path = os.pathsep.join([os.path.dirname(shutil.which("node")), os.defpath])
-        self.environment = {"PATH": path, "HOME": str(self.home), "TMPDIR": str(folder / "tmp"), "SHELL": "/bin/bash"}
-        self.environment |= variables
-        (folder / "tmp").mkdir()
-        self.settings = {self.home / name: text for name, text in settings.items()}
-        self.write(self.settings)
-        # Without the pause, opencode now and then loses the end of an output by itself.
-        project = {"log": "\n".join(BUILD) + "\n", "build": "cat log; sleep 1; echo ended >&2; exit $1"}
-        project |= {"prices.py": SOURCE, "edit": "sed -i 's/amount \\* 75 /amount * 7575 /' prices.py\n"}
-        self.write({self.project / name: text for name, text in project.items()})
-
-    def write(self, files):
-        for path, text in files.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text if isinstance(text, str) else json.dumps(text))
-
-    def setup(self, *options):
-        command = [EXTRACTOR, "setup", self.agent, *options]
-        subprocess.run(command, env=self.environment, input=b"", capture_output=True, check=True)
-
-    def session(self, steps, *before):
-        """The model's view: each step's result, and each request."""
-        plan = {"steps": list(steps.values()), "command": [*before, *self.command]}
-        plan |= {"folder": str(self.project), "environment": self.environment}
-        isolated = ["unshare", "--net", *["--map-root-user"] * bool(os.geteuid())]
-        command = [*isolated, sys.executable, "-m", "tests.agents.real.model"]
-        done = subprocess.run(command, cwd=ROOT, env={}, input=json.dumps(plan), capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        self.status, self.said, self.requests = json.loads(done.stdout).values()
-        self.turns = [found for request in self.requests if (found := results(request["body"]))]
-        assert self.status == 0 and len(self.turns[-1]) == len(steps), self.said[-3000:]
-        self.shown = dict(zip(steps, self.turns[-1], strict=True))
-        return self.shown
+def only(*agents):
+    return pytest.mark.parametrize("user", agents, indirect=True)
 
 
-def scratch():
-    return TemporaryDirectory(dir="/var/tmp", ignore_cleanup_errors=True)
-
-
-@pytest.fixture(params=AGENTS)
-def user(request):
-    with scratch() as folder:
-        yield User(request.param, Path(folder))
+def start(user, way):
+    """Returns the words to put before the agent's command."""
+    if way == "proxy":
+        return PROXY
+    user.setup()
+    return ()
 
 
 def check_what_the_model_saw(user):
@@ -142,8 +53,8 @@ def check_what_the_model_saw(user):
     for name in "failing", "passing":
         assert ERROR in shown[name] and estimate(user.shown[name].encode()) < 1000, shown[name][:3000]
     if user.agent != "opencode":  # which never tells the model a status
-        assert re.search(r'(?i)exit.code"?:? ?2', shown["failing"])
-    assert "\n".join(BUILD[999:1098]) in shown["route"]  # a host's header may be line 1
+        assert re.search(r'(?i)exit(ed with)?.code"?:? ?2', shown["failing"])
+    assert "\n".join(BUILD[999:1096]) in shown["route"]  # a host's header may be the first lines
     assert SOURCE.strip() in shown["read"]
     assert "return amount * 7575 + 5625" in shown["reread"]
     assert not (user.project / "refused").exists()
@@ -153,21 +64,22 @@ def check_what_the_model_saw(user):
 
 def test_behind_the_proxy(user):
     before = {path: path.read_bytes() for path in user.settings}
-    user.session(STEPS, EXTRACTOR, "proxy", "--")
+    user.session(STEPS, *PROXY)
     check_what_the_model_saw(user)
     assert len(user.shown["reread"]) < len(SOURCE) / 4  # which only the proxy can do
     assert before == {path: path.read_bytes() for path in user.settings}
     assert not [path for path in user.home.rglob("*extractor*") if ".cache" not in path.parts]
 
 
+@only(*WITH_SETUP)
 def test_after_setup(user):
     user.setup()
     user.session(STEPS)
     check_what_the_model_saw(user)
 
 
-@pytest.mark.parametrize("user", ["claude"], indirect=True)
-def test_claude_codes_prefix_leaves_cd_hooks_and_background_commands_alone(user):
+@only("claude")
+def test_claude_code_keeps_its_cd_hooks_and_background_commands(user):
     settings = json.loads((path := user.home / ".claude/settings.json").read_text())
     settings["hooks"] = {"PreToolUse": [{"hooks": [{"type": "command", "command": "cat > ~/event && echo {}"}]}]}
     wait = 'until grep -rqs listening "$TMPDIR" --include "*.output"; do sleep 0.1; done; touch stop; echo heard'
@@ -179,17 +91,17 @@ def test_claude_codes_prefix_leaves_cd_hooks_and_background_commands_alone(user)
     assert json.loads((user.home / "event").read_text())["tool_name"] == "Bash"
 
 
-@pytest.mark.parametrize("user", ["claude"], indirect=True)
+@only("claude")
 def test_claude_codes_key_goes_to_the_url_at_the_top_of_the_repository(user):
     subprocess.run(["git", "init", "-q"], cwd=user.project, env=user.environment, check=True)
     local = {"env": {"ANTHROPIC_BASE_URL": f"{URL}/top"}}
     user.write({user.project / ".claude/settings.local.json": local, user.project / "sub/note": "hello"})
     user.project /= "sub"
-    user.session({"read": "cat note"}, EXTRACTOR, "proxy", "--")
+    user.session({"read": "cat note"}, *PROXY)
     assert {request["path"].split("/")[1] for request in user.requests if request["body"]} == {"top"}
 
 
-@pytest.mark.parametrize("user", ["codex"], indirect=True)
+@only("codex")
 def test_codex_keeps_its_provider_its_sandbox_and_the_users_shell_files(user):
     provider = f'[model_providers.own]\nname = "Own"\nbase_url = "{URL}/own/v1"\nenv_key = "CODEX_API_KEY"\n'
     user.write({user.home / ".codex/config.toml": provider, user.home / ".bashrc": "export FROM_RC=rc"})
@@ -198,13 +110,13 @@ def test_codex_keeps_its_provider_its_sandbox_and_the_users_shell_files(user):
     steps = {"escape": "mkdir ~/outside", "rc": "echo from $FROM_RC"}
     if zsh := shutil.which("zsh"):
         steps["zsh"] = ["exec", f'text(await tools.exec_command({{cmd: "echo $FROM_RC; sh build 2", shell: "{zsh}"}}))']
-    shown = user.session(steps, EXTRACTOR, "proxy", "--")
+    shown = user.session(steps, *PROXY)
     assert all(request["path"].startswith("/own/v1/") for request in user.requests)
     assert "Read-only" in shown["escape"] and "from rc" in shown["rc"]
     assert not zsh or (ERROR in shown["zsh"] and "zshenv" in shown["zsh"])
 
 
-@pytest.mark.parametrize("user", ["codex"], indirect=True)
+@only("codex")
 def test_codex_reduces_nothing_that_a_program_reads(user):
     user.setup()
     steps = {
@@ -215,20 +127,22 @@ def test_codex_reduces_nothing_that_a_program_reads(user):
     assert all(re.search(rf"(?<![\d/]){len(BUILD)}\b", text) for text in user.session(steps).values()), user.shown
 
 
-@pytest.mark.parametrize("user", ["opencode"], indirect=True)
+@only("opencode", "claude")
 @pytest.mark.parametrize("way", ["proxy", "setup"])
 def test_a_rule_against_extractor_holds(user, way):
-    [(path, settings)] = user.settings.items()
-    user.write({path: settings | {"permission": {"bash": {"*": "allow", "*extractor *": "deny"}}}})
-    if way == "setup":
-        user.setup()
-    shown = user.session(
-        {"build": "sh build 2", "route": "ROUTE --lines 9"}, *[EXTRACTOR, "proxy", "--"] * (way == "proxy")
-    )
-    assert ERROR in shown["build"] and BUILD[8] not in shown["route"] and "rule" in shown["route"]
+    if user.agent == "opencode":
+        user.change_settings(
+            ".config/opencode/opencode.json", permission={"bash": {"*": "allow", "*extractor *": "deny"}}
+        )
+    else:
+        user.change_settings(".claude/settings.json", permissions={"allow": ["Bash"], "deny": ["Bash(*extractor *)"]})
+    before = start(user, way)
+    shown = user.session({"build": "sh build 2", "route": f"{EXTRACTOR} expand x1"}, *before)
+    assert re.search("rule|denied", shown["route"])
+    assert way == "proxy" or " expand x" not in shown["build"]
 
 
-@pytest.mark.parametrize("user", ["gemini"], indirect=True)
+@only("gemini")
 def test_gemini_is_shown_a_long_line_of_json(user):
     rows = [{"id": n, "error": f"no {n * n}" if n % 20 == 0 else None} for n in range(3000)]
     user.write({user.project / "rows": json.dumps(rows), user.project / "fetch": "cat rows"})
@@ -237,7 +151,7 @@ def test_gemini_is_shown_a_long_line_of_json(user):
     assert len(shown) > 2000 and "[kept " in shown and "truncated" not in shown
 
 
-@pytest.mark.parametrize("user", ["gemini"], indirect=True)
+@only("gemini")
 def test_gemini_needs_no_more_than_a_key(user):
     for name in "settings.json", ".env":
         (user.home / ".gemini" / name).unlink()
@@ -245,11 +159,116 @@ def test_gemini_needs_no_more_than_a_key(user):
     assert {request["headers"]["x-goog-api-key"] for request in user.requests} == {"dummy"}
 
 
-def test_commands_still_run_when_extractor_is_broken(user, tmp_path):
+@only(*WITH_SETUP)
+@pytest.mark.parametrize("how", ["broken", "gone"])
+def test_commands_still_run_without_extractor(user, how):
     user.setup()
-    user.write({tmp_path / "extractor/__init__.py": "raise ImportError('broken')"})
-    user.environment["PYTHONPATH"] = str(tmp_path)
+    missing = {"broken": shutil.which("false"), "gone": "/nowhere/extractor"}[how]
+    for path in user.home.rglob("*"):
+        if "extractor" in str(path.relative_to(user.home)) and path.is_file():
+            text = path.read_text().replace(EXTRACTOR, missing).replace("extractor.integrations", "nowhere")
+            path.write_text(text.replace(sys.executable, missing) if how == "gone" else text)
     shown = user.session({"edit": "sh edit", "read": "cat prices.py", "failing": "sh build 2"})
-    assert (
-        "7575" in shown["read"] and re.search("Compiling|ended", shown["failing"]) and "[kept " not in shown["failing"]
+    assert "7575" in shown["read"]
+    assert re.search("Compiling|ended", shown["failing"]) and " expand x" not in shown["failing"]
+
+
+@only(*WITH_SETUP)
+def test_the_named_model_is_told_the_goal_and_a_rerun_gets_what_was_cut(user):
+    user.write({user.project / "parcels": PARCELS, user.project / "list": "cat parcels"})
+    user.environment |= {"OPENAI_BASE_URL": f"{URL}/filters/v1", "OPENAI_API_KEY": "dummy"}
+    user.allow_everything()
+    if user.agent == "codex":
+        user.command[2:2] = "-c", "sandbox_workspace_write.network_access=true"
+    if user.agent == "copilot":  # which gives its hooks no key, so they ask Claude Code
+        variables = {"ANTHROPIC_BASE_URL": f"{URL}/filters", "ANTHROPIC_API_KEY": "dummy"}
+        user.change_settings(".claude/settings.json", env=variables)
+    user.setup("--model", "claude" if user.agent == "copilot" else "openai:scripted")
+    shown = user.session({"first": "sh list", "rerun": "sh list", "edit": "sed -i s/7/8/ edit", "after": "sh list"})
+    prompt = json.dumps([request["body"] for request in user.requests if request["path"].startswith("/filters")])
+    assert TASK in prompt and SAID in prompt and "sh list" in prompt
+    counts = {name: len(re.findall(r"goes to door \d+ by van", text)) for name, text in shown.items()}
+    assert "0150" in shown["first"] and "0350" not in shown["first"]
+    assert counts["rerun"] == 450 and counts["after"] < 450
+
+
+@only("claude", "pi")
+def test_the_hook_can_ask_an_installed_agent_for_the_filter(user):
+    """Its scripted reply is no filter, so the built-in writer's result is used."""
+    user.write({user.project / "parcels": PARCELS * 2, user.project / "list": "cat parcels"})
+    user.write({user.home / ".codex/config.toml": f'openai_base_url = "{URL}/nested/v1"\n'})
+    user.environment["CODEX_API_KEY"] = "dummy"
+    user.setup("--model", "claude" if user.agent == "claude" else "codex")
+    assert " expand x" in user.session({"list": "sh list"})["list"]
+    nested = [request["body"] for request in user.requests if "OUTPUT" in json.dumps(request["body"])]
+    assert any(TASK in json.dumps(body) and not body.get("tools") for body in nested)
+
+
+@only("claude")
+@pytest.mark.parametrize("way", ["proxy", "setup"])
+def test_claude_codes_largest_mcp_results_are_reduced(user, way):
+    user.write({user.home / "server.py": SERVER})
+    servers = {"shop": {"command": sys.executable, "args": [str(user.home / "server.py")]}}
+    user.command[1:1] = f"--mcp-config={json.dumps({'mcpServers': servers})}", "--allowedTools=mcp__shop__rows"
+    steps = {count: ["mcp__shop__rows", {"count": count}] for count in (300, 1200, 4000)}
+    for text in user.session(steps, *start(user, way)).values():
+        assert "lost in transit" in text and " expand x" in text and "saved to" not in text
+
+
+@only("claude")
+def test_a_subagent_with_no_shell_loses_no_match_and_is_told_no_command(user):
+    names = [f"task{n * 7919 % 10007}" for n in range(480)]
+    user.write({user.project / "notes": "".join(f"TODO {name}\n" for name in names)})
+    definition = f"---\nname: searcher\ndescription: Searches.\ntools: Read, Grep, Glob\n---\n{SUBAGENT}\n"
+    user.write({user.home / ".claude/agents/searcher.md": definition})
+    user.setup()
+    call = {"subagent_type": "searcher", "description": "Search", "prompt": "Search.", "run_in_background": False}
+    user.session({"search": ["Agent", call]})
+    bodies = [request["body"] for request in user.requests if SUBAGENT in json.dumps(request["body"].get("system"))]
+    [found] = results(bodies[-1])
+    assert all(name in found for name in names) and " expand " not in found
+
+
+@only("claude")
+def test_a_failed_background_tasks_file_stays_whole(user):
+    user.write({user.project / "fail": "cat log; printf '\\377'; exit 2"})
+    wait = 'sleep 3; for file in $(find "$TMPDIR" -name "*.output" -size +9); do cp "$file" kept; done'
+    user.write({user.project / "wait": wait})
+    user.setup()
+    user.session({"start": ["Bash", {"command": "sh fail", "run_in_background": True}], "wait": "sh wait"})
+    assert (user.project / "kept").read_bytes().startswith((user.project / "log").read_bytes() + b"\xff")
+
+
+@only("claude")
+def test_claude_code_allows_expand_and_nothing_beside_it(user):
+    user.setup()
+    steps = {
+        "build": "sh build 2",
+        "piped": "ROUTE --lines 7-8 | cat",
+        "more": "ROUTE; mkdir made",
+        "file": "ROUTE >/made",
+    }
+    shown = user.session(steps)
+    assert BUILD[6] in shown["piped"]
+    assert all(re.search("approv|permission|blocked", shown[name]) for name in ("more", "file"))
+
+
+@only("codex")
+def test_codex_reduces_a_command_that_has_a_terminal(user):
+    user.setup()
+    script = 'text(await tools.exec_command({cmd: "sh build 2", tty: true, yield_time_ms: 30000}))'
+    shown = user.session({"build": ["exec", script]})["build"]
+    assert ERROR in shown and '"exit_code":2' in shown and estimate(shown.encode()) < 1000
+
+
+@only("qwen")
+def test_qwen_codes_list_of_models_goes_through_the_proxy(user):
+    model = {"id": "own", "envKey": "OPENAI_API_KEY", "baseUrl": f"{URL}/own/v1"}
+    security = {"auth": {"selectedType": "openai"}}
+    user.change_settings(
+        ".qwen/settings.json", modelProviders={"openai": [model]}, model={"name": "own"}, security=security
     )
+    del user.environment["OPENAI_BASE_URL"], user.environment["OPENAI_MODEL"]
+    assert ERROR in user.session({"build": "sh build 2"}, *PROXY)["build"]
+    assert all(request["path"].startswith("/own/v1/") for request in user.requests)
+    assert "/via/" not in (user.home / ".qwen/settings.json").read_text()
