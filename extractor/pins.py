@@ -14,7 +14,6 @@ from extractor.engine import edges, network
 from extractor.engine.readers.recognition import file_lines
 from extractor_verify import Span, merged
 from extractor_verify.document import Document
-from extractor_verify.structure import string_view
 
 _WIDTH, _LEAST_WIDTH = 400, 160  # guess: bytes of a long verdict line that stay, and under the smallest budget
 _EDGE = 3  # guess: lines at each end where another program may have spoken
@@ -104,8 +103,8 @@ def _near_root(whole: Document, start: int, depth: int) -> list[Span]:
 
 def _of_log(content: bytes, origin: int) -> list[Span]:
     """The verdict lines of the log in a string."""
-    log = Output.of_visible(string_view(content).replace(b"\r\n", b" \n"))
+    log = Output.of_visible(edges.text_in_string(content))
     if not log.text or json_line(content.replace(b'\\"', b'"').replace(b"\\n", b" ")):
         return []
     spans = [span for index in verdict_lines(log) for span in _clipped(log, index, _WIDTH)]
-    return [(origin + start, origin + end) for start, end in spans]
+    return [(origin + start, origin + end) for start, end in edges.in_string(log.text, merged(spans))]

@@ -65,7 +65,8 @@ def test_they_agree_and_keep_the_evidence(entry, fresh_store):
     text, command = fixture(entry["name"]).decode(), entry["command"]
     expected = reduce(text, command=command).text
     assert [need for need in entry.get("evidence", []) if comparable(need) not in comparable(expected)] == []
-    for entry_point in by_cli, by_hook, by_gateway, by_mcp:
+    as_shell_call = [] if command.startswith("mcp__") else [by_hook, by_gateway]  # a tool's result gets more room
+    for entry_point in by_cli, by_mcp, *as_shell_call:
         fresh_store()
         assert without_route(entry_point(text, command)) == without_route(expected), entry_point.__name__
 

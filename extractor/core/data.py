@@ -15,7 +15,7 @@ from extractor_verify.structure import inner_json
 Form = Literal["document", "lines", "body", "python"]
 
 _HOLDS_JSON = rb'"(?<!\\")([\[{](?:[^"\\]++|\\.)*+)"(?!\s*:)'
-_LEAST_INNER = 40  # guess: bytes; shorter JSON in a string is left as a string
+_HIDDEN_SIGN = rb"\\u00(?:0[9aAdD]|2[02cC]|3[aA]|[57][bcdBCD])"  # white space or a sign of JSON, spelled by its number
 _MOST_LEVELS = 3  # limit: strings within strings
 _GONE = b"\0"  # holds the place of a byte that opening a string removes. JSON has no such byte
 _PYTHON_OPENS = rb"""\[?\{'|\[\[?'"""
@@ -116,9 +116,11 @@ def data_document(output: Output) -> Document | None:
 def _opened(string: re.Match[bytes]) -> bytes:
     """The JSON in a string without its quotes and escapes, in as many bytes as the string."""
     content = string[1]
-    if len(content) < _LEAST_INNER or b'\\"' not in content or not inner_json(content):
+    if not content.rstrip(b" \\nrt").endswith((b"]", b"}")) or not inner_json(content):
         return string[0]
     text = content.replace(b"\\\\", _GONE + b"\1").replace(b'\\"', _GONE + b'"')
+    if re.search(_HIDDEN_SIGN, text):
+        return string[0]
     for space in (b"\\n", b"\\t", b"\\r"):
         text = text.replace(space, _GONE + b" ")
     text = text.replace(b"\1", b"\\").rstrip(_GONE + b" ")

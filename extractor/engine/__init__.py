@@ -12,12 +12,12 @@ from extractor.core.options import Context
 from extractor.core.outcome import outcome_of
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
+from extractor.core.spans import Joined, size_of, text_of
 from extractor.engine import edges, long_run, subset
 from extractor.engine.fold import folded
 from extractor.engine.ladder import Ladder
 from extractor.engine.readers import read_json, read_text, syntax_of
 from extractor.engine.size import cost
-from extractor.engine.subset import Subset
 from extractor.engine.text_packer import TextPacker
 from extractor_verify import Span, merged
 
@@ -62,7 +62,7 @@ def closed(output: Output, spans: list[Span]) -> list[Span]:
     """The spans with what the proof needs besides: the ends of their lines or, in JSON, their keys and brackets."""
     data, whole = data_of(output), data_document(output)
     if data and whole and data.form != "python" and (inside := data.within(spans)) is not None:
-        return data.place(whole.closure(inside))
+        return edges.placed(output, data, whole.closure(inside))
     return edges.allowed(output.text, spans)
 
 
@@ -96,8 +96,8 @@ def _with_goal_as_hint(job: Job) -> Job:
 
 def _of_part(job: Job, spans: list[Span]) -> Proposal:
     """What the built-in writer keeps of these spans, as if they were all of the output."""
-    part = Subset(job.output, spans)
-    inner = _job_for(job, part.output, 0)
+    part = Joined(spans)
+    inner = _job_for(job, Output.of_visible(text_of(job.output.text, spans)), 0)
     share = 1.0
     for _ in range(_TRIES):
         limit = Limit(*(max(int(size * share), 1) for size in job.limit))
@@ -123,4 +123,4 @@ def _best_of_blocks(job: Job) -> list[Span] | None:
         best = _ladder(_job_for(_with_goal_as_hint(job), Output.of_visible(text), job.limit.selected)).proposal()
         spans += [(origin + start, origin + end) for start, end in best.spans]
     spans = data.place(whole.closure(merged(spans))) if data and whole else edges.allowed(job.output.text, spans)
-    return spans if sum(end - start for start, end in spans) < len(job.output.text) / 2 else None
+    return spans if size_of(spans) < len(job.output.text) / 2 else None

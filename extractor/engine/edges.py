@@ -1,8 +1,15 @@
 """Places within a line at which the proof allows a cut."""
 
 import re
+from collections.abc import Iterator
+from itertools import groupby, pairwise
 
+from extractor.core.data import Data
+from extractor.core.output import Output
+from extractor.core.spans import between
+from extractor.core.structure import json_line
 from extractor_verify import Span, cut_fault, merged
+from extractor_verify.structure import string_view
 
 LONG_LINE, PIECE = 600, 400  # guess: bytes of a line that is read in pieces, and of a piece
 _REACH = 300  # guess: bytes in which a place to cut is looked for
@@ -50,6 +57,38 @@ def allowed(text: bytes, spans: list[Span]) -> list[Span]:
     if result and text.endswith(b"\n", 0, line_end):
         result.append((line_end - 1, line_end))
     return merged(result)
+
+
+def text_in_string(content: bytes) -> bytes:
+    """The content of a JSON string as a text of the same length, in which each `\\n` is a space and a line end."""
+    return string_view(content).replace(b"\r\n", b" \n")
+
+
+def in_string(text: bytes, spans: list[Span]) -> list[Span]:
+    """Spans of a `text_in_string`, with no edge between the two bytes of a line end."""
+    edges = [edge for span in spans for edge in span]
+    return between([edge - 1 if text.startswith(b"\n", edge) else edge for edge in edges])
+
+
+def placed(output: Output, data: Data, spans: list[Span]) -> list[Span]:
+    """The spans of the output that show these spans of its data. What is not JSON there is proved as text."""
+    spans = data.place(spans)
+    if data.form == "python":
+        return allowed(output.text, spans)
+    if data.form != "lines":
+        return spans
+    result: list[Span] = []
+    for line, group in groupby(_by_line(output, spans), key=lambda span: output.line_at(span[0])):
+        result += group if json_line(output.line(line)) else allowed(output.text, list(group))
+    return merged(result)
+
+
+def _by_line(output: Output, spans: list[Span]) -> Iterator[Span]:
+    """The spans, with the first and the last line of each as spans of their own."""
+    for start, end in spans:
+        first_end = output.starts.item(output.line_at(start) + 1)
+        last_start = output.starts.item(output.line_at(end - 1))
+        yield from pairwise(sorted({start, min(first_end, end), max(last_start, start), end}))
 
 
 def _trimmed(text: bytes, cut_from: int, start: int, end: int) -> Span:

@@ -10,10 +10,11 @@ from extractor.core.job import Job
 from extractor.core.outcome import failure_words
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
+from extractor.core.spans import between, size_of
 from extractor.core.tokens import estimate
 from extractor.engine.readers.lines import is_list
 from extractor.engine.readers.table import ALIGNED, delimiter_of
-from extractor_verify import Span, cut_fault, merged
+from extractor_verify import Span, cut_fault
 from extractor_verify.folds import SIGN, first_number, folder_of, reads_back
 
 _LEAST_SAVING = 0.2  # guess: to save a smaller share of the bytes is not worth the harder reading
@@ -38,8 +39,9 @@ def folded(job: Job, proposal: Proposal) -> Proposal:
         return proposal
     delimiter = delimiter_of(job.output) if job.syntax == "table" else None
     spans = _less_shared(job.output, proposal.spans, None if delimiter == ALIGNED else delimiter)
-    before, after = (sum(end - start for start, end in some) for some in (proposal.spans, spans))
-    return proposal._replace(spans=spans, is_folded=True) if after < (1 - _LEAST_SAVING) * before else proposal
+    if size_of(spans) >= (1 - _LEAST_SAVING) * size_of(proposal.spans):
+        return proposal
+    return proposal._replace(spans=spans, is_folded=True)
 
 
 def _less_shared(output: Output, spans: list[Span], delimiter: bytes | None) -> list[Span]:
@@ -55,8 +57,7 @@ def _less_shared(output: Output, spans: list[Span], delimiter: bytes | None) -> 
             if cuts and _is_allowed(above, line, cuts):
                 origin = output.starts.item(index)
                 edges += [origin + edge for cut in cuts for edge in cut]
-    edges.sort()
-    return merged(zip(edges[::2], edges[1::2], strict=True))
+    return between(edges)
 
 
 def _is_allowed(above: bytes, line: bytes, cuts: list[Span]) -> bool:

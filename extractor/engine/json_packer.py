@@ -10,13 +10,14 @@ from extractor.core.data import Data
 from extractor.core.job import Job
 from extractor.core.limits import FOLDED_FROM
 from extractor.core.proposal import JsonFold, Proposal
+from extractor.core.spans import between
+from extractor.engine import edges
 from extractor.engine.arrays import Floats, Indexes, Mask, marking, runs_of
-from extractor.engine.edges import allowed
 from extractor.engine.notes import LEAST_ROOM
 from extractor.engine.overview import Column, overview
 from extractor.engine.readers.json import Json
 from extractor.engine.thinning import Thinning
-from extractor_verify import Span, merged
+from extractor_verify import Span
 from extractor_verify.structure import string_view
 
 # Given a text and a number of tokens, the spans that the built-in writer keeps of it. None means that there is room.
@@ -97,6 +98,8 @@ class JsonPacker:
         self.share = _fair_share(tree.tokens[nodes], room)
         tokens = np.minimum(tree.tokens[nodes], max(self.share, _LONG_TEXT)) + _MARKER * tree.is_container[nodes]
         count = max(tokens.cumsum().searchsorted(room), np.count_nonzero(priority == np.inf))
+        if self.data.form == "lines":  # the root is no text of the output, and something must be shown
+            count = max(count, 2)
         return marking(len(tree), nodes[:count])
 
     def proposal(self, kept: Mask, is_wanted: Mask | None = None) -> Proposal:
@@ -106,7 +109,9 @@ class JsonPacker:
         kept = tree.with_headings(kept | self._is_pinned)
         kept[0] = True
         spans = self._with_texts_reduced(tree.spans(kept), kept, self.share if is_selection else None)
-        proposal = Proposal(self.data.place(spans), is_selection=is_selection, is_overview=is_selection)
+        proposal = Proposal(
+            edges.placed(self.job.output, self.data, spans), is_selection=is_selection, is_overview=is_selection
+        )
         proposal = proposal._replace(json_folds=list(self._notes_of_folds(kept)))
         return proposal if is_wanted is None else self._with_overview(proposal, kept, is_wanted)
 
@@ -114,21 +119,21 @@ class JsonPacker:
         """The spans, less what goes from each long string."""
         tree = self.records
         long = np.flatnonzero(kept & (tree.tokens > _LONG_TEXT) & (tree.first_byte == ord('"')))
-        edges = [edge for span in spans for edge in span]
+        bounds = [edge for span in spans for edge in span]
         for node in long.tolist():
             start, end = tree.value_starts.item(node) + 1, tree.ends.item(node) - 1
             room = share if share is not None and tree.tokens[node] > share else None
             inner = self._of_string(tree.text[start:end], room, may_tidy=len(long) <= _MOST_TEXTS)
-            edges += [start, *(start + edge for span in inner for edge in span), end]
-        edges.sort()
-        return merged(zip(edges[::2], edges[1::2], strict=True))
+            bounds += [start, *(start + edge for span in inner for edge in span), end]
+        return between(bounds)
 
     def _of_string(self, content: bytes, room: int | None, may_tidy: bool) -> list[Span]:
         """What is kept of a string: the start of encoded data, and of a text what the built-in writer keeps."""
         if len(content) >= _LEAST_BLOB and _BLOB.fullmatch(content):
-            return allowed(string_view(content[: _BLOB_START * 8]), [(0, _BLOB_START)])[:1]
+            return edges.allowed(string_view(content[: _BLOB_START * 8]), [(0, _BLOB_START)])[:1]
         if room or (may_tidy and content.count(b"\\n") >= _LEAST_ITEMS):
-            return self.write_text(string_view(content).replace(b"\r\n", b" \n"), room)
+            text = edges.text_in_string(content)
+            return edges.in_string(text, self.write_text(text, room))
         return [(0, len(content))]
 
     def _notes_of_folds(self, kept: Mask) -> list[JsonFold]:

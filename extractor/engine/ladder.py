@@ -88,7 +88,8 @@ class Ladder:
         if job.syntax == "diff" and not job.options.budget and b"\n@@" in job.output.text:
             room = max(room, FOR_REVIEW)
         kept = ~packer.is_routine
-        if job.options.goal and job.syntax != "json":  # where the keys that the goal names already stay
+        # In JSON, the members that the goal names are not routine in the first place.
+        if job.options.goal and job.syntax != "json" and not self._is_vague_about_failure():
             kept |= self._scores >= _NAMED
         full = self._if_it_fits(kept, room)
         # A run's detail is quoted source, which the agent has. Other detail stays as long as there is room.

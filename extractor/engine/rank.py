@@ -4,7 +4,10 @@ Some nodes have a reason to stay: a failure, a rare or extreme value, a match of
 The others fill in the picture: the ends, the outline, and a few examples of each template.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from extractor.core.job import Job
 from extractor.core.outcome import failed_tests
@@ -32,12 +35,9 @@ _MOST_LISTED = 200  # guess: headings that differ only in numbers, and are still
 _CHRONIC = 100  # guess: so many lines of one template say no more than a few
 _BESIDE = 0.08, 0.12, 0, 0.12, 0.08  # guess: for the lines around a failure
 _LONG = 400_000  # fitted: bytes of a run whose evidence has its full worth
-_ODDITY = 750  # fitted: and the one unusual line in a monotonous stretch
-_BIAS = 0.45  # fitted: from 0 to 1, how far the network weighs the distinct failures
-_AROUND = 0.05, 0.1, 1, 0.15, 0.1, 0.05  # fitted: for the lines from two above a failure to three below
-_LONG = 400_000  # fitted: bytes of a run whose evidence has its full worth
 _DOUBT = 0.155  # guess: the trust in the network if the output does not say that it failed
 _RECORD = 120  # guess: tokens; a larger record gets less of the priority of a node in it
+_SMALL_BLOCK = 84  # guess: tokens of a record that is known only by its indentation, and still is not divided
 _FOREIGN = 0.2  # guess: the priority that is left to others' code
 
 
@@ -69,12 +69,19 @@ def _may_have_failed(job: Job, records: Lines) -> bool:
 def whole(records: Records, priority: Floats, is_routine: Mask) -> Floats:
     """A small record stays or goes as one, and any record that is shown keeps its name."""
     best = records.gathered(priority, np.maximum)
-    is_small = (records.size <= np.where(records.is_entry, _RECORD, _RECORD * 0.7)) & (records.size > records.tokens)
-    if is_small.any():
-        priority = np.maximum(priority, records.inherited(best * is_small, np.maximum))
+    priority = np.maximum(priority, of_small_records(records, best))
     names, named = records.names
     priority[names] = np.maximum(priority[names], best[named])
     return priority * ~is_routine
+
+
+def of_small_records(records: Records, priority: Floats) -> Floats:
+    """For each node, the highest priority of the small records that it is in, or 0."""
+    largest = np.where(records.is_entry, _RECORD, _SMALL_BLOCK)
+    is_small = (records.size <= largest) & (records.size > records.tokens)
+    if not is_small.any():
+        return np.zeros_like(priority)
+    return records.inherited(priority * is_small, np.maximum)
 
 
 def _wanted(job: Job, records: Records, matches: Floats) -> Floats:
@@ -213,7 +220,15 @@ def _evidence(job: Job, records: Lines, reading: Reading) -> Floats:
     worth = _EVIDENCE * _weight_of_evidence(job) * shares
     if not job.options.call.command:  # a log that comes with no command is most like those that it was fitted to
         worth *= 3
+    elif not job.outcome.is_ci_job:
+        worth *= _unless_chronic(records, sizes_of(records.template))
     return np.asarray(worth / records.tokens, np.float32)
+
+
+def _unless_chronic(records: Records, copies: NDArray[Any]) -> Floats:
+    """1 for most lines, and next to 0 for all but the first few of a template that has very many."""
+    before = ordinals(records.template) * (copies > _CHRONIC)
+    return np.asarray(1 / (1 + before.astype(np.float32) ** 4), np.float32)
 
 
 def _of_long_run(job: Job, records: LongRun) -> Floats:
@@ -226,8 +241,7 @@ def _of_long_run(job: Job, records: LongRun) -> Floats:
     around = np.convolve(distinct, _AROUND)[2:-3]
     worth = _EVIDENCE * reading.shares + _FAILURES * around + _ODDITY * reading.candidates.oddness
     if not job.outcome.is_ci_job:
-        is_chronic = reading.candidates.repeats[0] > _CHRONIC
-        worth /= 1 + (is_chronic * ordinals(records.template)) ** 4
+        worth *= _unless_chronic(records, reading.candidates.repeats[0])
     worth[-1] += _FAILURES / 4
     return np.asarray(worth * _weight_of_evidence(job) / records.tokens, np.float32)
 

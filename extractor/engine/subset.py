@@ -1,32 +1,12 @@
-"""A part of an output as an output of its own: what a filter kept, or the best of each block of a huge one."""
+"""Divides a huge output into blocks, each of which can be read as an output of its own."""
 
-from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import accumulate
 
-from extractor.core.output import Output
 from extractor.engine import edges
-from extractor_verify import Span, merged
+from extractor_verify import Span
 from extractor_verify.document import Document
 
 BLOCK = 2 << 20  # limit: bytes that are read as one tree, which takes about twenty times as much memory
-
-
-class Subset:
-    def __init__(self, output: Output, spans: list[Span]) -> None:
-        self._spans = spans
-        self._offsets = [0, *accumulate(end - start for start, end in spans)]
-        self.output = Output.of_visible(b"".join([output.text[start:end] for start, end in spans]))
-
-    def place(self, spans: list[Span]) -> list[Span]:
-        """The spans of the whole output that show these spans of the part."""
-        placed = []
-        for start, end in spans:
-            for index in range(bisect_right(self._offsets, start) - 1, bisect_right(self._offsets, end - 1)):
-                low, high = self._spans[index]
-                shift = low - self._offsets[index]
-                placed.append((max(low, start + shift), min(high, end + shift)))
-        return merged(placed)
 
 
 def text_blocks(text: bytes) -> Iterator[tuple[int, bytes]]:

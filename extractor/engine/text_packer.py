@@ -7,11 +7,10 @@ import numpy as np
 from extractor.core.job import Job
 from extractor.core.limits import FOLDED_FROM
 from extractor.core.proposal import Proposal
-from extractor.engine import edges, fold
+from extractor.engine import edges, fold, rank
 from extractor.engine.arrays import Floats, Mask, runs_of
 from extractor.engine.notes import Notes
 from extractor.engine.pack import MARKER_TOKENS, Offer, pack
-from extractor.engine.rank import STRONG
 from extractor.engine.readers.lines import Lines
 from extractor.engine.readers.log import LongRun
 from extractor.engine.roles import Roles
@@ -56,10 +55,14 @@ class TextPacker:
             offer = Offer(records.line, worth, records.tokens, len(self.job.output))
         else:
             marker = 2 if self._is_mostly_pieces else MARKER_TOKENS
-            worth += priority * marker * (priority >= STRONG) * ~records.is_blank  # a short line says no less
+            worth += priority * marker * (priority >= rank.STRONG) * ~records.is_blank  # a short line says no less
             offer = Offer(np.arange(len(records)), worth, records.tokens, len(records), marker)
         kept = pack(offer, room, least)
-        return records.with_headings(kept) if records.depth.any() else kept
+        if not records.depth.any():
+            return kept
+        kept = records.with_headings(kept)
+        of_shown = rank.of_small_records(records, priority * kept)  # the packer knows lines, and may divide a record
+        return kept | (of_shown > 0) & (priority >= of_shown)
 
     def proposal(self, kept: Mask, is_wanted: Mask | None = None) -> Proposal:
         """`is_wanted` marks the matches of a goal. It is given for a selection only."""

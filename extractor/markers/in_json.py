@@ -1,10 +1,9 @@
 """Markers within JSON. They are strings, so the result still parses."""
 
 import json
-from bisect import bisect_left, bisect_right
-from itertools import accumulate
 
 from extractor.core.proposal import Proposal
+from extractor.core.spans import Joined, spans_within, text_of
 from extractor.markers import grammar
 from extractor_verify import Span
 from extractor_verify.folds import SIGN
@@ -26,27 +25,17 @@ def marked(text: bytes, span: Span, proposal: Proposal, closing: str = "") -> by
         marker = _marker(cut, note, json.dumps(closing)[1:-1])
         insertions.append((position, _escaped(marker, cut.level)))
         closing = ""
-    sizes = [0, *accumulate(high - low for low, high in spans)]
     for fold in proposal.json_folds:
         if origin <= fold.offset < end:
-            index = bisect_right(spans, fold.offset - origin, key=lambda span: span[0]) - 1
-            position = sizes[index] + fold.offset - origin - spans[index][0]
+            position = Joined(spans).position(fold.offset - origin)
             insertions.append((position, _escaped(f',"{SIGN.decode()}":"{fold.words}"', fold.level)))
-    kept = b"".join(original[low:high] for low, high in spans)
+    kept = text_of(original, spans)
     parts: list[bytes] = []
     done = 0
     for position, marker in sorted(insertions, key=lambda insertion: insertion[0]):
         parts += kept[done:position], marker.encode(errors="replace")
         done = position
     return b"".join([*parts, kept[done:]])
-
-
-def spans_within(spans: list[Span], outer: Span) -> list[Span]:
-    """The parts of the spans that are within another, as offsets from its start."""
-    origin, end = outer
-    first = bisect_right(spans, origin, key=lambda span: span[1])
-    beyond = bisect_left(spans, end, key=lambda span: span[0])
-    return [(max(low, origin) - origin, min(high, end) - origin) for low, high in spans[first:beyond]]
 
 
 def _marker(cut: Cut, note: str, closing: str) -> str:

@@ -2,31 +2,52 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import suppress
+from itertools import groupby
 
 from extractor.core.options import Options
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
+from extractor.core.spans import Joined, spans_within
 from extractor.core.structure import body, document, is_json_lines, json_line
 from extractor.markers import grammar, in_json
 from extractor.markers.grammar import ELLIPSIS
 from extractor_verify import Rejected, Span, check, merged
-from extractor_verify.folds import SIGN, check_json_folds, reads_back
+from extractor_verify.folds import SIGN, FalseFold, check_json_folds, reads_back
 
 _WORTH_A_QUERY = 16_000  # guess: bytes of data that are better queried than read in parts
 
 
 def render(output: Output, proposal: Proposal, options: Options, handle: str | None) -> tuple[bytes, list[Span]]:
     """The text, and its proof: the spans of the original bytes. Raises Rejected."""
-    located = {span: output.locate(span) for span in proposal.spans}
+    located = _located(output, proposal.spans)
     proof = merged(piece for pieces in located.values() for piece in pieces)
     kept = b"".join([output.data[start:end] for start, end in proof])
     if output.data is not output.text:
         visible = b"".join([output.text[start:end] for start, end in proposal.spans])
         if kept.replace(b"\r", b"") != visible.replace(b"\r", b""):
             raise Rejected("the kept bytes are not the visible text")
-    marked = _Renderer(output, proposal, options, handle, len(kept), located).text(proof)
+    try:
+        marked = _Renderer(output, proposal, options, handle, len(kept), located).text(proof)
+    except FalseFold:  # without the notes, the members that they stood for are counted as cut
+        return render(output, proposal._replace(json_folds=()), options, handle)
     return marked if options.markers else kept, proof
+
+
+def _located(output: Output, spans: list[Span]) -> dict[Span, list[Span]]:
+    """For each span of the visible text, its spans of the original bytes. A line with many spans is read once."""
+    if output.data is output.text:
+        return {span: [span] for span in spans}
+    located = {}
+    for _, group in groupby(spans, key=lambda span: output.line_at(span[0])):
+        *inner, last = group
+        located[last] = output.locate(last)
+        if not inner:
+            continue
+        origin = inner[0][0]
+        line = Joined(output.locate((origin, inner[-1][1])))
+        for start, end in inner:
+            located[start, end] = line.place([(start - origin, end - origin)])
+    return located
 
 
 class _Renderer:
@@ -53,8 +74,12 @@ class _Renderer:
             whole = 0, len(output.text)
             return self._with_true_folds(whole, in_json.marked(output.text, whole, self.proposal, self._closing()))
         if self._may_have_thinned_body():
-            with suppress(Rejected):  # it may still be an honest cut of text
+            try:
                 return self._around_body()
+            except FalseFold:
+                raise
+            except Rejected:  # it may still be an honest cut of text
+                pass
         if is_json_lines(output):
             text = self._lines()
             if self.proposal.json_folds:
@@ -111,7 +136,7 @@ class _Renderer:
         if is_json_lines(output):
             return b"".join(self._json_line(index) + b"\n" for index in lines)
         line = output.line(lines.start)
-        inside = in_json.spans_within(spans, (start, start + len(line)))
+        inside = spans_within(spans, (start, start + len(line)))
         folded = _joined(line, inside, SIGN)
         if self.proposal.is_folded and is_below_exact and reads_back(output.line(lines.start - 1), folded, line):
             self.is_folded = True
@@ -126,7 +151,7 @@ class _Renderer:
         """Each line of JSON Lines that was cut within is a document of its own, and is proved as one."""
         line = self.output.line(index)
         start = self.output.starts.item(index)
-        inside = in_json.spans_within(self.proposal.spans, (start, start + len(line)))
+        inside = spans_within(self.proposal.spans, (start, start + len(line)))
         if json_line(line):
             return in_json.marked(self.output.text, (start, start + len(line)), self.proposal)
         check(line, inside if line else [])

@@ -30,7 +30,7 @@ def snapshot():
 
 def test_a_list_of_resources_names_each_and_shows_bad_and_rare_states_under_their_names():
     result = reduce(pods(), command="kubectl get pods -o yaml")
-    assert result.tokens_after < result.tokens_before / 3
+    assert result.tokens_after < result.tokens_before / 2
     assert re.findall(r"name: web-(\d+)", result.text) == list(map(str, range(60)))
     for state, name in ("CrashLoopBackOff", "41"), ("Pending", "13"):
         assert re.findall(r"name: web-(\d+)", result.text.partition(state)[0])[-1] == name

@@ -45,10 +45,10 @@ def test_the_checker_agrees_with_a_naive_reference():
 
 
 BREAKS = [
-    (checker, "if crosses and not at_line_start", "if False and not at_line_start"),
+    (checker, "if not _starts_line(original, start) and", "if False and"),
     (checker, "if not position <= start < end", "if not 0 <= start < end"),
     (checker, "start < end <= len(original):", "start < end:"),
-    (checker, "if offset < escape_end:", "if False:"),
+    (checker, "if is_escape and offset >", "if False and offset >"),
     (checker, "if position < len(original):", "if False:"),
     (
         words,

@@ -27,6 +27,10 @@ _NOTE = re.compile(r"in all (\d+): (.+)")
 Path = tuple[str, ...]
 
 
+class FalseFold(Rejected):
+    """A note in JSON is not true of the original."""
+
+
 def unfolded(above: bytes, line: bytes) -> bytes:
     """The line with the text that each sign stands for. Raises Rejected unless there is exactly one reading."""
     readings = set(_cell_readings(above, line))
@@ -101,7 +105,7 @@ def check_json_folds(originals: list[bytes], results: list[bytes]) -> None:
         for path, value in _objects(_parsed(result), ()):
             note = _NOTE.fullmatch(str(value.get(SIGN.decode())))
             if note and not _is_true(int(note[1]), note[2].split(", "), value, objects[path]):
-                raise Rejected(f"the fold {note[0][:100]!r} is not true of the original")
+                raise FalseFold(f"the fold {note[0][:100]!r} is not true of the original")
 
 
 def _is_true(count: int, names: list[str], shown: dict[str, Any], objects: list[dict[str, Any]]) -> bool:
