@@ -97,6 +97,10 @@ def _name(node: ast.AST) -> str | None:
     return getattr(node, "id", None) or getattr(node, "attr", None)
 
 
+def _parses_date(node: ast.Attribute) -> bool:
+    return node.attr == "fromisoformat" and _name(node.value) == "date"
+
+
 class _Restater(ast.NodeTransformer):
     def __init__(self, tree: ast.AST) -> None:
         nodes = list(ast.walk(tree))
@@ -202,7 +206,7 @@ class _Restater(ast.NodeTransformer):
         method = node.func
         if ast.unparse(method) in ("exit", "sys.exit", "SystemExit"):
             return _call("_exit")
-        if not isinstance(method, ast.Attribute) or ast.unparse(method.value) == "str":
+        if not isinstance(method, ast.Attribute) or ast.unparse(method.value) == "str" or _parses_date(method):
             return self.generic_visit(node)
         node.func = self.visit(method.value)  # keeps visit_Attribute off a method that is being called
         self.generic_visit(node)
@@ -213,7 +217,9 @@ class _Restater(ast.NodeTransformer):
         return node
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
-        """Monty has no `counts.get` or `str.strip` as a value."""
+        """Monty has no `counts.get` or `str.strip` as a value, and no `date.fromisoformat` at all."""
+        if _parses_date(node):
+            return _expression("_date_fromisoformat")
         self.generic_visit(node)
         if node.attr not in _METHODS or not isinstance(node.ctx, ast.Load):
             return node

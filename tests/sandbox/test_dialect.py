@@ -43,6 +43,7 @@ PROGRAMS = [
     "x = [re.compile(p).findall('aabac', 1, 4) for p in ('a', '(a)b?', '(a)(b)?')]",
     "from operator import itemgetter\nx = sorted([(1, 2), (2, 1)], key=itemgetter(1))",
     "import csv, io\nx = list(csv.DictReader(io.StringIO('a,b\\n1,\"2,3\"\\n')))",
+    "from datetime import date\nd = date.fromisoformat\nx = (d('2026-03-01') - date.fromisoformat('2026-02-01')).days",
     "import string\nx = 'a1b2'.translate(str.maketrans('a', 'c', string.digits))",
     "x = sorted({1}.union([2], {3})), 'a\\n\\nb\\n'.splitlines(), 'a\\nb'.splitlines(keepends=True)",
     "x = re.sub('a+', lambda m: str(len(m[0])), 'aabab'), re.compile('a').sub(lambda m: 'c', 'aba', 1)",

@@ -86,7 +86,7 @@ def rows(text, where=None, columns=None):
 def _titles(lines):
     """The few lines above the header, such as a sheet's name, which have no delimiter."""
     for index, line in enumerate(lines[:5]):
-        if any([sign in line for sign in "\t,|;"]) and not _RULE.match(line):
+        if any(sign in line for sign in "\t,|;") and not _RULE.match(line):
             return lines[:index]
     return []
 

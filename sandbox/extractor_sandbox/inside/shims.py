@@ -1,6 +1,7 @@
 # mypy: ignore-errors
 """Runs inside Monty, first: the parts of ordinary Python that filters use and Monty lacks. See dialect.py."""
 
+import datetime as _datetime
 import itertools as _itertools
 import json  # noqa: F401 (for the program)
 
@@ -38,6 +39,10 @@ class _Namespace:
 
 def _exit():
     raise SystemExit
+
+
+def _date_fromisoformat(text):
+    return _datetime.datetime.fromisoformat(text).date()
 
 
 def _bound(owner, name, method):
