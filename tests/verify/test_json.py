@@ -56,6 +56,12 @@ def test_a_subsequence_that_parses_is_not_enough(original, cut):
         check_json(original, [(0, start), (start + len(cut), len(original))])
 
 
+def test_a_repeated_key_is_found_in_the_order_of_the_result():
+    original, kept = b'{"a":1,"b":2,"a":1}', b'{"b":2,"a":1}'
+    spans = find_json_spans(Document(original), kept)
+    assert b"".join(original[start:end] for start, end in spans) == kept
+
+
 def test_nesting_has_a_limit():
     assert Document(b"[" * 200 + b"]" * 200).root == (0, 400)
     for depth in 201, 100_000:

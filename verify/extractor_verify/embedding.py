@@ -2,6 +2,7 @@
 
 import json
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from contextlib import suppress
 from functools import lru_cache
@@ -108,8 +109,10 @@ class _Embedding:
             self.missing = start, end
             candidates = by_key[self.part.key(start, value)]
             spans: list[Span] = []
-            while candidates and not spans:  # a key may repeat
-                spans = self._find(candidates.pop(0), (value, end))
+            while candidates and not spans:
+                # A key may repeat. Its places after the last member found are tried first, to keep the order.
+                following = bisect_left(candidates, found[-1]) % len(candidates)
+                spans = self._find(candidates.pop(following), (value, end))
             if not spans:
                 return []
             found += spans
