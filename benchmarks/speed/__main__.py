@@ -1,7 +1,7 @@
 """Measure time and memory, beside the peers. Linux only.
 
 corpus   the CI logs, with and without a budget (needs --data)
-startup  whole runs of the CLI, the hook and the shell prefix, against `python -c pass`
+startup  whole runs of the CLI and the hook, against `python -c pass`
 gateway  a request of each recorded set of conversations (needs --data)
 warm     a stored filter on 1 MB, and a 200-turn request
 scaling  10 MB against 100 MB, for each kind

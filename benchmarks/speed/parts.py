@@ -59,8 +59,6 @@ def startup(options: Namespace) -> None:
     cases: list[tuple[str, Route, str, list[bytes], object]] = [
         ("`run`, small output", routes.run, "test-log", small, 3),
         ("Hook, small output", routes.hook, "test-log", small, 3),
-        ("Shell prefix, small output of a command that passed", partial(routes.prefix, 0), "test-log", small, 3),
-        ("Shell prefix, small output of a command that failed", partial(routes.prefix, 1), "test-log", small, 3),
         ("CLI, new 30 KB test log", routes.cli, "test-log", tests, 10),
         ("CLI, new 30 KB server log", routes.cli, "server-log", new, 10),
         ("CLI, new 30 KB build log, for which a shipped filter runs", routes.cli, "build-log", filtered, 10),

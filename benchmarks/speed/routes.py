@@ -38,7 +38,7 @@ class Timing(NamedTuple):
 Route = Callable[[str, list[bytes]], list[Timing]]
 
 
-def launch(command: list[str], stdin: bytes = b"", expected: int = 0) -> tuple[Timing, bytes]:
+def launch(command: list[str], stdin: bytes = b"") -> tuple[Timing, bytes]:
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "in")
         target = Path(folder, "out")
@@ -48,7 +48,7 @@ def launch(command: list[str], stdin: bytes = b"", expected: int = 0) -> tuple[T
         if done.returncode:
             raise Failed("did not start")
         seconds, peak, status = done.stdout.split()
-        if int(status) != expected:
+        if int(status):
             print(done.stderr[-500:], end="", file=sys.stderr)
             raise Failed(f"over {TIMEOUT} s" if float(seconds) >= TIMEOUT else f"status {status}")
         stdout = target.read_bytes()
@@ -71,15 +71,6 @@ def cli(kind: str, outputs: list[bytes]) -> list[Timing]:
 
 def run(kind: str, outputs: list[bytes]) -> list[Timing]:
     return [launch([EXTRACTOR, "run", "--", "cat"], output)[0] for output in outputs]
-
-
-def prefix(status: int, kind: str, outputs: list[bytes]) -> list[Timing]:
-    """A command that ends with this status, as Claude Code hands it to the script that `extractor setup` writes."""
-    with tempfile.TemporaryDirectory() as home:
-        subprocess.run([EXTRACTOR, "setup", "claude"], env={"HOME": home}, check=True, capture_output=True)
-        script = str(next(Path(home).rglob("*.sh")))
-        command = f"true && eval 'cat; (exit {status})' && pwd -P >| /dev/null"
-        return [launch([script, command], output, status)[0] for output in outputs]
 
 
 def numpy(kind: str, outputs: list[bytes]) -> list[Timing]:
