@@ -1,11 +1,13 @@
-"""Coverage-guided fuzzing of the parsers, the span finder, the kinds and the request formats. Not part of the test run.
+"""Coverage-guided fuzzing of the parsers, the span finder, the engine and the request formats. Not part of the test run.
 
 pip install atheris && python -m tests.fuzz TARGET -max_total_time=300 [CORPUS_FOLDER]
 """
 
 import json
+import random
 import sys
 import tempfile
+from contextlib import suppress
 
 import atheris
 
@@ -19,9 +21,11 @@ with atheris.instrument_imports(include=["extractor", "extractor_verify"]):
     from extractor.markers.audit import audit
     from extractor_verify import Rejected, merged
     from extractor_verify.document import Document, NotJson
+    from extractor_verify.folds import SIGN, check_json_folds, reads_back, unfolded
     from extractor_verify.structure import check_json
 
 from tests.gateway.talk import FORMATS, bash, outputs, request
+from tests.properties import generated
 from tests.properties.strategies import KINDS
 from tests.support import is_subsequence
 
@@ -82,12 +86,46 @@ def grown(data):
     return opening + "".join(record.format(n=n, w=words[n % len(words)][:200]) for n in range(120)) + closing
 
 
+def case(data, make):
+    """An output and its options. The first two bytes are the seed, and the others the awkward words."""
+    seeded = random.Random(data[:2])
+    words = [word[:200] for word in data[2:].decode(errors="replace").split("\0")][:6]
+    return generated.output(seeded, words, make), generated.options(seeded, words)
+
+
 def kinds(data):
-    """Folded, selected and narrowed results are proved and pass `extractor verify`."""
-    text, budget = grown(data[1:]).encode(), (None, 100, 900)[sum(data[:1]) % 3]
-    result = REDUCER.reduce(text, "oak 41" * (len(data) % 2), "./survey", budget)
-    assert "the proof failed" not in (result.reason or ""), result.reason
-    audit(text, result.text)
+    """Each reader's folded, selected and narrowed results keep the promises."""
+    generated.check_result(*case(data, generated.run if len(data) % 4 == 0 else generated.of_a_kind))
+
+
+def records(data):
+    """So do those of JSON: plain, in a string, as JSON Lines, under a banner or as a Python literal."""
+    generated.check_result(*case(data, generated.data))
+
+
+def data_filter(data):
+    """What a filter keeps of `DATA` is accepted and proved."""
+    generated.check_data_filter(random.Random(data[:2]), *case(data, generated.data))
+
+
+def sketch(data):
+    """Any output has a prompt, and it is short."""
+    make = (generated.run, generated.of_a_kind, generated.data)[len(data) % 3]
+    original, options = case(data, make)
+    generated.check_sketch(original, options)
+    generated.check_sketch(data, options)
+
+
+def folds(data):
+    """Two texts, split at a NUL. The checker of folds answers or rejects, and never finds two readings."""
+    above, _, line = data.partition(b"\0")
+    line = line.replace(b"^", SIGN)
+    with suppress(Rejected):
+        check_json_folds([above], [b'{"a":1,"b":[],"%b":"in all %b"}' % (SIGN, line), line])
+    with suppress(Rejected):
+        reading = unfolded(above, line)
+        assert SIGN in reading or reads_back(above, line, reading)
+        assert not reads_back(above, line, reading + b"x")
 
 
 def command(data):
@@ -116,8 +154,9 @@ def mcp(data):
     assert isinstance(json.loads(json.dumps(reduced, ensure_ascii=False).encode())["structuredContent"], dict)
 
 
-TARGETS = {target.__name__: target for target in (finder, structure, reduction, kinds, command, formats, mcp)}
+TARGETS = finder, structure, reduction, kinds, records, data_filter, sketch, folds, command, formats, mcp
 
 if __name__ == "__main__":
-    atheris.Setup([sys.argv[0], *sys.argv[2:]], TARGETS[sys.argv[1]])
+    by_name = {target.__name__: target for target in TARGETS}
+    atheris.Setup([sys.argv[0], *sys.argv[2:]], by_name[sys.argv[1]])
     atheris.Fuzz()

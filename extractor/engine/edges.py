@@ -79,7 +79,8 @@ def placed(output: Output, data: Data, spans: list[Span]) -> list[Span]:
         return spans
     result: list[Span] = []
     for line, group in groupby(_by_line(output, spans), key=lambda span: output.line_at(span[0])):
-        result += group if json_line(output.line(line)) else allowed(output.text, list(group))
+        of_line = list(group)
+        result += of_line if json_line(output.line(line)) else allowed(output.text, of_line)
     return merged(result)
 
 

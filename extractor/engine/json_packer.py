@@ -1,20 +1,20 @@
 """Turns a choice of nodes of JSON into a proposal that still parses: thinned, folded, with long texts reduced."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
 from extractor.core.data import Data
 from extractor.core.job import Job
 from extractor.core.limits import FOLDED_FROM
-from extractor.core.proposal import JsonFold, Proposal
+from extractor.core.proposal import Proposal
 from extractor.core.spans import between
 from extractor.engine import edges
-from extractor.engine.arrays import Floats, Indexes, Mask, marking, runs_of
+from extractor.engine.arrays import Floats, Mask, marking
+from extractor.engine.json_notes import JsonNotes
 from extractor.engine.notes import LEAST_ROOM
-from extractor.engine.overview import Column, overview
 from extractor.engine.readers.json import Json
 from extractor.engine.thinning import Thinning
 from extractor_verify import Span
@@ -30,7 +30,7 @@ _MOST_FOLDED = 1 << 19  # limit: bytes of JSON in which folds are looked for
 _MOST_TEXTS = 200  # limit: long strings that are searched for routine lines
 _LEAST_BLOB, _BLOB_START = 1500, 32  # guess: bytes; shorter encoded data may be a token that the agent needs
 _BLOB = re.compile(rb"(?:data:[^,]{0,80},)?[A-Za-z0-9+/=_\\-]++")
-_LEAST_ITEMS = 20  # guess: of a list that gets an overview
+_LEAST_LINES = 20  # guess: of a text that is searched for routine lines
 
 
 class JsonPacker:
@@ -109,16 +109,29 @@ class JsonPacker:
         kept = tree.with_headings(kept | self._is_pinned)
         kept[0] = True
         spans = self._with_texts_reduced(tree.spans(kept), kept, self.share if is_selection else None)
+        notes = JsonNotes(self.job.output, self.data, tree, kept)
         proposal = Proposal(
-            edges.placed(self.job.output, self.data, spans), is_selection=is_selection, is_overview=is_selection
+            edges.placed(self.job.output, self.data, spans),
+            json_folds=notes.of_folds(self._folds, self._is_long_text),
+            is_selection=is_selection,
+            is_overview=is_selection,
         )
-        proposal = proposal._replace(json_folds=list(self._notes_of_folds(kept)))
-        return proposal if is_wanted is None else self._with_overview(proposal, kept, is_wanted)
+        if self.job.limit.selected < LEAST_ROOM:
+            return proposal
+        if is_wanted is None:
+            return notes.of_thinning(proposal, self.is_routine)
+        return notes.of_selection(proposal, is_wanted)
+
+    @cached_property
+    def _is_long_text(self) -> Mask:
+        tree = self.records
+        is_long: Mask = (tree.tokens > _LONG_TEXT) & (tree.first_byte == ord('"'))
+        return is_long
 
     def _with_texts_reduced(self, spans: list[Span], kept: Mask, share: int | None) -> list[Span]:
         """The spans, less what goes from each long string."""
         tree = self.records
-        long = np.flatnonzero(kept & (tree.tokens > _LONG_TEXT) & (tree.first_byte == ord('"')))
+        long = np.flatnonzero(kept & self._is_long_text)
         bounds = [edge for span in spans for edge in span]
         for node in long.tolist():
             start, end = tree.value_starts.item(node) + 1, tree.ends.item(node) - 1
@@ -131,63 +144,10 @@ class JsonPacker:
         """What is kept of a string: the start of encoded data, and of a text what the built-in writer keeps."""
         if len(content) >= _LEAST_BLOB and _BLOB.fullmatch(content):
             return edges.allowed(string_view(content[: _BLOB_START * 8]), [(0, _BLOB_START)])[:1]
-        if room or (may_tidy and content.count(b"\\n") >= _LEAST_ITEMS):
+        if room or (may_tidy and content.count(b"\\n") >= _LEAST_LINES):
             text = edges.text_in_string(content)
             return edges.in_string(text, self.write_text(text, room))
         return [(0, len(content))]
-
-    def _notes_of_folds(self, kept: Mask) -> list[JsonFold]:
-        """One for each object that shows members which were cut from the others."""
-        tree = self.records
-        is_cut = ~kept & kept[tree.parent]
-        cut_places = np.bincount(tree.template, is_cut, len(tree))
-        by_holder: dict[int, list[str]] = {}
-        for place, words in self._folds.items():
-            holder = tree.parent.item(place)
-            is_whole = b"=" in words or kept[place : tree.starts.searchsorted(tree.value_ends[place])].all()
-            is_whole = is_whole and tree.size[place] <= _LONG_TEXT * 10 and kept[holder + 1 : place + 1].any()
-            if cut_places[place] and kept[holder] and is_whole and (b"=" in words or tree.tokens[place] <= _LONG_TEXT):
-                by_holder.setdefault(holder, []).append(words.decode())
-        folds = []
-        for holder, names in by_holder.items():
-            quote = tree.starts.item(holder + 1)
-            brace, *around_quote = self.data.offsets(np.array([tree.value_ends[holder] - 1, quote, quote + 1])).tolist()
-            level = (around_quote[1] - around_quote[0]).bit_length() - 1  # a quote doubles with each string around it
-            folds.append(JsonFold(brace, level, f"in all {self.thinning.counts[holder]}: {', '.join(names)}"))
-        return folds
-
-    def _with_overview(self, proposal: Proposal, kept: Mask, is_wanted: Mask) -> Proposal:
-        """With what is true of all items of the longest list, in the marker of its longest cut."""
-        tree = self.records
-        holder = int(tree.children.argmax())
-        items = np.flatnonzero(tree.parent == holder)
-        firsts, beyond = runs_of(~kept[items])
-        if len(items) < _LEAST_ITEMS or not len(firsts) or not kept[holder] or self.job.limit.selected < LEAST_ROOM:
-            return proposal
-        words = overview(self._columns(items), len(items), "items")
-        if hidden := np.count_nonzero(tree.gathered(is_wanted, np.logical_or)[items] & ~kept[items]):
-            words = f"{hidden} items with the goal's words are not shown; {words}".removesuffix("; ")
-        offset = self.data.offsets(tree.starts[items[firsts[(beyond - firsts).argmax()]]]).item()
-        if self.data.form == "lines":
-            line = self.job.output.line_at(offset)
-            return proposal._replace(note=lambda lines: words if line in lines else "")
-        return proposal._replace(note_within=lambda cut: words if cut[0] <= offset < cut[1] else "")
-
-    def _columns(self, items: Indexes) -> Iterator[Column]:
-        """The first short members that every item has."""
-        tree = self.records
-        members = np.flatnonzero((tree.parent == items[0]) & ~tree.is_container & (tree.tokens < 12))
-        for place in members[:10].tolist():
-            nodes = np.flatnonzero(tree.template == tree.template[place])
-            if np.array_equal(tree.parent[nodes], items):
-                yield tree.key(place).decode(errors="replace"), partial(self._first_values, nodes)
-
-    def _first_values(self, nodes: Indexes, count: int) -> list[bytes]:
-        """The values of the first so many nodes, without their quotes."""
-        tree, nodes = self.records, nodes[:count]
-        quotes = tree.first_byte[nodes] == ord('"')
-        starts, ends = tree.value_starts[nodes] + quotes, tree.ends[nodes] - quotes
-        return [tree.text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
 
 def _fair_share(tokens: Floats, room: float) -> int:

@@ -7,7 +7,7 @@ from typing import SupportsInt
 import numpy as np
 
 from extractor.engine import routine
-from extractor.engine.arrays import Indexes, Mask, runs_of
+from extractor.engine.arrays import Indexes, Mask, distinct, runs_of
 from extractor.engine.readers.diff import COMMIT, FILE, Diff
 from extractor.engine.readers.lines import Lines
 from extractor.engine.readers.table import Table
@@ -35,23 +35,21 @@ class Notes:
             facts = [f"{counts[sort]} {name}" for sort, name in routine.NAMES.items() if counts[sort]]
         if self.is_wanted is not None:
             facts += self._of_selection(nodes[self.sorts[nodes] == routine.NEWS], self.is_wanted)
-        return "; ".join(filter(None, [", ".join(facts), self._overviews.get(first)]))
+        return "; ".join(filter(None, [", ".join(filter(None, facts)), self._overviews.get(first)]))
 
     def _of_selection(self, nodes: Indexes, is_wanted: Mask) -> list[str]:
         records = self.records
-        counts: dict[str, SupportsInt] = {
-            "with a failure": np.count_nonzero(records.says_failure[nodes]),
-            "with the goal's words": np.count_nonzero(is_wanted[nodes]),
-        }
+        facts = []
+        if failures := np.count_nonzero(records.says_failure[nodes]):
+            facts.append(f"{failures} with a failure")
+        if matches := np.count_nonzero(is_wanted[nodes]):
+            facts.append(f"{matches} with the goal's words")
         if isinstance(records, Diff):
-            counts["commits"] = np.count_nonzero(records.depth[nodes] == COMMIT)
-            counts["files"] = np.count_nonzero(records.depth[nodes] == FILE)
+            facts.append(_counted(np.count_nonzero(records.depth[nodes] == COMMIT), "commit"))
+            facts.append(_counted(np.count_nonzero(records.depth[nodes] == FILE), "file"))
         elif records.file is not None and len(nodes) >= _LEAST_LINES:
-            unit = "files" if records.is_place[nodes].any() else "folders"
-            paths = len(set(records.file[nodes].tolist()))
-            place = f"in {paths} {unit}" if paths > 1 else f"in 1 {unit[:-1]}"
-            counts[place] = np.count_nonzero(records.is_place[nodes]) or len(nodes)
-        return [_counted(int(count), words) for words, count in counts.items() if count]
+            facts.append(_of_paths(records.file[nodes], records.is_place[nodes]))
+        return facts
 
     @cached_property
     def _overviews(self) -> dict[int, str]:
@@ -73,9 +71,19 @@ class Notes:
         return found
 
 
-def _counted(count: int, words: str) -> str:
-    is_one_thing = count == 1 and " " not in words
-    return f"{count} {words.removesuffix('s') if is_one_thing else words}"
+def _of_paths(files: Indexes, is_place: Mask) -> str:
+    """Such as "25 places in 3 files" or "25 entries in 10 folders"."""
+    if is_place.any():
+        places = _counted(np.count_nonzero(is_place), "place")
+        return f"{places} in {_counted(len(distinct(files[is_place])), 'file')}"
+    return f"{len(files)} entries in {_counted(len(distinct(files)), 'folder')}"
+
+
+def _counted(count: SupportsInt, thing: str) -> str:
+    """Such as "1 file" or "2 files", or "" for none."""
+    if count == 1:
+        return f"1 {thing}"
+    return f"{count} {thing}s" if count else ""
 
 
 def _rows_of(table: Table, header: int, end: int) -> range:

@@ -17,7 +17,7 @@ NAMES = {PASSED: "passed", FAILED: "failed", PROGRESS: "progress lines", FRAMES:
 NAMES |= {REPEATED: "repeated", ENCODED: "encoded lines", MIDDLE: "frames", WARNINGS: "similar warnings"}
 NAMES |= {SOURCE: "source lines"}
 _SORTS = {"passed": PASSED, "suite": PASSED, "announced": FILLER, "progress": PROGRESS, "encoded": ENCODED}
-_FRAME = rb"\s*(?:at |from |#|\d+: |\xe2\x9d\xaf |\S+[():]\S*\d\)?(?:$|:in ))"
+_FRAME = rb"\s*(?:at |from |#\d|# \S+:\d|\d+: |\xe2\x9d\xaf |\S+[():]\S*\d\)?(?:$|:in ))"
 
 _MANY, _MANY_SUITES = 5, 15  # guess: fewer lines of a sort are no routine
 _NEAR = 4  # guess: lines of source that stay above the one that failed

@@ -2,8 +2,7 @@
 
 import re
 
-from extractor_verify.folds import SIGN
-
+SIGN = "↑".encode()  # of a fold. The proof has it too, but is slow to import
 ELLIPSIS = "…".encode()
 AS_ABOVE = f"{SIGN.decode()} is as above"
 BY_MODEL = "chosen by a model"

@@ -115,7 +115,7 @@ def record_maker(random, words, depth):
 def data(random, words):
     """Records as a document, in a string, as JSON Lines, under a banner or as Python prints them."""
     record = record_maker(random, words, 2)
-    records = [record(n) for n in range(random.choice([2, 5, 30, 30, 120]))]
+    records = [record(n) for n in range(random.choice([2, 5, 14, 30, 60]))]
     value = random.choice([records, records, Members((f"k{n}", one) for n, one in enumerate(records))])
     value = random.choice([value, Members([("status", "ok"), ("items", value), ("stdout", log(random, words, 40))])])
     text = dumped(value, random.choice([", ", ",\n  "]), random.random() < 0.3)

@@ -1,0 +1,121 @@
+"""What the markers in JSON say about what they hide."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from extractor.core.data import Data
+from extractor.core.output import Output
+from extractor.core.proposal import JsonFold, Proposal
+from extractor.engine.arrays import Indexes, Mask, distinct, runs_of
+from extractor.engine.overview import Column, overview
+from extractor.engine.readers.json import Json
+
+_ONLY_ROUTINE = "every record is here, less what is constant, empty, a link or formatting"
+_MOST_KEYS, _LONGEST_KEY = 10, 40  # guess: keys of cut members that are named, and bytes of one
+_LEAST_ITEMS = 20  # guess: of a list that gets an overview
+_MOST_COLUMNS, _SHORT = 10, 12  # guess: members that an overview considers, and tokens of one
+
+
+class JsonNotes:
+    """The notes for one choice of nodes."""
+
+    def __init__(self, output: Output, data: Data, tree: Json, kept: Mask) -> None:
+        self.output, self.data, self.tree, self.kept = output, data, tree, kept
+        self.is_cut: Mask = ~kept & kept[tree.parent]  # the outermost nodes that are not kept
+
+    def of_folds(self, folds: dict[int, bytes], is_shortened: Mask) -> list[JsonFold]:
+        """A note for each object that shows members which were cut from the others.
+
+        `folds` is as `Thinning.folds` gives it, and `is_shortened` marks the strings that may have lost a part.
+        """
+        tree = self.tree
+        cuts_at = np.bincount(tree.template, self.is_cut, len(tree))
+        is_incomplete = tree.with_headings(~self.kept | is_shortened) if folds else is_shortened
+        shown_in = np.bincount(tree.parent[1:], self.kept[1:], len(tree))
+        by_holder: dict[int, list[str]] = {}
+        for place, words in folds.items():
+            holder = tree.parent.item(place)
+            is_twin = b"=" in words
+            if cuts_at[place] and shown_in[holder] and (is_twin or not is_incomplete[place]):
+                by_holder.setdefault(holder, []).append(words.decode())
+        return [self._fold(holder, names) for holder, names in by_holder.items()]
+
+    def _fold(self, holder: int, names: list[str]) -> JsonFold:
+        tree = self.tree
+        quote = tree.starts.item(holder + 1)  # of the object's first key
+        offsets = self.data.offsets(np.array([tree.value_ends[holder] - 1, quote, quote + 1]))
+        brace, quote_start, quote_end = offsets.tolist()
+        level = (quote_end - quote_start).bit_length() - 1  # a quote doubles with each string around it
+        count = np.count_nonzero(tree.template == holder)
+        return JsonFold(brace, level, f"in all {count}: {', '.join(names)}")
+
+    def of_thinning(self, proposal: Proposal, is_routine: Mask) -> Proposal:
+        """The proposal with a note in its first marker of members, which says what such markers hide."""
+        tree = self.tree
+        is_member = self.is_cut & tree.has_key
+        if not is_member.any():
+            return proposal
+        # The cuts within a record share the marker of the record's own first cut.
+        is_of_record = is_member & (tree.parent == tree.record[tree.parent])
+        first = is_of_record.argmax() if is_of_record.any() else is_member.argmax()
+        is_missed = self.is_cut & ~is_routine
+        words = self._naming_keys(is_missed) if is_missed.any() else _ONLY_ROUTINE
+        return self._noted(proposal, int(first), words)
+
+    def _naming_keys(self, is_missed: Mask) -> str:
+        tree = self.tree
+        places = distinct(tree.template[is_missed & tree.has_key & ~tree.is_entry]).tolist()
+        keys = list(dict.fromkeys(tree.key(place) for place in places))
+        named = [key.decode(errors="replace") for key in keys if len(key) <= _LONGEST_KEY][:_MOST_KEYS]
+        if not named:
+            return ""
+        more = " and more" if len(named) < len(keys) else ""
+        return f"records may lack {', '.join(named)}{more}"
+
+    def of_selection(self, proposal: Proposal, is_wanted: Mask) -> Proposal:
+        """The proposal with what is true of all items of the longest list, in the marker of its longest cut."""
+        tree = self.tree
+        holder = int(tree.children.argmax())
+        items = np.flatnonzero(tree.parent == holder)
+        firsts, beyond = runs_of(self.is_cut[items])
+        if len(items) < _LEAST_ITEMS or not len(firsts):
+            return proposal
+        facts = [overview(self._columns(items), len(items), "items")]
+        has_match = tree.with_headings(is_wanted)
+        if hidden := np.count_nonzero(has_match[items] & self.is_cut[items]):
+            facts.insert(0, f"{hidden} items with the goal's words are not shown")
+        words = "; ".join(filter(None, facts))
+        node = items.item(firsts[(beyond - firsts).argmax()])
+        if self.data.form == "lines" and holder == 0:
+            line = self.output.line_at(self._offset(node))
+            return proposal._replace(note=lambda lines: words if line in lines else "")
+        return self._noted(proposal, node, words)
+
+    def _noted(self, proposal: Proposal, node: int, words: str) -> Proposal:
+        """The proposal with a note for the cut that holds this node."""
+        offset = self._offset(node)
+        return proposal._replace(note_within=lambda cut: words if cut[0] <= offset < cut[1] else "")
+
+    def _offset(self, node: int) -> int:
+        return int(self.data.offsets(self.tree.starts[node : node + 1])[0])
+
+    def _columns(self, items: Indexes) -> Iterator[Column]:
+        """The first short members that every item has."""
+        tree = self.tree
+        is_short = ~tree.is_container & (tree.tokens < _SHORT)
+        members = np.flatnonzero((tree.parent == items[0]) & is_short)
+        for place in members[:_MOST_COLUMNS].tolist():
+            nodes = np.flatnonzero(tree.template == tree.template[place])
+            if np.array_equal(tree.parent[nodes], items) and not tree.is_container[nodes].any():
+                yield tree.key(place).decode(errors="replace"), partial(self._first_values, nodes)
+
+    def _first_values(self, nodes: Indexes, count: int) -> list[bytes]:
+        """The values of the first so many nodes, without their quotes."""
+        tree = self.tree
+        nodes = nodes[:count]
+        quotes = tree.first_byte[nodes] == ord('"')
+        starts = tree.value_starts[nodes] + quotes
+        ends = tree.ends[nodes] - quotes
+        return [tree.text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]

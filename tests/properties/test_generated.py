@@ -1,0 +1,30 @@
+"""The promises hold for generated runs, for each syntax, and for JSON in each of its forms."""
+
+import random
+
+import pytest
+
+from tests.properties import generated
+from tests.properties.strategies import MARKS, NOISE, WORDS
+
+SIGNS = ["↑", "\\", '"', "'", "/", ",", "{", "None,", "|"]
+
+
+def case(seed, make):
+    seeded = random.Random(seed)
+    parts = WORDS + MARKS + SIGNS + (NOISE if seed % 4 == 0 else [])
+    words = ["".join(seeded.choices(parts, k=seeded.randint(0, 8))) for _ in range(seeded.choice([0, 1, 4]))]
+    return generated.output(seeded, words, make), generated.options(seeded, words)
+
+
+@pytest.mark.parametrize("make", [generated.data, generated.run, generated.of_a_kind])
+@pytest.mark.parametrize("seed", range(40))
+def test_a_result_keeps_the_promises_and_a_prompt_is_short(seed, make):
+    original, options = case(seed, make)
+    generated.check_result(original, options)
+    generated.check_sketch(original, options)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_part_of_the_data_is_accepted(seed):
+    generated.check_data_filter(random.Random(seed), *case(seed, generated.data))
