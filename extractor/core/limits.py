@@ -10,7 +10,6 @@ TRIGGER = 700  # limit: an output up to this size passes unchanged
 CEILING = 20_500  # limit: hosts refuse a result of 25,000 tokens, and some languages take a fifth more than we estimate
 RECORD_BYTES = 8000  # guess: a JSON record up to this size is shown whole for a match within it
 FOLDED_FROM = 1800  # guess: below this, folding and thinning save less than they cost the reader
-LEAST_FILTERED = 150  # guess: to save less, a shipped filter is not worth the context that it drops
 LEAST_SAVING = 0.1  # guess: to save a smaller share of an output is not worth a marker
 FOR_REVIEW = 12_000  # guess: a diff is read for every line that it changes
 FOR_OVERVIEW = 1500  # fitted: the extremes, rare states and totals of a table fit; more rows would still be a sample

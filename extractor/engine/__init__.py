@@ -34,7 +34,18 @@ def propose(job: Job) -> Proposal:
     if len(job.output.text) > subset.BLOCK and (spans := _best_of_blocks(job)):
         room = job.limit.selected
         return _of_part(job._replace(limit=Limit(room, room, room)), spans)._replace(is_selection=True)
-    return _ladder(job).proposal()
+    proposal = _ladder(job).proposal()
+    if text_of(job.output.text, proposal.spans).strip() or not job.output.text.strip():
+        return proposal
+    return _only_start(job)
+
+
+def _only_start(job: Job) -> Proposal:
+    """For an output in which nothing is worth keeping. It must neither become empty nor pass whole."""
+    text = job.output.text
+    start = len(text) - len(text.lstrip())
+    end = min(start + edges.PIECE, len(text))
+    return Proposal(edges.allowed(text, [(start, end)]), is_selection=True)
 
 
 def after_filter(job: Job, proposal: Proposal) -> Proposal:

@@ -87,7 +87,8 @@ class JsonNotes:
         if hidden := np.count_nonzero(has_match[items] & self.is_cut[items]):
             facts.insert(0, f"{hidden} items with the goal's words are not shown")
         words = "; ".join(filter(None, facts))
-        node = items.item(firsts[(beyond - firsts).argmax()])
+        is_map = tree.has_key[items[0]]  # whose cuts all share the marker of the first
+        node = items.item(firsts[0 if is_map else (beyond - firsts).argmax()])
         if self.data.form == "lines" and holder == 0:
             line = self.output.line_at(self._offset(node))
             return proposal._replace(note=lambda lines: words if line in lines else "")

@@ -98,8 +98,6 @@ class JsonPacker:
         self.share = _fair_share(tree.tokens[nodes], room)
         tokens = np.minimum(tree.tokens[nodes], max(self.share, _LONG_TEXT)) + _MARKER * tree.is_container[nodes]
         count = max(tokens.cumsum().searchsorted(room), np.count_nonzero(priority == np.inf))
-        if self.data.form == "lines":  # the root is no text of the output, and something must be shown
-            count = max(count, 2)
         return marking(len(tree), nodes[:count])
 
     def proposal(self, kept: Mask, is_wanted: Mask | None = None) -> Proposal:
@@ -107,6 +105,8 @@ class JsonPacker:
         tree = self.records
         is_selection = is_wanted is not None
         kept = tree.with_headings(kept | self._is_pinned)
+        if self.data.form == "lines" and not kept[1:].any():  # its root is no part of the output
+            kept[1] = True
         kept[0] = True
         spans = self._with_texts_reduced(tree.spans(kept), kept, self.share if is_selection else None)
         notes = JsonNotes(self.job.output, self.data, tree, kept)

@@ -176,7 +176,9 @@ def _picture(job: Job, records: Records, is_routine: Mask) -> Floats:
     order = records.level.clip(max=255).astype(np.uint8).argsort(kind="stable")
     freshness = _freshness(records)
     before = np.empty(len(records), np.float32)
-    before[order] = np.cumsum((records.tokens * ((freshness > 0.3) & ~is_routine & ~records.is_context))[order])
+    takes_room = (freshness > 0.3) & ~is_routine & ~records.is_context
+    tokens = records.tokens.clip(max=2 * _RECORD)  # a long string is cut to its share of the room
+    before[order] = np.cumsum((tokens * takes_room)[order])
     priority = (0.5 + _OUTLINE / (1 + 20 * before / room)) * freshness
     priority[records.level > records.level.min() + 1] *= 0.7
     names, named = records.names

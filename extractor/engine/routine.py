@@ -152,10 +152,12 @@ class _Run:
         seen: set[bytes] = set()
         for index in self._with("deprecation"):
             place, _, message = self.lines[index].partition(b": ")
-            is_listed = _indent(self.lines[index]) > 0
-            if message in seen or (is_listed and compiled(LIBRARY).search(place)):
-                start, end = self._paragraph(index) if is_listed else (index, self._end_of_block(index))
+            start, end = self._paragraph(index)
+            is_listed = start < index and _indent(self.lines[index]) > 0
+            if is_listed and (message in seen or compiled(LIBRARY).search(place)):
                 self._mark(start, end, FILLER)
+            elif message in seen:
+                self._mark(index, self._end_of_block(index), FILLER)
             seen.add(message)
 
     def _paragraph(self, index: int) -> tuple[int, int]:

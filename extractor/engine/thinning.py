@@ -14,6 +14,7 @@ from extractor.engine.readers.json import Json
 LEAST_OBJECTS = 4  # guess: fewer objects at one place are not worth thinning
 _MOSTLY_EMPTY = 0.8  # guess: in a member that is filled more often, an empty value is news
 _LEAST_TWIN = 14  # guess: bytes of a value that is worth a note that it equals another
+_LEAST_COLUMNS = 4  # guess: with fewer members left in each record, some whole records tell more
 _LEAST_VECTOR = 32  # guess: numbers
 _FORMATTING = re.compile(
     rb"(?i).*(?:format|styles?|colou?rs?|font|padding|borders?|icons?|avatars?(?:_?urls)?)|_?links"
@@ -151,7 +152,17 @@ class Thinning:
                 low, best = count, nodes
             else:
                 high = count - 1
-        return best if low >= min(4, len(order)) else kept
+        if low < min(_LEAST_COLUMNS, len(order)) or (kept & ~best)[self._main_records()].any():
+            return kept
+        return best
+
+    def _main_records(self) -> Mask:
+        """The objects and arrays of the list that has most of them."""
+        tree = self.tree
+        is_record = tree.is_entry & tree.is_container
+        longest = np.bincount(tree.parent[is_record], minlength=1).argmax()
+        is_main: Mask = is_record & (tree.parent == longest)
+        return is_main
 
     def _is_name(self, place: int) -> bool:
         key = self.tree.key(place)

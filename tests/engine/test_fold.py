@@ -119,6 +119,7 @@ def test_a_false_note_is_neither_sent_nor_verified():
     data = json.dumps([*ITEMS, {"id": 7, "source": "other", "currency": "EUR"}], separators=(",", ":")).encode()
     end = data.index(b"}")
     false = Proposal([(0, end + 1), (len(data) - 1, len(data))], json_folds=[JsonFold(end, 0, "in all 151: source")])
-    assert "the proof failed" in pipeline.prove(pipeline.judge(data, Options()), false, None).reason
+    sent = pipeline.prove(pipeline.judge(data, Options()), false, None).text
+    assert len(sent) < len(data) and b"in all" not in sent
     with pytest.raises(Rejected, match="not true"):
         audit(data, data[:end] + ',"↑":"in all 151: source"},"[cut 150 items]"]'.encode())

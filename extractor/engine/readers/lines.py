@@ -32,8 +32,8 @@ SECTION, REPORT, PLACE, TEXT = 0, 1, 2, 3  # the depths of titles, and the least
 DEEPEST = 400
 ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _TITLES = re.compile(
-    rb"\n(?:(={3,} .*\w.* ={3,}$|==> .* <==$|commit [0-9a-f]{7})"
-    rb"|_{1,200} .*\w.* _+$|-{4} .* -{4}$| {0,4}(?:\xe2\x97\x8f|\d{1,3}\)) \S|--- FAIL|not ok |TASK \["
+    rb"\n(?:(={3,}+ (?=.*\w).* ={3,}+$|==> .* <==$|commit [0-9a-f]{7})"
+    rb"|_{1,200}+ (?=.*\w.).* _++$|-{4} .* -{4}$| {0,4}(?:\xe2\x97\x8f|\d{1,3}\)) \S|--- FAIL|not ok |TASK \["
     rb"| ?FAIL:? +\S|ERROR: \w+ \()",
     re.MULTILINE,
 )
