@@ -1,4 +1,4 @@
-"""Coverage-guided fuzzing of the parsers, the span finder, the engine and the request formats. Not part of the test run.
+"""Coverage-guided fuzzing of the parsers, the proof, the engine and the request formats. Not part of the test run.
 
 pip install atheris && python -m tests.fuzz TARGET -max_total_time=300 [CORPUS_FOLDER]
 """
