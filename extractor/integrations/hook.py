@@ -6,6 +6,7 @@ It never returns a permission decision, and each output that it leaves alone is 
 import json
 import os
 import re
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 Json = dict[str, Any]
 _TEXT_FIELDS = "stdout", "stderr", "text", "content", "textResultForLlm", "llmContent"
 _NOTICE_WORDS = "ull output", "aved to", "truncated"  # a text with none of these names no saved copy
+_COPILOT_LAG = 1.0  # guess: most seconds to wait for Copilot CLI's transcript, which it writes late
 _SETTINGS_HOOK = "PostToolUse"  # Claude Code's event for a hook in its settings, which runs beside the user's hooks
 # limit: Gemini CLI's read_file truncates a line past 2,000 UTF-16 units, and a character may take two
 _LONG_LINE = r"(?=.{1000})(?:(.{1,999},)(?=[\"{\[])|(.{999}))"
@@ -37,6 +39,7 @@ class Event(NamedTuple):
     session_id: str = ""
     agent_id: str = ""  # of a subagent
     transcript_path: str = ""
+    timestamp: Any = 0  # from Copilot CLI, in milliseconds
     messages: list[Json] | None = None
     can_expand: bool | None = None  # whether this agent may run `extractor expand`
     has_hooks: bool = False  # whether the plugin knows of a hook of the user's that saw the output
@@ -92,6 +95,7 @@ def _from_copilot(fields: Json) -> Json:
         "tool_input": fields["toolArgs"],
         "tool_response": fields["toolResult"],
         "session_id": session,
+        "timestamp": fields["timestamp"],
         "transcript_path": f"{hosts.COPILOT.home.path}/session-state/{session}/events.jsonl",
     }
 
@@ -119,7 +123,17 @@ def _task(host: hosts.Host, event: Event) -> "Task":
     path = event.transcript_path
     if event.agent_id:
         path = f"{path.removesuffix('.jsonl')}/subagents/agent-{event.agent_id}.jsonl"
+    if host is hosts.COPILOT:
+        _wait_until_written(path, event.timestamp / 1000)
     return turns.of_transcript(host, path)
+
+
+def _wait_until_written(path: str, since: float) -> None:
+    deadline = time.monotonic() + _COPILOT_LAG
+    while time.monotonic() < deadline:
+        if os.path.exists(path) and os.path.getmtime(path) >= since:
+            return
+        time.sleep(_COPILOT_LAG / 20)
 
 
 def _precedes_a_users_hook(host: hosts.Host, event: Event) -> bool:

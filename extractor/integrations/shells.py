@@ -47,7 +47,7 @@ def runner(command: list[str], model: str) -> Callable[[], int] | None:
     live = Live(shortener.reducer, shortener.options, show_whole, in_parts=True)
     if os.isatty(1):
         command = [sys.executable, "-IS", os.path.join(os.path.dirname(__file__), "terminal.py"), *command]
-    return lambda: child.run(command, live.show)
+    return lambda: child.run(command, live.show, dies_too=True)
 
 
 def _transcript(session: str) -> str:

@@ -47,11 +47,13 @@ def next_call(body, steps):
     if SUBAGENT in json.dumps(body.get("system")):
         return None if done else SEARCH
     shell = next((name for name in [*SHELLS, "exec"] if f'"name": "{name}"' in tools), None)
-    if not shell or len(done) >= len(steps):
+    if len(done) >= len(steps):
         return None
     step = steps[len(done)]
     if not isinstance(step, str):
-        return step
+        return step if shell or body.get("tools") else None
+    if not shell:
+        return None
     if "ROUTE" in step:
         routes = re.findall(r"rest: ([^\]\n]*?expand x\d+)", "".join(done))
         step = step.replace("ROUTE", routes[-1] if routes else "echo no marker")

@@ -48,6 +48,14 @@ def start(user, way):
     return ()
 
 
+def add_server(user):
+    """Gives Claude Code the MCP server, and returns the name of its tool."""
+    user.write({user.home / "server.py": SERVER})
+    servers = {"shop": {"command": sys.executable, "args": [str(user.home / "server.py")]}}
+    user.command[1:1] = f"--mcp-config={json.dumps({'mcpServers': servers})}", "--allowedTools=mcp__shop__rows"
+    return "mcp__shop__rows"
+
+
 def check_what_the_model_saw(user):
     shown = {name: text.replace("\\n", "\n") for name, text in user.shown.items()}  # Codex sends JSON strings
     for name in "failing", "passing":
@@ -207,12 +215,32 @@ def test_the_hook_can_ask_an_installed_agent_for_the_filter(user):
 @only("claude")
 @pytest.mark.parametrize("way", ["proxy", "setup"])
 def test_claude_codes_largest_mcp_results_are_reduced(user, way):
-    user.write({user.home / "server.py": SERVER})
-    servers = {"shop": {"command": sys.executable, "args": [str(user.home / "server.py")]}}
-    user.command[1:1] = f"--mcp-config={json.dumps({'mcpServers': servers})}", "--allowedTools=mcp__shop__rows"
-    steps = {count: ["mcp__shop__rows", {"count": count}] for count in (300, 1200, 4000)}
-    for text in user.session(steps, *start(user, way)).values():
-        assert "lost in transit" in text and " expand x" in text and "saved to" not in text
+    tool = add_server(user)
+    steps = {count: [tool, {"count": count}] for count in (1200, 4000)}
+    shown = user.session(steps, *start(user, way))
+    assert all("lost in transit" in text and "saved to" not in text for text in shown.values())
+    assert " expand x" in shown[4000]
+
+
+@only("claude")
+def test_a_resumed_session_still_knows_that_it_has_a_shell(user):
+    call = add_server(user)
+    user.setup()
+    user.session({"first": "cat edit"})
+    user.command.insert(1, "--continue")
+    assert " expand x" in user.session({"first": "cat edit", "rows": [call, {"count": 1200}]})["rows"]
+
+
+@only("claude")
+@pytest.mark.parametrize("option", ["--disallowedTools=Bash", "--tools=Read", "--agent=reader"])
+def test_a_main_agent_with_no_shell_is_told_no_command(user, option):
+    tool = add_server(user)
+    definition = f"---\nname: reader\ndescription: Reads.\ntools: Read, {tool}\n---\nRead.\n"
+    user.write({user.home / ".claude/agents/reader.md": definition})
+    user.setup()
+    user.command.insert(1, option)
+    shown = user.session({"rows": [tool, {"count": 300}]})["rows"]
+    assert "lost in transit" in shown and " expand " not in shown
 
 
 @only("claude")

@@ -5,7 +5,6 @@ No output here is large enough to be reduced, so the model must be shown the sam
 
 import json
 import re
-import shlex
 import shutil
 
 import pytest
@@ -71,7 +70,7 @@ def for_codex(command, **options):
 
 def test_commands_do_the_same_behind_the_proxy_and_after_setup(prepared):
     bare = seen(prepared, COMMANDS)
-    assert "remove ./build" in str(bare["arguments"]) and "90000" in str(bare["a pipe"])
+    assert "remove ./build" in str(bare["arguments"]) and "later" in str(bare["a background job"])
     assert seen(prepared, COMMANDS, *PROXY) == bare
     if prepared.agent in WITH_SETUP:
         prepared.setup()
@@ -80,12 +79,14 @@ def test_commands_do_the_same_behind_the_proxy_and_after_setup(prepared):
 
 def test_commands_do_the_same_under_run(prepared):
     steps = {}
-    for name, command in COMMANDS.items():
-        steps[name] = f"env bash -c {shlex.quote(command)}"
-        steps[f"run {name}"] = f"{EXTRACTOR} run -- bash -c {shlex.quote(command)}"
+    for number, (name, command) in enumerate(COMMANDS.items()):
+        prepared.write({prepared.project / f"script{number}": command})
+        steps[name] = f"bash script{number}"
+        steps[f"run {name}"] = f"{EXTRACTOR} run -- bash script{number}"
     shown = seen(prepared, steps)
-    names = set(COMMANDS)
-    if prepared.agent == "codex":  # its sandbox ignores SIGPIPE, and Python can't tell that it was started so
+    # `run` ends with 128 plus a signal's number, where the command itself is killed.
+    names = set(COMMANDS) - {"a signal"}
+    if prepared.agent in ("codex", "copilot"):  # which ignore SIGPIPE or SIGXFSZ; Python can't tell that it began so
         names -= {"ignored signals", "a pipe"}
     assert {name: shown[f"run {name}"] for name in names} == {name: shown[name] for name in names}
 

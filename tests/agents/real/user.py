@@ -95,9 +95,8 @@ AGENTS = {
         {
             ".qwen/settings.json": {
                 "$version": 4,
-                "tools": {"shell": {"enableInteractiveShell": False}},  # which now and then loses an output by itself
                 "memory": {"enableManagedAutoMemory": False},
-                "permissions": {"deny": ["Bash(touch *)"]},
+                "permissions": {"allow": ["Bash(sleep *)"], "deny": ["Bash(touch *)"]},
             }
         },
     ),
@@ -162,6 +161,8 @@ class User:
 
     def session(self, steps, *before):
         """The model's view: each step's result, and each request."""
+        if self.agent == "qwen":  # which now and then loses the output of a command that ends at once
+            steps = {name: f"sleep 0.3; {command}" for name, command in steps.items()}
         plan = {"steps": list(steps.values()), "command": [*before, *self.command]}
         plan |= {"folder": str(self.project), "environment": self.environment}
         isolated = ["unshare", "--net"] + (["--map-root-user"] if os.geteuid() else [])

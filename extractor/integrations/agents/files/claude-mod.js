@@ -5,7 +5,8 @@ const routes = @ROUTES@
 const timeoutMs = @SECONDS@ * 1000
 
 const reduced = /^(Bash|PowerShell|Grep|mcp__.*)$/
-const withShell = new Set() // the ids of the subagents that have a shell, and "" for the main agent
+const isShell = (tool) => tool === "Bash" || tool === "PowerShell"
+const withShell = new Set() // the ids of the subagents that were given a shell
 const changedByHooks = new Set() // the ids of calls
 
 // Lets `extractor expand` run wherever `echo` with the same arguments would. A rule or a hook that asks still asks.
@@ -19,8 +20,14 @@ async function check($, event, next) {
   return echo.decision === "allow" ? { decision: "allow" } : verdict
 }
 
+async function hasShell($, agentId) {
+  if (agentId) return withShell.has(agentId)
+  const tools = await $.tool.list()
+  return tools.some(({ name }) => isShell(name))
+}
+
 async function canExpand($, tool, agentId) {
-  if (tool !== "Bash" && tool !== "PowerShell" && !withShell.has(agentId ?? "")) return false
+  if (!isShell(tool) && !(await hasShell($, agentId))) return false
   for (const route of routes) {
     const verdict = await $.tool.check({ tool: "Bash", input: { command: `${route} x1` } })
     if (verdict.decision === "deny" && verdict.rule) return false
@@ -28,11 +35,16 @@ async function canExpand($, tool, agentId) {
   return true
 }
 
+function applies({ matcher }, tool) {
+  return !matcher || matcher === "*" || new RegExp(matcher.replaceAll(",", "|")).test(tool)
+}
+
 async function shortened($, block, tool, agentId) {
   const messages = await $.session.messages(agentId ? { agentId } : {})
   const uses = messages.flatMap((message) => message.toolUses)
   const request = messages.findLastIndex((message) => message.role === "user" && message.text && !message.toolResults)
   const settings = await $.settings.read()
+  const hooks = settings.hooks?.PostToolUse ?? []
   const event = {
     hook_event_name: "session.append",
     tool_name: tool,
@@ -41,9 +53,7 @@ async function shortened($, block, tool, agentId) {
     session_id: await $.session.id(),
     agent_id: agentId,
     can_expand: await canExpand($, tool, agentId),
-    has_hooks:
-      changedByHooks.delete(block.tool_use_id) ||
-      (settings.hooks?.PostToolUse ?? []).some(({ matcher }) => !matcher || matcher === "*" || tool.match(matcher) !== null),
+    has_hooks: changedByHooks.delete(block.tool_use_id) || hooks.some((entry) => applies(entry, tool)),
     messages: messages.slice(Math.max(request, 0)).map((message) => ({
       role: message.role,
       text: message.toolResults ? "" : message.text,
@@ -66,9 +76,9 @@ async function append($, event, next) {
 }
 
 export function register(on) {
-  on("tool.offer", { tool: "Bash" }, async ($, event, next) => {
+  on("tool.offer", async ($, event, next) => {
     const answer = await next(event)
-    if (answer.isOffered) withShell.add(event.agentId ?? "")
+    if (answer.isOffered && isShell(event.tool)) withShell.add(event.agentId)
     return answer
   })
   // This also sees the hooks that are in no file, such as the callbacks of an application that uses the Agent SDK.
