@@ -12,6 +12,7 @@ from extractor.core.outcome import outcome_of
 from extractor.core.output import Output
 from extractor.core.proposal import Declined, Proposal, both_reasons, whole
 from extractor.core.result import Result, unchanged
+from extractor.core.spans import text_of
 from extractor.core.structure import is_json
 from extractor.core.tokens import estimate
 from extractor.engine import cost
@@ -73,7 +74,7 @@ def finished(job: Job, proposal: Proposal) -> Proposal | Declined:
     if proposal.rewritten is not None:
         parts = [proposal.rewritten, *(text[start:end] for start, end in job.pinned_spans)]
         return proposal._replace(rewritten=b"".join(part.removesuffix(b"\n") + b"\n" for part in parts))
-    if not any(text[start:end].strip() for start, end in proposal.spans):
+    if not text_of(text, proposal.spans).strip():
         return Declined("the filter kept nothing")
     return engine.after_filter(job, proposal._replace(spans=pins.added(job, proposal.spans)))
 
@@ -87,7 +88,7 @@ def _built_in(job: Job) -> Proposal:
         proposal = whole(job.output, "source code and prose pass whole")
     else:
         proposal = engine.propose(job)
-    if not any(job.output.text[start:end].strip() for start, end in proposal.spans):
+    if not text_of(job.output.text, proposal.spans).strip():
         proposal = whole(job.output, "there is no place to cut")
     elif not job.options.budget and _saves_little(job.output, proposal):
         proposal = whole(job.output, proposal.reason or "a cut would save too little")
@@ -135,4 +136,7 @@ def _labelled(output: Output, text: bytes, options: Options, handle: str | None)
 
 
 def _closing_tokens(output: Output, options: Options) -> int:
-    return estimate(grammar.closing(99, len(output), "lines", "x" + "123456789" * 2, options.route, True).encode())
+    """About the size of the closing marker, for which a budget must leave room."""
+    handle = "x" + "123456789" * 2
+    marker = grammar.closing(99, len(output), "lines", handle, options.route, is_folded=True)
+    return estimate(marker.encode())

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractor.core.output import Output, per_output
+from extractor.core.spans import has_both_ends
 from extractor.core.structure import body, document, is_json_lines, json_line
 from extractor_verify import Span, merged
 from extractor_verify.document import Document
@@ -43,6 +44,10 @@ class Data:
             text = padded.replace(_GONE, b"")
         self.text = text
 
+    @property
+    def has_opened_strings(self) -> bool:
+        return bool(self._removals)
+
     def offsets(self, offsets: NDArray[np.intp]) -> NDArray[np.intp]:
         """Where these offsets of `text` are in the output."""
         for removals in self._removals:
@@ -52,7 +57,7 @@ class Data:
     def within(self, spans: list[Span]) -> list[Span] | None:
         """The spans of `text` that these spans of the output show. None if they cut the text around a body."""
         spans = merged(spans)
-        if self.form == "body" and not (spans and spans[0][0] == 0 and spans[-1][1] == len(self._source)):
+        if self.form == "body" and not has_both_ends(spans, self._source):
             return None
         edges = np.array(spans, np.intp).reshape(-1, 2) - self._origin
         for removals in reversed(self._removals):

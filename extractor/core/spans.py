@@ -41,6 +41,11 @@ def size_of(spans: list[Span]) -> int:
     return sum(end - start for start, end in spans)
 
 
+def has_both_ends(spans: list[Span], text: bytes) -> bool:
+    """Whether the spans hold the first byte of the text and the last."""
+    return bool(spans) and spans[0][0] == 0 and spans[-1][1] == len(text)
+
+
 def between(edges: list[int]) -> list[Span]:
     """The spans from the lowest edge to the second, from the third to the fourth, and so on."""
     edges = sorted(edges)

@@ -31,7 +31,7 @@ def propose(job: Job) -> Proposal:
     """What the built-in writer keeps, the pinned spans included."""
     if long_run.is_long_run(job):
         return long_run.propose(job)
-    if len(job.output.text) > subset.BLOCK and (spans := _best_of_blocks(job)):
+    if subset.is_huge(job.output) and (spans := _best_of_blocks(job)):
         room = job.limit.selected
         return _of_part(job._replace(limit=Limit(room, room, room)), spans)._replace(is_selection=True)
     proposal = _ladder(job).proposal()
@@ -133,5 +133,8 @@ def _best_of_blocks(job: Job) -> list[Span] | None:
     for origin, text in blocks:
         best = _ladder(_job_for(_with_goal_as_hint(job), Output.of_visible(text), job.limit.selected)).proposal()
         spans += [(origin + start, origin + end) for start, end in best.spans]
-    spans = data.place(whole.closure(merged(spans))) if data and whole else edges.allowed(job.output.text, spans)
+    if data and whole:
+        spans = edges.placed(job.output, data, whole.closure(merged(spans)))
+    else:
+        spans = edges.allowed(job.output.text, spans)
     return spans if size_of(spans) < len(job.output.text) / 2 else None

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from extractor_verify import Span
+
 Floats = NDArray[np.float32]
 Indexes = NDArray[np.intp]
 Keys = NDArray[np.uint64]
@@ -25,7 +27,28 @@ def mask_of(text: bytes, table: bytes) -> Mask:
     return np.frombuffer(text.translate(table), np.bool_)
 
 
+def are_digits(codes: NDArray[np.uint8]) -> Mask:
+    """Which of these bytes are digits."""
+    return codes - ord("0") < 10  # a smaller byte wraps around
+
+
+def spans_of(starts: Indexes, ends: Indexes) -> list[Span]:
+    """The spans with these starts and ends."""
+    return list(zip(starts.tolist(), ends.tolist(), strict=True))
+
+
+def texts_at(text: bytes, starts: Indexes, ends: Indexes) -> list[bytes]:
+    """The text of each span."""
+    return [text[start:end] for start, end in spans_of(starts, ends)]
+
+
+def fading(counts: Any, half: float = 1) -> Any:
+    """1 for a count of 0, one half for a count of `half`, and ever less for higher ones."""
+    return 1 / (1 + counts / half)
+
+
 def offsets_of(text: bytes, byte: bytes) -> Indexes:
+    """Where the text has this byte."""
     return np.flatnonzero(np.frombuffer(text, np.uint8) == byte[0])
 
 
@@ -69,7 +92,9 @@ def first_of_each(keys: Keys) -> Indexes:
     groups = firsts[slots].astype(np.intp)
     clashing = np.flatnonzero(keys[groups] != keys)
     if len(clashing):
-        groups[clashing] = clashing[first_of_each(mixed(keys[clashing], keys[clashing] >> np.uint64(32)))]
+        others = keys[clashing]  # each lost its slot to another key, and tries again with a new one
+        stirred = mixed(others, others >> np.uint64(32))
+        groups[clashing] = clashing[first_of_each(stirred)]
     return groups
 
 

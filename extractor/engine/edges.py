@@ -49,7 +49,8 @@ def allowed(text: bytes, spans: list[Span]) -> list[Span]:
     for start, end in merged(spans):
         if result and result[-1][1] < line_end <= start:
             result.append((line_end - 1, line_end))
-        start, end = _trimmed(text, result[-1][1] if result and start < line_end else start, start, end)
+        cut_from = result[-1][1] if start < line_end else start
+        start, end = _trimmed(text, cut_from, start, end)
         if start < end:
             result.append((start, end))
             if end > line_end:
@@ -105,4 +106,5 @@ def _trimmed(text: bytes, cut_from: int, start: int, end: int) -> Span:
 
 def _may_cut(text: bytes, start: int, end: int) -> bool:
     """An escape that was left in the text is unseen by the proof, which may then judge the edge otherwise."""
-    return b"\x1b" not in text[max(0, end - _LONGEST_ESCAPE) : end + 1] and not cut_fault(text, start, end)
+    nearby = text[max(0, end - _LONGEST_ESCAPE) : end + 1]
+    return b"\x1b" not in nearby and not cut_fault(text, start, end)

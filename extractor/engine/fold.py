@@ -53,19 +53,25 @@ def _less_shared(output: Output, spans: list[Span], delimiter: bytes | None) -> 
         first = output.line_at(start - 1) + 1
         lines = [output.line(index) for index in range(first, output.line_at(end))]
         holes = _of_rows(lines, delimiter) if delimiter else _of_lines(lines)
-        for index, (above, line), cuts in zip(range(first + 1, len(output)), pairwise(lines), holes, strict=False):
-            if cuts and _is_allowed(above, line, cuts):
-                origin = output.starts.item(index)
+        for above, cuts in enumerate(holes):
+            if cuts and _is_allowed(lines[above], lines[above + 1], cuts):
+                origin = output.starts.item(first + above + 1)
                 edges += [origin + edge for cut in cuts for edge in cut]
     return between(edges)
 
 
 def _is_allowed(above: bytes, line: bytes, cuts: list[Span]) -> bool:
-    edges = [0, *(edge for cut in cuts for edge in cut), len(line)]
-    if edges != sorted(edges) or b"\x1b" in line or any(cut_fault(line, start, end) for start, end in cuts):
+    """Whether the proof accepts these cuts, and the line with a sign at each can be read back."""
+    if b"\x1b" in line:
         return False
-    shown = SIGN.join(line[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-    return reads_back(above, shown, line)
+    parts = []
+    done = 0
+    for start, end in cuts:
+        if start < done or cut_fault(line, start, end):
+            return False
+        parts.append(line[done:start])
+        done = end
+    return reads_back(above, SIGN.join([*parts, line[done:]]), line)
 
 
 def _of_lines(lines: list[bytes]) -> list[list[Span]]:
@@ -80,20 +86,35 @@ def _of_lines(lines: list[bytes]) -> list[list[Span]]:
 
 def _path(above: bytes, line: bytes) -> Span | None:
     """The whole file or the whole folder of the line above."""
-    number = _BLAME_NUMBER.search(line) if line[:7] == above[:7] and b" (" in line else None
+    span = _file(above, line) or _folder(above, line)
+    if span and estimate(line[slice(*span)]) >= _LEAST_PATH:
+        return span
+    return None
+
+
+def _file(above: bytes, line: bytes) -> Span | None:
+    """All that stands before the line number, if it is as above."""
+    is_same_commit = line[:7] == above[:7] and b" (" in line
+    number = _BLAME_NUMBER.search(line) if is_same_commit else None
     number = number or _LINE_NUMBER.search(line)
-    span: Span | None = None
-    if number and first_number(above, number[0]) == number.start() and above.startswith(line[: number.start()]):
-        span = 0, number.start()
-    elif b"/" in line:
-        span = _folder(above, line)
-    return span if span and estimate(line[span[0] : span[1]]) >= _LEAST_PATH else None
+    if not number:
+        return None
+    end = number.start()
+    if above.startswith(line[:end]) and first_number(above, number[0]) == end:
+        return 0, end
+    return None
 
 
 def _folder(above: bytes, line: bytes) -> Span | None:
-    theirs, own = folder_of(above), folder_of(line)
-    if theirs and own and line.startswith(above[theirs[0] : theirs[1] + 1], own[0]):
-        return own[0], own[0] + theirs[1] - theirs[0]
+    """The folder of the line above, if this line's path starts with it."""
+    own = folder_of(line) if b"/" in line else None
+    theirs = folder_of(above) if own else None
+    if not own or not theirs:
+        return None
+    folder = above[slice(*theirs)]
+    start = own[0]
+    if line.startswith(folder + b"/", start):
+        return start, start + len(folder)
     return None
 
 
@@ -128,12 +149,18 @@ def _of_rows(lines: list[bytes], delimiter: bytes) -> list[list[Span]]:
     steady = []
     for column, cell in enumerate(usual):
         is_bulky = estimate(cell) >= _LEAST_PATH and not failure_words(cell)
-        if is_bulky and sum(above[column] == row[column] for above, row in pairs) >= _STEADY * len(rows) - 2:
+        if not is_bulky:
+            continue
+        repeats = sum(above[column] == row[column] for above, row in pairs)
+        if repeats >= _STEADY * len(rows) - 2:
             steady.append(column)
     holes = []
     for above, row in pairwise(rows):
         is_regular = len(above) == len(row) == len(usual)
-        same = [column for column in steady if is_regular and above[column] == row[column] == usual[column]]
-        starts = [sum(map(len, row[:column])) + column * len(delimiter) for column in same]
-        holes.append([(start, start + len(row[column])) for start, column in zip(starts, same, strict=True)])
+        cuts = []
+        for column in steady:
+            if is_regular and above[column] == row[column] == usual[column]:
+                end = len(delimiter.join(row[: column + 1]))
+                cuts.append((end - len(row[column]), end))
+        holes.append(cuts)
     return holes

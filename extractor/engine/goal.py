@@ -76,7 +76,7 @@ class Matches:
 
     def scores(self) -> Floats:
         """From 0 to 1 for each node. Each rare term gives its own best nodes a high score."""
-        scores = np.zeros(len(self.records), np.float32)
+        scores = self.records.no_scores()
         if not self.nodes:
             return scores
         if isinstance(self.records, Source):
@@ -97,7 +97,7 @@ class Matches:
 
     def _in_named_record(self) -> Mask:
         """Which nodes are in one of the few records that have a name from the goal. Those records stay whole."""
-        is_named = np.zeros(len(self.records), np.bool_)
+        is_named = self.records.no_nodes()
         for name in self._names:
             nodes = self.nodes[name]
             if self.options.goal and len(nodes) <= _FEW:

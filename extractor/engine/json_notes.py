@@ -8,7 +8,7 @@ import numpy as np
 from extractor.core.data import Data
 from extractor.core.output import Output
 from extractor.core.proposal import JsonFold, Proposal
-from extractor.engine.arrays import Indexes, Mask, distinct, runs_of
+from extractor.engine.arrays import Indexes, Mask, distinct, runs_of, texts_at
 from extractor.engine.overview import Column, overview
 from extractor.engine.readers.json import Json
 
@@ -119,4 +119,4 @@ class JsonNotes:
         quotes = tree.first_byte[nodes] == ord('"')
         starts = tree.value_starts[nodes] + quotes
         ends = tree.ends[nodes] - quotes
-        return [tree.text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+        return texts_at(tree.text, starts, ends)

@@ -44,7 +44,7 @@ class JsonPacker:
     def is_routine(self) -> Mask:
         tree = self.records
         if tree.tokens.sum() < FOLDED_FROM:
-            return np.zeros(len(tree), np.bool_)
+            return tree.no_nodes()
         is_routine = (self.thinning.routine | self._is_folded) & ~tree.with_headings(self._is_pinned)
         # A record that would lose less than its marker costs stays whole.
         saved = np.bincount(tree.record, tree.tokens * is_routine, len(tree))
@@ -68,7 +68,7 @@ class JsonPacker:
     def _is_pinned(self) -> Mask:
         """The nodes in the pinned spans, and each line of JSON Lines that is not JSON."""
         tree = self.records
-        is_pinned = np.zeros(len(tree), np.bool_)
+        is_pinned = tree.no_nodes()
         if self.job.pinned_spans:
             starts, ends = np.array(self.job.pinned_spans).T
             before = ends.searchsorted(self.data.offsets(tree.starts), "right")

@@ -56,7 +56,7 @@ class Ladder:
         """From 0 to 1 for each node: how well it matches the goal, or else the conversation."""
         if self.job.options.goal or self.job.options.context.text:
             return self._matches.scores()
-        return np.zeros(len(self.records), np.float32)
+        return self.records.no_scores()
 
     def _is_vague_about_failure(self) -> bool:
         """Whether the run failed, and the goal is a sentence that names no test, file or message."""
@@ -137,7 +137,7 @@ class Ladder:
         """The best nodes, in less room each time if their markers take them over it."""
         job = self.job
         if is_named is None:
-            is_named = self._scores >= 2 * _NAMED if job.options.goal else np.zeros(len(self.records), np.bool_)
+            is_named = (self._scores >= 2 * _NAMED) & bool(job.options.goal)
         least = _IN_A_BUDGET if job.options.budget else 1
         allowed = float(room)
         for _ in range(_TRIES):
@@ -160,4 +160,5 @@ def _squeezed(job: Job, proposal: Proposal, share: float) -> Proposal:
     """The start of a single node that is too large by itself."""
     start, end = proposal.spans[0] if proposal.spans else (0, 0)
     length = max(int((end - start) * share * 0.7), _LEAST_BYTES)
-    return proposal._replace(spans=edges.allowed(job.output.text, [(start, min(end, start + length))]), note=None)
+    end = min(end, start + length)
+    return proposal._replace(spans=edges.allowed(job.output.text, [(start, end)]), note=None)

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import SupportsInt
 
 import numpy as np
@@ -60,7 +61,7 @@ class Notes:
         from extractor.engine.overview import overview  # slow to import, and only tables need it
 
         found = {}
-        for header, end in zip(table.headers.tolist(), [*table.headers[1:].tolist(), len(table)], strict=True):
+        for header, end in pairwise([*table.headers.tolist(), len(table)]):
             firsts, beyond = runs_of(~self.kept[header:end])
             if len(firsts) and (rows := _rows_of(table, header, end)):
                 columns = (

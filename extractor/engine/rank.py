@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from extractor.core.job import Job
 from extractor.core.outcome import failed_tests
 from extractor.engine import fields, roles
-from extractor.engine.arrays import Floats, Mask, first_of_each, mixed, ordinals, sizes_of
+from extractor.engine.arrays import Floats, Mask, fading, first_of_each, mixed, ordinals, sizes_of
 from extractor.engine.network import Reading, reading_of
 from extractor.engine.readers.json import Json
 from extractor.engine.readers.lines import Lines
@@ -38,6 +38,18 @@ _LONG = 400_000  # fitted: bytes of a run whose evidence has its full worth
 _DOUBT = 0.155  # guess: the trust in the network if the output does not say that it failed
 _RECORD = 120  # guess: tokens; a larger record gets less of the priority of a node in it
 _SMALL_BLOCK = 84  # guess: tokens of a record that is known only by its indentation, and still is not divided
+_LARGE_RECORD = 3000  # guess: tokens; a larger record does not come with its heading
+_WITH_ITS_HEADING = 0.15  # guess: the part of a heading's priority that goes to what is under it
+_SURELY_WANTED = 0.7  # guess: the match from which even a routine node is shown
+_MOST_DAMPING, _MOST_HINT_DAMPING = 5, 10  # guess: of many matches of a goal, and of the conversation's words
+_FIRST_PLACE = 0.9  # guess: the part of a failure's priority that goes to the first place under it
+_FEW = 4  # guess: copies after which a further one is worth half as much
+_MANY = 100  # guess: and nodes with one reason, after which each is
+_FRESH = 0.3  # guess: the freshness from which a node is likely to be shown
+_LISTED, _STEP = 0.6, 0.2  # guess: the freshness of each node of a short list, and of every tenth of a series
+_SHORT_LIST = 20  # guess: nodes
+_DEEPER = 0.7  # guess: the priority that is left to the inner levels of an outline
+_END_REACH = 25  # guess: tokens
 _FOREIGN = 0.2  # guess: the priority that is left to others' code
 
 
@@ -51,19 +63,23 @@ def priorities(job: Job, records: Records, matches: Floats, is_routine: Mask) ->
     reasons = np.maximum(failures(job, records), notable(records)) * ~is_routine
     if job.outcome.failed:
         reasons = np.maximum(reasons, _own_places(records, is_foreign | is_routine))
-    priority = np.maximum(with_their_records(records, reasons, _RECORD / 2), _picture(job, records, is_routine))
+    priority = with_their_records(records, reasons, _RECORD / 2)
+    priority = np.maximum(priority, _picture(job, records, is_routine))
     priority[is_foreign & (reasons < _FURTHER_FAILURE)] *= _FOREIGN
     if isinstance(records, Lines) and _may_have_failed(job, records):
         priority += _evidence(job, records, reading_of(job.output))
     priority[is_routine] = 0
-    wanted = _wanted(job, records, matches)
-    return whole(records, np.maximum(priority, with_their_records(records, wanted)), is_routine & (matches < 0.7))
+    wanted = with_their_records(records, _wanted(job, records, matches))
+    is_dropped = is_routine & (matches < _SURELY_WANTED)
+    return whole(records, np.maximum(priority, wanted), is_dropped)
 
 
 def _may_have_failed(job: Job, records: Lines) -> bool:
     """Whether the output is a failed run or, with no command to go by, may be one."""
     is_unknown = not job.options.call.command and not job.outcome.passed
-    return job.syntax == "lines" and (job.outcome.failed or is_unknown) and bool(records.says_failure.any())
+    if job.syntax != "lines" or not (job.outcome.failed or is_unknown):
+        return False
+    return bool(records.says_failure.any())
 
 
 def whole(records: Records, priority: Floats, is_routine: Mask) -> Floats:
@@ -86,10 +102,14 @@ def of_small_records(records: Records, priority: Floats) -> Floats:
 
 def _wanted(job: Job, records: Records, matches: Floats) -> Floats:
     """The priority of the matches. The more there are, the less each says, so that they don't crowd out the rest."""
+    best, most_damping = _HINTED, _MOST_HINT_DAMPING
+    if job.options.goal:
+        best, most_damping = _WANTED, _MOST_DAMPING
     if job.is_document:
-        return matches * (_WANTED if job.options.goal else _HINTED)
-    share = float((matches * records.size.clip(max=3 * _RECORD)).sum()) / job.limit.selected
-    return matches * (_WANTED if job.options.goal else _HINTED) / (1 + min(10 * share, 5 if job.options.goal else 10))
+        return matches * best
+    tokens = matches * records.size.clip(max=3 * _RECORD)
+    tenths_of_room = 10 * float(tokens.sum()) / job.limit.selected
+    return matches * best / (1 + min(tenths_of_room, most_damping))
 
 
 def with_their_records(records: Records, priority: Floats, reach: float = _RECORD) -> Floats:
@@ -100,14 +120,14 @@ def with_their_records(records: Records, priority: Floats, reach: float = _RECOR
     if not priority.any():
         return priority
     closeness = np.minimum(0.5, reach / records.size)
-    to_own_body = priority * 0.15 * (records.size <= 25 * _RECORD)
+    to_own_body = priority * _WITH_ITS_HEADING * (records.size <= _LARGE_RECORD)
     offered = np.maximum(records.gathered(priority, np.maximum) * closeness, to_own_body)
     return np.asarray(np.maximum(priority, records.inherited(offered, np.maximum)), np.float32)
 
 
 def failures(job: Job, records: Records) -> Floats:
     """The first report of each message comes first, then the other places that have it."""
-    priority = np.zeros(len(records), np.float32)
+    priority = records.no_scores()
     nodes = np.flatnonzero(records.says_failure)
     if not len(nodes):
         return priority
@@ -115,37 +135,43 @@ def failures(job: Job, records: Records) -> Floats:
     messages = copies
     if isinstance(records, Lines):  # lines that end alike, or open and are punctuated alike, have much the same cause
         forms = first_of_each(mixed(records.opening[nodes], records.punctuation[nodes]))
-        messages = np.maximum(ordinals(first_of_each(records.ending[nodes])), ordinals(forms).clip(max=2))
-    further = _FURTHER_FAILURE / (1 + copies / (4 if job.syntax == "lines" else 30))
+        endings = first_of_each(records.ending[nodes])
+        messages = np.maximum(ordinals(endings), ordinals(forms).clip(max=2))
+    half = _FEW if job.syntax == "lines" else 30  # in data, each failed record is wanted
+    further = _FURTHER_FAILURE * fading(copies, half)
     priority[nodes] = np.maximum(_FAILURE / (1 + messages), further)
     if isinstance(records, Lines) and job.outcome.failed:
         tests = records.line.searchsorted(failed_tests(records.output))
         priority[tests] = np.maximum(priority[tests], 2 * _FURTHER_FAILURE)
     if not job.outcome.failed:  # it may be a list of things that only mention failure
-        priority /= 1 + len(nodes) / 100
+        priority *= fading(len(nodes), _MANY)
     return np.maximum(priority, _explanations(records, priority))
 
 
 def _explanations(records: Records, priority: Floats) -> Floats:
     """The priority that a failure gives to the first place named under it, and to the lines or events beside it."""
-    result = np.zeros(len(records), np.float32)
+    result = records.no_scores()
     places = np.flatnonzero(records.is_place & (records.parent >= 0))
     firsts = places[ordinals(records.parent[places]) == 0]
-    result[firsts] = 0.9 * priority[records.parent[firsts]]
+    result[firsts] = _FIRST_PLACE * priority[records.parent[firsts]]
     if isinstance(records, Lines) and not records.is_entry.any():
-        result = np.maximum(result, np.convolve(priority * (priority > _FURTHER_FAILURE), _BESIDE)[2:-2])
+        first_reports = priority * (priority > _FURTHER_FAILURE)
+        beside = np.convolve(first_reports, _BESIDE)[2:-2]
+        result = np.maximum(result, beside)
     if isinstance(records, Json) and len(records) > 1 and not records.has_key[1]:
         events = np.flatnonzero(records.depth == 1)
         failed = records.gathered(priority, np.maximum)[events]
-        result[events] = np.convolve(failed, _BEFORE)[len(_BEFORE) - 1 :].clip(max=_FURTHER_FAILURE)
+        before = np.convolve(failed, _BEFORE)[len(_BEFORE) - 1 :]
+        result[events] = before.clip(max=_FURTHER_FAILURE)
     return result
 
 
 def _own_places(records: Records, is_passed_over: Mask) -> Floats:
     """The priority of each distinct place that a failed run names in the user's own code."""
-    priority = np.zeros(len(records), np.float32)
+    priority = records.no_scores()
     nodes = np.flatnonzero(records.is_place & ~is_passed_over)
-    priority[nodes] = _OWN_PLACE / (1 + ordinals(records.template[nodes]) / 4) / (1 + len(nodes) / 50)
+    copies = ordinals(records.template[nodes])
+    priority[nodes] = _OWN_PLACE * fading(copies, _FEW) * fading(len(nodes), _MANY / 2)
     return priority
 
 
@@ -157,15 +183,18 @@ def notable(records: Records) -> Floats:
 
 def _rare_forms(records: Records) -> Floats:
     """A line that is punctuated or worded unlike its like, or a member that few of the objects at one place have."""
-    scores = np.zeros(len(records), np.float32)
+    scores = records.no_scores()
     if isinstance(records, Json):
         nodes = np.flatnonzero(fields.is_rare_member(records))
-        scores[nodes] = 1 / (1 + ordinals(records.template[nodes]) / 4) / (1 + len(nodes) / 100)
+        copies = ordinals(records.template[nodes])
+        scores[nodes] = fading(copies, _FEW) * fading(len(nodes), _MANY)
     elif isinstance(records, Lines) and records.cells:
-        nodes, strengths = fields.rare_among(first_of_each(records.punctuation), np.zeros(len(records), np.intp))
+        one_column = np.zeros(len(records), np.intp)
+        nodes, strengths = fields.rare_among(first_of_each(records.punctuation), one_column)
         scores[nodes] = strengths
         openings = first_of_each(records.opening)
-        nodes, strengths = fields.rare_among(first_of_each(mixed(records.template, openings)), openings)
+        wordings = first_of_each(mixed(records.template, openings))
+        nodes, strengths = fields.rare_among(wordings, openings)
         scores[nodes] = np.maximum(scores[nodes], strengths)
     return scores
 
@@ -176,15 +205,16 @@ def _picture(job: Job, records: Records, is_routine: Mask) -> Floats:
     order = records.level.clip(max=255).astype(np.uint8).argsort(kind="stable")
     freshness = _freshness(records)
     before = np.empty(len(records), np.float32)
-    takes_room = (freshness > 0.3) & ~is_routine & ~records.is_context
+    takes_room = (freshness > _FRESH) & ~is_routine & ~records.is_context
     tokens = records.tokens.clip(max=2 * _RECORD)  # a long string is cut to its share of the room
     before[order] = np.cumsum((tokens * takes_room)[order])
     priority = (0.5 + _OUTLINE / (1 + 20 * before / room)) * freshness
-    priority[records.level > records.level.min() + 1] *= 0.7
+    priority[records.level > records.level.min() + 1] *= _DEEPER
     names, named = records.names
     priority[names[records.size[named] > _RECORD]] = STRONG  # an outline of large records lists them all
     if isinstance(records, Json):
-        priority[records.is_container & (records.children > 0) & ~(records.has_key & records.is_entry)] = 0
+        is_named_by_key = records.has_key & records.is_entry
+        priority[(records.children > 0) & ~is_named_by_key] = 0  # it is shown for what is in it, or not at all
         return np.asarray(priority, np.float32)
     if job.syntax == "diff" or job.is_document:  # its ends are like any other part
         return np.asarray(priority, np.float32)
@@ -193,8 +223,9 @@ def _picture(job: Job, records: Records, is_routine: Mask) -> Floats:
     if job.outcome.failed:  # the start is then only set-up
         priority /= 3
         from_ends = from_start[-1] - from_start
-    near_an_end = _NEAR_AN_END * (from_ends < room / 8) * ((freshness > 0.15) | (job.syntax == "table"))
-    near_an_end = np.maximum(near_an_end, _END / (1 + from_ends / 25) ** 2)
+    is_telling = (freshness > _FRESH / 2) | (job.syntax == "table")
+    near_an_end = _NEAR_AN_END * (is_telling & (from_ends < room / 8))
+    near_an_end = np.maximum(near_an_end, _END * fading(from_ends, _END_REACH) ** 2)
     return np.asarray(np.maximum(priority, near_an_end), np.float32)
 
 
@@ -203,21 +234,22 @@ def _freshness(records: Records) -> Floats:
     before = ordinals(records.template)
     count = sizes_of(records.template)
     after = count - 1 - before
-    freshness = np.maximum(1 / (1 + before / 1.5), 0.5 / (1 + after))
+    freshness = np.maximum(fading(before, 1.5), fading(after) / 2)
     is_step = before % (count // 10 + 1) == 0  # these show the course of a series
-    freshness[is_step] = np.maximum(freshness[is_step], 0.2)
-    is_short = np.bincount(records.template, records.tokens)[records.template] < _RECORD
-    freshness[is_short & (count <= 20)] = np.maximum(freshness[is_short & (count <= 20)], 0.6)
-    is_top_heading = (records.parent < 0) & (records.size > 2 * records.tokens) & (count <= _MOST_LISTED)
-    freshness[is_top_heading] = np.maximum(freshness[is_top_heading], 0.6)
+    freshness = np.maximum(freshness, _STEP * is_step)
+    template_tokens = np.bincount(records.template, records.tokens)[records.template]
+    is_short_list = (template_tokens < _RECORD) & (count <= _SHORT_LIST)
+    is_top_heading = (records.parent < 0) & (records.size > 2 * records.tokens)
+    is_listed = is_short_list | is_top_heading & (count <= _MOST_LISTED)
+    freshness = np.maximum(freshness, _LISTED * is_listed)
     if isinstance(records, Json):  # a member is as fresh as the record that it is in
         freshness = 1 - records.inherited((1 - freshness) * records.is_entry, np.maximum)
-    return freshness.astype(np.float32)
+    return np.asarray(freshness, np.float32)
 
 
 def _evidence(job: Job, records: Lines, reading: Reading) -> Floats:
     """What the network adds. A long line's share goes to its first piece."""
-    shares = np.zeros(len(records), np.float32)
+    shares = records.no_scores()
     shares[records.line.searchsorted(reading.lines)] = reading.shares
     worth = _EVIDENCE * _weight_of_evidence(job) * shares
     if not job.options.call.command:  # a log that comes with no command is most like those that it was fitted to
@@ -237,8 +269,9 @@ def _of_long_run(job: Job, records: LongRun) -> Floats:
     """The network's evidence, the true end, and enough for each distinct failure that none is crowded out."""
     reading = records.reading
     nodes = np.flatnonzero(records.says_failure)
-    distinct = np.zeros(len(records), np.float32)
-    distinct[nodes] = reading.shares[nodes] ** _BIAS / (1 + ordinals(records.template[nodes])) ** 2
+    distinct = records.no_scores()
+    copies = ordinals(records.template[nodes])
+    distinct[nodes] = reading.shares[nodes] ** _BIAS * fading(copies) ** 2
     distinct /= max(float(distinct.sum()), 1e-9)
     around = np.convolve(distinct, _AROUND)[2:-3]
     worth = _EVIDENCE * reading.shares + _FAILURES * around + _ODDITY * reading.candidates.oddness

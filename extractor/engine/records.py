@@ -16,6 +16,7 @@ from extractor.engine.arrays import PADDING, Floats, Indexes, Keys, Mask, first_
 from extractor_verify import Span
 
 T = TypeVar("T", bound=np.generic)
+_TURN = 3  # guess: nodes under one heading that are shown before those under the next
 
 
 class Cells(NamedTuple):
@@ -37,6 +38,14 @@ class Records:
     def __len__(self) -> int:
         return len(self.starts)
 
+    def no_nodes(self) -> Mask:
+        """A new mask in which no node is marked."""
+        return np.zeros(len(self), np.bool_)
+
+    def no_scores(self) -> Floats:
+        """A new array with 0 for each node."""
+        return np.zeros(len(self), np.float32)
+
     @cached_property
     def depth(self) -> Indexes:
         """Small numbers. A node stands under the nearest one before it that has less depth."""
@@ -54,8 +63,9 @@ class Records:
     @cached_property
     def level(self) -> Indexes:
         """How far into the outline each node is. Under different headings, nodes of one depth take turns."""
-        has_rivals = (self.parent >= 0) & (sizes_of(self.parent + 1)[self.parent] > 2)
-        turns = ordinals(self.parent + 1) * has_rivals // 3
+        siblings = self.parent + 1
+        has_rivals = (self.parent >= 0) & (sizes_of(siblings)[self.parent] > 2)  # its heading is one of several
+        turns = ordinals(siblings) * has_rivals // _TURN
         return self.nesting + turns
 
     @cached_property
@@ -71,7 +81,7 @@ class Records:
     @cached_property
     def is_entry(self) -> Mask:
         """Which nodes the syntax marks as one of a list, such as the rows of a table."""
-        return np.zeros(len(self), np.bool_)
+        return self.no_nodes()
 
     @cached_property
     def names(self) -> tuple[Indexes, Indexes]:
@@ -81,17 +91,17 @@ class Records:
     @cached_property
     def is_place(self) -> Mask:
         """Which nodes name a file and a line."""
-        return np.zeros(len(self), np.bool_)
+        return self.no_nodes()
 
     @cached_property
     def is_context(self) -> Mask:
         """Which nodes the syntax itself marks as surroundings, such as the unchanged lines of a diff."""
-        return np.zeros(len(self), np.bool_)
+        return self.no_nodes()
 
     @cached_property
     def is_markup(self) -> Mask:
         """Which nodes are there only for a machine, such as tags."""
-        return np.zeros(len(self), np.bool_)
+        return self.no_nodes()
 
     @cached_property
     def says_failure(self) -> Mask:
@@ -167,7 +177,7 @@ class Records:
     def touching(self, spans: list[Span]) -> Mask:
         """Which nodes have text in one of these increasing spans."""
         if not spans:
-            return np.zeros(len(self), np.bool_)
+            return self.no_nodes()
         starts, ends = np.array(spans).T
         touching: Mask = ends.searchsorted(self.starts, "right") < starts.searchsorted(self.ends)
         return touching

@@ -33,7 +33,7 @@ def is_foreign(records: Records) -> Mask:
     """Which nodes name, or stand under, a dependency or a generated file. None do if nearly all do."""
     is_named = _naming(records, _FOREIGN)
     if not is_named.any() or is_named.all():
-        return np.zeros(len(records), np.bool_)
+        return records.no_nodes()
     return records.inherited(is_named, np.logical_or)
 
 
@@ -96,7 +96,8 @@ class Roles:
         records = self.records
         is_passed = sorts == routine.PASSED
         is_news = (sorts == routine.NEWS) & ~records.is_blank
-        is_heading = marking(len(records) + 1, records.parent)[:-1] & (records.indent > 0) & is_news
+        is_parent = marking(len(records) + 1, records.parent)[:-1]
+        is_heading = is_parent & is_news & (records.indent > 0)
         has_news = records.gathered(is_news & (~is_heading | records.says_failure), np.logical_or)
         return np.asarray(is_heading & records.gathered(is_passed, np.logical_or) & ~has_news, np.bool_)
 
@@ -105,7 +106,8 @@ class Roles:
         words = set(re.findall(r"(?<=[ '\"|])[A-Za-z][\w.-]+", self.job.options.call.command[:300]))
         offsets = []
         for word in words:
-            mentions = [found.start() for found in re.finditer(re.escape(word.encode()) + rb"\b", self.records.text)]
+            pattern = re.escape(word.encode()) + rb"\b"
+            mentions = [found.start() for found in re.finditer(pattern, self.records.text)]
             if len(mentions) <= most:
                 offsets += mentions
         return self.records.holding(offsets)
@@ -117,5 +119,5 @@ class Roles:
         lines = np.flatnonzero(lengths > _MINIFIED).tolist()
         minified = [line for line in lines if _is_minified(records.output.line(line))]
         if not minified:
-            return np.zeros(len(records), np.bool_)
+            return records.no_nodes()
         return marking(len(lengths), minified)[records.line] & records.is_piece & ~self._naming_an_argument(np.inf)

@@ -7,15 +7,23 @@ import numpy as np
 
 from extractor.core.outcome import Outcome, says_failure
 from extractor.core.output import Output
-from extractor.engine.arrays import Indexes, distinct, first_of_each, mixed, sizes_of
+from extractor.engine.arrays import Indexes, distinct, first_of_each, mixed, sizes_of, texts_at
 from extractor.engine.readers.lines import Lines
 from extractor.engine.wording import LIBRARY, WIDTH, compiled, rule_of
 
 # The sorts of routine, by the names that markers give them. Quoted source is dropped only when room is short.
 NEWS, FILLER, PASSED, FAILED, PROGRESS, FRAMES, REPEATED, ENCODED, MIDDLE, WARNINGS, SOURCE = range(11)
-NAMES = {PASSED: "passed", FAILED: "failed", PROGRESS: "progress lines", FRAMES: "library frames"}
-NAMES |= {REPEATED: "repeated", ENCODED: "encoded lines", MIDDLE: "frames", WARNINGS: "similar warnings"}
-NAMES |= {SOURCE: "source lines"}
+NAMES = {
+    PASSED: "passed",
+    FAILED: "failed",
+    PROGRESS: "progress lines",
+    FRAMES: "library frames",
+    REPEATED: "repeated",
+    ENCODED: "encoded lines",
+    MIDDLE: "frames",
+    WARNINGS: "similar warnings",
+    SOURCE: "source lines",
+}
 _SORTS = {"passed": PASSED, "suite": PASSED, "announced": FILLER, "progress": PROGRESS, "encoded": ENCODED}
 _FRAME = rb"\s*(?:at |from |#\d|# \S+:\d|\d+: |\xe2\x9d\xaf |\S+[():]\S*\d\)?(?:$|:in ))"
 
@@ -23,6 +31,7 @@ _MANY, _MANY_SUITES = 5, 15  # guess: fewer lines of a sort are no routine
 _NEAR = 4  # guess: lines of source that stay above the one that failed
 _OUTER = 4  # guess: frames that stay at each end of a trace
 _REPEAT_BYTES = 160  # guess: a shorter repeat is read more easily than looked up
+_USUAL_LINE = 200  # guess: bytes
 _MOST_LINES = 3000  # limit: lines that are judged one by one
 _SAMPLE = 24  # guess: lines that tell whether an output is mostly routine
 
@@ -43,11 +52,13 @@ def sorts_of(records: Lines, outcome: Outcome) -> Indexes:
         sorts = _by_likeness(records)
         nodes = nodes[sorts[nodes] == NEWS]
     if len(nodes) <= _MOST_LINES:
-        spans = zip(records.starts[nodes].tolist(), records.ends[nodes].tolist(), strict=True)
-        lines = [records.text[start:end].rstrip() for start, end in spans]
+        texts = texts_at(records.text, records.starts[nodes], records.ends[nodes])
+        lines = [text.rstrip() for text in texts]
         sorts[nodes] = _Run(lines).sorts_of_lines(outcome)
     for node in np.flatnonzero(records.is_piece).tolist():
-        sorts[node] = sorts[node - 1] or (ENCODED if rule_of(records.own_text(node).strip()) == "encoded" else NEWS)
+        sorts[node] = sorts[node - 1]
+        if sorts[node] == NEWS and rule_of(records.own_text(node).strip()) == "encoded":
+            sorts[node] = ENCODED
     return sorts
 
 
@@ -72,7 +83,7 @@ class _Run:
             self.lines_by_rule.setdefault(rule, []).append(index)
         counts: Counter[int | None] = Counter()
         for rule, indexes in self.lines_by_rule.items():  # a long line counts as several
-            counts[_SORTS.get(rule)] += sum(1 + len(lines[index]) // 200 for index in indexes)
+            counts[_SORTS.get(rule)] += sum(1 + len(lines[index]) // _USUAL_LINE for index in indexes)
         sorts = {rule: sort for rule, sort in _SORTS.items() if counts[sort] >= _MANY}
         if len(self._with("suite")) < _MANY_SUITES:  # each is then the verdict of a package
             sorts.pop("suite", None)
@@ -165,9 +176,8 @@ class _Run:
         start, end = index, index + 1
         while start and re.fullmatch(rb"\S+:\S*(?: \d+ warnings?)?", self.lines[start - 1][:WIDTH]):
             start -= 1
-        while (
-            end < min(len(self.lines), index + _NEAR) and _indent(self.lines[end]) and self.rules[end] != "deprecation"
-        ):
+        limit = min(len(self.lines), index + _NEAR)
+        while end < limit and _indent(self.lines[end]) and self.rules[end] != "deprecation":
             end += 1
         return start, end
 
@@ -194,7 +204,8 @@ class _Run:
         repeated: list[int] = []
         for index, three in enumerate(zip(lines, lines[1:], lines[2:], strict=False)):
             if three in seen and (has_failed or three[0] == three[2]):
-                repeated += range(max(index, repeated[-1] + 1 if repeated else 0), index + 3)
+                following = repeated[-1] + 1 if repeated else 0
+                repeated += range(max(index, following), index + 3)
             elif repeated and index > repeated[-1]:
                 self._mark_repeat(repeated)
                 repeated = []

@@ -8,7 +8,7 @@ from extractor.core.job import Job
 from extractor.core.limits import FOLDED_FROM
 from extractor.core.proposal import Proposal
 from extractor.engine import edges, fold, rank
-from extractor.engine.arrays import Floats, Mask, runs_of
+from extractor.engine.arrays import Floats, Mask, runs_of, spans_of
 from extractor.engine.notes import Notes
 from extractor.engine.pack import MARKER_TOKENS, Offer, pack
 from extractor.engine.readers.lines import Lines
@@ -69,19 +69,16 @@ class TextPacker:
         job, records = self.job, self.records
         is_selection = is_wanted is not None
         if isinstance(records, LongRun):
-            spans = merged(zip(records.starts[kept].tolist(), records.ends[kept].tolist(), strict=True))
-            return Proposal(
-                self._with_pinned(records.with_titles(merged([*spans, *job.pinned_spans]))), is_selection=True
-            )
+            spans = spans_of(records.starts[kept], records.ends[kept])
+            spans = records.with_titles(merged([*spans, *job.pinned_spans]))
+            return Proposal(self._with_pinned(spans), is_selection=True)
         kept = self._bridged(kept | self._is_pinned)
         firsts, beyond = runs_of(kept)
-        spans = self._with_pinned(
-            list(zip(records.starts[firsts].tolist(), records.ends[beyond - 1].tolist(), strict=True))
-        )
+        spans = spans_of(records.starts[firsts], records.ends[beyond - 1])
         room = job.limit.selected
         note = Notes(records, self._roles.sorts, kept, is_wanted, room) if room >= _LEAST_NOTED else None
         is_overview = is_selection and job.syntax == "table"
-        proposal = Proposal(spans, note, is_selection=is_selection, is_overview=is_overview)
+        proposal = Proposal(self._with_pinned(spans), note, is_selection=is_selection, is_overview=is_overview)
         return fold.folded(job, proposal) if records.tokens[kept].sum() >= FOLDED_FROM else proposal
 
     def _with_pinned(self, spans: list[Span]) -> list[Span]:
@@ -90,13 +87,16 @@ class TextPacker:
     @cached_property
     def _is_pinned(self) -> Mask:
         """The nodes that are pinned whole. The pinned ends of a long line are added afterwards."""
-        records, spans = self.records, list(self.job.pinned_spans)
-        whole_lines = [span for span in spans if span[1] - span[0] > edges.PIECE or self._is_lines(span)]
-        return records.touching(whole_lines)
+        whole_lines = [
+            (start, end)
+            for start, end in self.job.pinned_spans
+            if end - start > edges.PIECE or (self._is_between_lines(start) and self._is_between_lines(end))
+        ]
+        return self.records.touching(whole_lines)
 
-    def _is_lines(self, span: Span) -> bool:
+    def _is_between_lines(self, offset: int) -> bool:
         text = self.records.text
-        return (span[0] == 0 or text[span[0] - 1] == 10) and (span[1] == len(text) or text[span[1] - 1] == 10)
+        return offset in (0, len(text)) or text.endswith(b"\n", 0, offset)
 
     @property
     def _is_mostly_pieces(self) -> bool:
@@ -109,6 +109,6 @@ class TextPacker:
         firsts, beyond = runs_of(~kept)
         before = np.append(0, self.records.tokens.cumsum(dtype=np.float64))
         is_cheap = before[beyond] - before[firsts] <= MARKER_TOKENS
-        for first, end in zip(firsts[is_cheap].tolist(), beyond[is_cheap].tolist(), strict=True):
+        for first, end in spans_of(firsts[is_cheap], beyond[is_cheap]):
             kept[first:end] = True
         return kept

@@ -8,13 +8,15 @@ import numpy as np
 
 from extractor.core.outcome import STATE_KEY
 from extractor.engine import fields
-from extractor.engine.arrays import Indexes, Mask, mixed
+from extractor.engine.arrays import Indexes, Mask, mixed, texts_at
 from extractor.engine.readers.json import Json
 
 LEAST_OBJECTS = 4  # guess: fewer objects at one place are not worth thinning
 _MOSTLY_EMPTY = 0.8  # guess: in a member that is filled more often, an empty value is news
 _LEAST_TWIN = 14  # guess: bytes of a value that is worth a note that it equals another
 _LEAST_COLUMNS = 4  # guess: with fewer members left in each record, some whole records tell more
+_NAME_DISCOUNT = 0.2  # guess: a member that names its record counts as this share of its size
+_MARKER = 6  # fitted: tokens of the marker in a record that lost members
 _LEAST_VECTOR = 32  # guess: numbers
 _FORMATTING = re.compile(
     rb"(?i).*(?:format|styles?|colou?rs?|font|padding|borders?|icons?|avatars?(?:_?urls)?)|_?links"
@@ -34,14 +36,15 @@ class Thinning:
         """`asked` is the reader's words. A member whose key is among them stays."""
         self.tree = tree
         self.counts = np.bincount(tree.template, minlength=len(tree))
-        self.places: list[int] = np.flatnonzero((self.counts >= LEAST_OBJECTS) & tree.has_key & ~tree.is_entry).tolist()
+        is_member = tree.has_key & ~tree.is_entry
+        self.places: list[int] = np.flatnonzero(is_member & (self.counts >= LEAST_OBJECTS)).tolist()
         self.asked = set(re.findall(rb"\w+", asked.lower().encode(errors="replace")))
 
     @cached_property
     def routine(self) -> Mask:
         """Empty values, formatting, links and vectors, with all that is under them."""
         tree = self.tree
-        is_routine = np.zeros(len(tree), np.bool_)
+        is_routine = tree.no_nodes()
         is_routine[list(self._routine_places())] = True
         is_routine = is_routine[tree.template] | self._usually_empty() | self._vectors()
         is_rare = fields.is_rare_member(tree) & ~is_routine & ~tree.is_container & (tree.first_byte == ord('"'))
@@ -78,18 +81,20 @@ class Thinning:
 
     def _usually_empty(self) -> Mask:
         tree = self.tree
-        is_empty = (tree.value_ends - tree.value_starts == 2) & (tree.is_container | (tree.first_byte == ord('"')))
+        is_enclosed = tree.is_container | (tree.first_byte == ord('"'))
+        is_empty = is_enclosed & (tree.value_ends - tree.value_starts == 2)
         is_empty |= tree.first_byte == ord("n")
         counts = self.counts[tree.template]
         is_usual = np.bincount(tree.template, is_empty)[tree.template] >= _MOSTLY_EMPTY * counts
-        # The first of each stays, so that the reader sees the member.
-        return np.asarray(is_empty & is_usual & tree.has_key & (counts >= LEAST_OBJECTS) & (self.counts == 0), np.bool_)
+        is_usual &= counts >= LEAST_OBJECTS
+        is_first = self.counts > 0  # it stays, so that the reader sees the member
+        return np.asarray(is_empty & is_usual & tree.has_key & ~is_first, np.bool_)
 
     def _vectors(self) -> Mask:
         """The numbers of embeddings and outlines."""
         tree = self.tree
         asked = b" ".join(self.asked)
-        is_vector = np.zeros(len(tree), np.bool_)
+        is_vector = tree.no_nodes()
         for node in np.flatnonzero(tree.children >= _LEAST_VECTOR).tolist():
             key = tree.key(node)
             is_vector[node] = bool(_VECTOR.fullmatch(key)) and key.lower() not in asked
@@ -99,9 +104,9 @@ class Thinning:
     def _values(self) -> Indexes:
         """The groups of nodes whose whole values are spelled alike."""
         tree = self.tree
-        spans = zip(tree.value_starts.tolist(), tree.value_ends.tolist(), strict=True)
+        texts = texts_at(tree.text, tree.value_starts, tree.value_ends)
         firsts: dict[bytes, int] = {}
-        return np.array([firsts.setdefault(tree.text[start:end], node) for node, (start, end) in enumerate(spans)])
+        return np.array([firsts.setdefault(text, node) for node, text in enumerate(texts)])
 
     @cached_property
     def folds(self) -> dict[int, bytes]:
@@ -111,9 +116,8 @@ class Thinning:
         changes = np.bincount(tree.template, values != values[tree.template])
         digests = np.zeros(len(tree), np.uint64)
         np.add.at(digests, tree.template, mixed(values, tree.parent, values))
-        is_bulky = (
-            np.bincount(tree.template, tree.value_ends - tree.value_starts) >= _LEAST_TWIN * self.counts[: len(changes)]
-        )
+        sizes = np.bincount(tree.template, tree.value_ends - tree.value_starts, len(tree))
+        is_bulky = sizes >= _LEAST_TWIN * self.counts
         folds: dict[int, bytes] = {}
         twins: dict[int, bytes] = {}
         covered = 0  # the end of the last value that is folded whole
@@ -124,7 +128,8 @@ class Thinning:
             if not is_in_all or self.routine[place] or tree.starts[place] < covered or not _PLAIN_KEY.fullmatch(key):
                 continue
             twin = twins.setdefault(digests.item(place), key)
-            if not changes[place] and not (re.search(STATE_KEY, key) and tree.first_byte[place] != ord("n")):
+            is_state = re.search(STATE_KEY, key) and tree.first_byte[place] != ord("n")  # read in each record
+            if not changes[place] and not is_state:
                 folds[place] = key
             elif twin != key and is_bulky[place]:
                 folds[place] = key + b"=" + twin
@@ -139,7 +144,9 @@ class Thinning:
         tokens = np.bincount(tree.template, tree.tokens * is_leaf, len(tree))
         places = np.flatnonzero((tokens > 0) & (self.counts >= LEAST_OBJECTS))
         is_name = np.array([self._is_name(place) for place in places.tolist()], np.bool_)
-        order = places[np.argsort(tokens[places] * (tree.depth[places] + 1) * np.where(is_name, 0.2, 1), kind="stable")]
+        costs = tokens[places] * (tree.depth[places] + 1)
+        costs[is_name] *= _NAME_DISCOUNT
+        order = places[costs.argsort(kind="stable")]
         is_shown = self.counts < LEAST_OBJECTS
         low, high = 0, len(order)
         best = kept
@@ -148,7 +155,8 @@ class Thinning:
             shown = is_shown.copy()
             shown[order[:count]] = True
             nodes = tree.with_headings(is_leaf & shown[tree.template])
-            if tree.tokens[nodes].sum() + 6 * np.count_nonzero(nodes & tree.is_entry & tree.is_container) <= room:
+            records = np.count_nonzero(nodes & tree.is_entry & tree.is_container)
+            if tree.tokens[nodes].sum() + _MARKER * records <= room:
                 low, best = count, nodes
             else:
                 high = count - 1

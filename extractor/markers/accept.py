@@ -34,10 +34,7 @@ def accept_data(output: Output, kept: bytes) -> list[Span]:
 
 def prove(output: Output, kept: bytes) -> list[Span]:
     if whole := document(output):
-        try:
-            spans = find_json_spans(whole, kept)
-        except Rejected as rejection:
-            spans = _within_strings(output, kept, rejection)
+        spans = _within_strings(output, kept) or find_json_spans(whole, kept)
         check_json(output.text, spans)
         return spans
     if is_json_lines(output):
@@ -47,13 +44,13 @@ def prove(output: Output, kept: bytes) -> list[Span]:
     return spans
 
 
-def _within_strings(output: Output, kept: bytes, rejection: Rejected) -> list[Span]:
-    """JSON that stands in a string may have been parsed, thinned and dumped again."""
+def _within_strings(output: Output, kept: bytes) -> list[Span]:
+    """The spans if JSON that stands in a string was thinned as JSON, or else none."""
     part = data_of(Output(kept))
-    if part and part.form == "document":
+    if part and part.form == "document" and part.has_opened_strings:
         with suppress(Rejected):
             return accept_data(output, part.text)
-    raise rejection
+    return []
 
 
 def _within_json_line(line: bytes, part: bytes) -> list[Span] | None:

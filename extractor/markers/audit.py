@@ -4,6 +4,7 @@ import re
 
 from extractor.core.noise import visible
 from extractor.core.output import Output
+from extractor.core.spans import text_of
 from extractor.core.structure import body, document, is_json
 from extractor.markers.accept import prove
 from extractor.markers.grammar import AS_ABOVE, ELLIPSIS, unmarked
@@ -57,7 +58,7 @@ def _unfolded(reduced: bytes) -> bytes:
 
 def _audit_json(output: Output, reduced: bytes) -> None:
     kept = unmarked(reduced)
-    found = b"".join(output.text[start:end] for start, end in prove(output, kept))
+    found = text_of(output.text, prove(output, kept))
     # The finder forgives a filter for respelling and reordering, as the result is made from the original's bytes.
     if _bare(found) != _bare(kept):
         raise Rejected("the values are in the original, but not with this spelling, order or nesting")
@@ -74,11 +75,13 @@ def _around_body(output: Output, reduced: bytes) -> tuple[Output, bytes] | None:
     span = body(output)
     if not span:
         return None
-    before, after = output.text[: span[0]], output.text[span[1] :].rstrip(b"\n")
+    start, end = span
+    before = output.text[:start]
+    after = output.text[end:].rstrip(b"\n")
     text = re.sub(rb"\n\[kept [^\n]*\n?\Z", b"", reduced).rstrip(b"\n")
     if not (text.startswith(before) and text.endswith(after)):
         return None
-    return Output(output.text[span[0] : span[1]]), text[len(before) : len(text) - len(after)]
+    return Output(output.text[start:end]), text.removeprefix(before).removesuffix(after)
 
 
 def _bare(text: bytes) -> bytes:

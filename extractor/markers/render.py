@@ -7,7 +7,7 @@ from itertools import groupby
 from extractor.core.options import Options
 from extractor.core.output import Output
 from extractor.core.proposal import Proposal
-from extractor.core.spans import Joined, spans_within
+from extractor.core.spans import Joined, has_both_ends, spans_within, text_of
 from extractor.core.structure import body, document, is_json_lines, json_line
 from extractor.markers import grammar, in_json
 from extractor.markers.grammar import ELLIPSIS
@@ -21,9 +21,9 @@ def render(output: Output, proposal: Proposal, options: Options, handle: str | N
     """The text, and its proof: the spans of the original bytes. Raises Rejected."""
     located = _located(output, proposal.spans)
     proof = merged(piece for pieces in located.values() for piece in pieces)
-    kept = b"".join([output.data[start:end] for start, end in proof])
+    kept = text_of(output.data, proof)
     if output.data is not output.text:
-        visible = b"".join([output.text[start:end] for start, end in proposal.spans])
+        visible = text_of(output.text, proposal.spans)
         if kept.replace(b"\r", b"") != visible.replace(b"\r", b""):
             raise Rejected("the kept bytes are not the visible text")
     try:
@@ -90,15 +90,18 @@ class _Renderer:
 
     def _may_have_thinned_body(self) -> bool:
         spans = self.proposal.spans
-        keeps_ends = bool(spans) and spans[0][0] == 0 and spans[-1][1] == len(self.output.text)
-        span = body(self.output) if keeps_ends else None
-        return span is not None and spans[0][1] > span[0] and spans[-1][0] < span[1]
+        span = body(self.output) if has_both_ends(spans, self.output.text) else None
+        if not span:
+            return False
+        start, end = span
+        return spans[0][1] > start and spans[-1][0] < end
 
     def _around_body(self) -> bytes:
         text = self.output.text
         start, end = span = body(self.output) or (0, 0)
         marked = self._with_true_folds(span, in_json.marked(text, span, self.proposal))
-        return text[:start] + marked + text[end:].removesuffix(b"\n") + b"\n" + self._marker(self._closing())
+        after = text[end:].removesuffix(b"\n") + b"\n"
+        return text[:start] + marked + after + self._marker(self._closing())
 
     def _with_true_folds(self, span: Span, marked: bytes) -> bytes:
         if self.proposal.json_folds:
@@ -131,7 +134,7 @@ class _Renderer:
         start, end = output.starts.item(lines.start), output.starts.item(lines.stop)
         if spans == [(start, end)] and not self.proposal.json_folds:
             pieces = self.located.get((start, end)) or output.locate((start, end))
-            text = b"".join([output.data[low:high] for low, high in pieces])
+            text = text_of(output.data, pieces)
             return text if text.endswith(b"\n") else text + b"\n"
         if is_json_lines(output):
             return b"".join(self._json_line(index) + b"\n" for index in lines)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from extractor.core.output import Output
-from extractor.engine.arrays import Indexes, Mask, last_marked, ordinals, words_at
+from extractor.engine.arrays import Indexes, Mask, are_digits, last_marked, ordinals, words_at
 from extractor.engine.readers.lines import Lines
 from extractor.engine.readers.sample import sample_of
 from extractor.engine.records import Cells
@@ -23,7 +23,8 @@ def is_diff(output: Output) -> bool:
     head = output.text[:_REACH]
     if re.match(rb"commit [0-9a-f]{7,}.*\n(?:Author|Merge):", head):
         return True
-    if not any(sign in head for sign in (b"\n@@", b"\n***", b"\n> ", b"\n< ")) or not re.search(_HUNK, head):
+    may_have_hunk = any(sign in head for sign in (b"\n@@", b"\n***", b"\n> ", b"\n< "))  # quicker than the pattern
+    if not may_have_hunk or not re.search(_HUNK, head):
         return False
     sample = [line for line in sample_of(output) if line]
     return sum(line.startswith(_OF_A_DIFF) for line in sample) > 0.6 * len(sample)
@@ -32,7 +33,7 @@ def is_diff(output: Output) -> bool:
 class Diff(Lines):
     def _opens(self, *openings: bytes) -> Mask:
         """Which lines start with one of these."""
-        found = np.zeros(len(self), np.bool_)
+        found = self.no_nodes()
         for opening in openings:
             found |= words_at(self.padded, self.starts, len(opening)) == int.from_bytes(opening, "little")
         return found & ~self.is_piece
@@ -40,7 +41,7 @@ class Diff(Lines):
     @cached_property
     def depth(self) -> Indexes:
         depth = np.full(len(self), LINE)
-        is_range = (self.view[self.starts] - ord("0") < 10) & ~self.is_piece
+        is_range = are_digits(self.view[self.starts]) & ~self.is_piece
         depth[self._opens(b"@@", b"********") | is_range] = HUNK
         is_file = self._opens(b"diff ", b"Only in ")
         if not is_file.any():
@@ -96,4 +97,4 @@ class Diff(Lines):
 
     @cached_property
     def says_failure(self) -> Mask:
-        return np.zeros(len(self), np.bool_)
+        return self.no_nodes()

@@ -87,7 +87,7 @@ class Source(Lines):
 
     @cached_property
     def says_failure(self) -> Mask:
-        return np.zeros(len(self), np.bool_)
+        return self.no_nodes()
 
 
 class Prose(Source):

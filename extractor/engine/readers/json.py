@@ -5,14 +5,16 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from extractor.engine.arrays import Floats, Indexes, Mask, first_of_each, mixed, ordinals, span_keys, words_at
+from extractor.engine.arrays import Floats, Indexes, Mask, first_of_each, mixed, ordinals, span_keys, spans_of, words_at
 from extractor.engine.records import Cells, Records, cells_of
 from extractor_verify import Span
 
 _SPACE, _WORD, _OPEN, _CLOSE, _COLON, _COMMA = range(6)
-_SIGNS = {b" \t\r\n": _SPACE, b"[{": _OPEN, b"]}": _CLOSE, b":": _COLON, b",": _COMMA}
-_CLASSES = bytes(next((sort for signs, sort in _SIGNS.items() if byte in signs), _WORD) for byte in range(256))
-_NAME, _ID = int.from_bytes(b'"name"', "little"), int.from_bytes(b'"id"', "little")
+_SIGNS = dict(zip(b" \t\r\n[{]}:,", [*[_SPACE] * 4, _OPEN, _OPEN, _CLOSE, _CLOSE, _COLON, _COMMA], strict=True))
+_CLASSES = bytes(_SIGNS.get(byte, _WORD) for byte in range(256))
+_NAME = int.from_bytes(b'"name"', "little")
+_ID = int.from_bytes(b'"id"', "little")
+_NAMING, _LONGEST_NAME = 3, 30  # guess: first members that name a record, and tokens of one
 _LEAST_ENTRIES = 12  # guess: an object with this many objects in it is a map, whose keys are data
 _MOST_MEMBERS = 200  # guess: and so is one with more members than this
 
@@ -67,13 +69,15 @@ class Json(Records):
 
     @cached_property
     def children(self) -> Indexes:
-        return np.bincount(self.parent + 1, minlength=len(self) + 1)[1:]
+        return np.bincount(self.parent[1:], minlength=len(self))
 
     @cached_property
     def is_entry(self) -> Mask:
         """Which nodes are one of a list: the items of an array, and the members of a map."""
-        objects = np.bincount(self.parent + 1, self.first_byte == ord("{"), len(self) + 1)[1:]
-        is_map = (objects >= _LEAST_ENTRIES) & (objects > 0.9 * self.children) | (self.children > _MOST_MEMBERS)
+        is_object = self.first_byte == ord("{")
+        objects = np.bincount(self.parent[1:], is_object[1:], len(self))
+        holds_objects = (objects >= _LEAST_ENTRIES) & (objects > 0.9 * self.children)
+        is_map = holds_objects | (self.children > _MOST_MEMBERS)
         is_entry: Mask = (~self.has_key | is_map[self.parent]) & (self.parent >= 0)
         return is_entry
 
@@ -94,9 +98,9 @@ class Json(Records):
     @cached_property
     def names(self) -> tuple[Indexes, Indexes]:
         """The first short members of a record name it, and so does the first one called `name` or `id` within it."""
-        is_short = ~self.is_container & self.has_key & (self.tokens < 30) & (self.record > 0)
+        is_short = ~self.is_container & self.has_key & (self.tokens < _LONGEST_NAME) & (self.record > 0)
         members = np.flatnonzero(is_short & (self.parent == self.record))
-        members = members[ordinals(self.record[members]) < 3]
+        members = members[ordinals(self.record[members]) < _NAMING]
         keys = words_at(self.padded, self.starts, self._token_ends[self._firsts] - self.starts)
         named = np.flatnonzero(is_short & ((keys == _NAME) | (keys == _ID)))
         nodes = np.append(members, named[ordinals(self.record[named]) == 0])
@@ -106,9 +110,9 @@ class Json(Records):
     def cells(self) -> Cells | None:
         nodes = np.flatnonzero(~self.is_container)
         quotes = self.first_byte[nodes] == ord('"')
-        return cells_of(
-            nodes, mixed(self.template[nodes]), self.value_starts[nodes] + quotes, self.ends[nodes] - quotes
-        )
+        starts = self.value_starts[nodes] + quotes
+        ends = self.ends[nodes] - quotes
+        return cells_of(nodes, mixed(self.template[nodes]), starts, ends)
 
     @cached_property
     def tokens(self) -> Floats:
@@ -119,7 +123,8 @@ class Json(Records):
         """The node's key as it is spelled, without quotes. An item has none."""
         if not self.has_key[node]:
             return b""
-        return self.text[self.starts.item(node) + 1 : self._token_ends.item(self._firsts.item(node)) - 1]
+        end = self._token_ends.item(self._firsts.item(node))
+        return self.text[self.starts.item(node) + 1 : end - 1]
 
     def value(self, node: int) -> bytes:
         return self.text[self.value_starts.item(node) : self.value_ends.item(node)]
@@ -144,7 +149,9 @@ class Json(Records):
         tokens = np.flatnonzero(marks)
         starts, ends = self._token_starts[tokens], self._token_ends[tokens]
         gaps = np.flatnonzero(starts[1:] != ends[:-1])
-        return list(zip(starts[np.append(0, gaps + 1)].tolist(), ends[np.append(gaps, -1)].tolist(), strict=True))
+        firsts = np.append(0, gaps + 1)
+        lasts = np.append(gaps, -1)
+        return spans_of(starts[firsts], ends[lasts])
 
 
 def _tokens(text: bytes) -> tuple[Indexes, Indexes, NDArray[np.uint8]]:

@@ -13,6 +13,7 @@ from extractor.engine.arrays import (
     Indexes,
     Keys,
     Mask,
+    are_digits,
     byte_table,
     distinct,
     first_of_each,
@@ -22,6 +23,7 @@ from extractor.engine.arrays import (
     ordinals,
     sizes_of,
     span_keys,
+    texts_at,
     words_at,
 )
 from extractor.engine.network.templates import VARYING
@@ -162,7 +164,8 @@ class Lines(Records):
         """The offsets of the colons and brackets in the likes of `a.py:12` and `a.ts(3,`."""
         view = self.view
         signs = np.flatnonzero((view == ord(":")) | (view == ord("(")))
-        signs = signs[(view[signs + 1] - ord("0") < 10) & np.frombuffer(_LETTERS, np.bool_)[view[signs - 1]]]
+        follows_letter = np.frombuffer(_LETTERS, np.bool_)[view[signs - 1]]
+        signs = signs[follows_letter & are_digits(view[signs + 1])]
         has_extension = np.zeros(len(signs), np.bool_)
         for back in range(2, 7):
             has_extension |= view[signs - back] == ord(".")
@@ -178,9 +181,10 @@ class Lines(Records):
         """Which nodes name a place in their first word."""
         nodes = self.nodes_at(self._places)
         if not len(nodes):
-            return np.zeros(len(self), np.bool_)
+            return self.no_nodes()
         spaces = np.append(offsets_of(self.text, b" "), len(self.text))
-        return marking(len(self), nodes[spaces[spaces.searchsorted(self.starts[nodes])] > self._places])
+        first_spaces = spaces[spaces.searchsorted(self.starts[nodes])]
+        return marking(len(self), nodes[first_spaces > self._places])
 
     @cached_property
     def file(self) -> Indexes | None:
@@ -199,7 +203,8 @@ class Lines(Records):
         """A line such as `name: web-7` that no other repeats names the largest record which has no other such line."""
         starts = self._text_starts + 2 * (self.view[self._text_starts] == ord("-"))
         nodes = np.flatnonzero(words_at(self.padded, starts, 5) | np.uint64(32) == _NAME)
-        nodes = nodes[sizes_of(first_of_each(span_keys(self.padded, starts[nodes], self.ends[nodes]))) == 1]
+        texts = span_keys(self.padded, starts[nodes], self.ends[nodes])
+        nodes = nodes[sizes_of(first_of_each(texts)) == 1]
         if not len(nodes):
             return nodes, nodes
         has_one = self.gathered(marking(len(self), nodes).astype(np.intp), np.add) == 1
@@ -225,8 +230,8 @@ class Lines(Records):
     def _without(self, deleted: bytes) -> tuple[bytes, Indexes, Indexes]:
         text = self.text
         if len(self) != len(self.output) or not text.endswith(b"\n"):
-            pieces = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
-            text = b"".join([text[start:end].removesuffix(b"\n") + b"\n" for start, end in pieces])
+            pieces = texts_at(text, self.starts, self.ends)
+            text = b"".join([piece.removesuffix(b"\n") + b"\n" for piece in pieces])
         plain = text.translate(None, deleted)
         bounds = line_starts(plain).astype(np.intp)
         return plain + PADDING, bounds[:-1], bounds[1:] - 1
@@ -270,10 +275,15 @@ class Lines(Records):
         nodes = np.repeat(np.arange(len(self)), np.diff(firsts, append=len(starts)))
         position = np.minimum(np.arange(len(starts)) - firsts[nodes], _MOST_CELLS)
         # Lines of one format have their numbers and their words at the same positions.
-        is_number = self.view[starts] - ord("0") < 10
-        numbers = np.cumsum(is_number << position) - (is_number << position)
-        columns = (numbers - numbers[firsts[nodes]]).astype(np.uint64) + (np.uint64(1) << position.astype(np.uint64))
-        ends_name = (self.view[ends] == ord("=")) | (self.view[ends - 1] == ord(":")) & ~is_number
-        names = np.flatnonzero(ends_name[:-1] & (nodes[1:] == nodes[:-1]))
-        columns[names + 1] = words_at(self.padded, np.maximum(starts[names], ends[names] - 8), (ends - starts)[names])
+        is_number = are_digits(self.view[starts])
+        bits = is_number << position
+        before = np.cumsum(bits) - bits
+        numbers_before = before - before[firsts[nodes]]  # in this line, with a bit for each
+        columns = (numbers_before + (1 << position)).astype(np.uint64)
+        has_equals = self.view[ends] == ord("=")
+        has_colon = self.view[ends - 1] == ord(":")
+        is_name = has_equals | has_colon & ~is_number
+        names = np.flatnonzero(is_name[:-1] & (nodes[1:] == nodes[:-1]))
+        tails = np.maximum(starts[names], ends[names] - 8)
+        columns[names + 1] = words_at(self.padded, tails, ends[names] - starts[names])
         return cells_of(nodes, columns, starts, ends)

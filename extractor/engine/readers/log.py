@@ -23,7 +23,8 @@ class LongRun(Lines):
         self.line = reading.lines
         starts = output.starts[self.line].astype(np.intp)
         ends = output.starts[self.line + 1].astype(np.intp)
-        Records.__init__(self, output.text, starts, np.where(ends - starts > width * 5 // 4, starts + width, ends))
+        is_too_long = ends - starts > width * 5 // 4
+        Records.__init__(self, output.text, starts, np.where(is_too_long, starts + width, ends))
 
     @cached_property
     def depth(self) -> Indexes:

@@ -106,7 +106,7 @@ class Html(Lines):
     @cached_property
     def says_failure(self) -> Mask:
         """A page that speaks of failures does not report one."""
-        return np.zeros(len(self), np.bool_)
+        return self.no_nodes()
 
     @cached_property
     def level(self) -> Indexes:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractor.core.output import Output, per_output
-from extractor.engine.arrays import Indexes, Mask, last_marked, mixed, offsets_of
+from extractor.engine.arrays import Indexes, Mask, last_marked, mixed, offsets_of, texts_at
 from extractor.engine.readers.lines import DEEPEST, Lines
 from extractor.engine.readers.sample import sample_of
 from extractor.engine.records import Cells, cells_of
@@ -96,7 +96,7 @@ class Table(Lines):
         starts, ends, nodes, _ = self._all_cells
         first, width = nodes.searchsorted(rows.start), self.cell_counts[rows.start]
         cells = slice(first + number, first + min(count, len(rows)) * width, width)
-        return [self.text[start:end] for start, end in zip(starts[cells].tolist(), ends[cells].tolist(), strict=True)]
+        return texts_at(self.text, starts[cells], ends[cells])
 
     @cached_property
     def file(self) -> Indexes | None:
