@@ -145,7 +145,7 @@ class Thinning:
         places = np.flatnonzero((tokens > 0) & (self.counts >= LEAST_OBJECTS))
         is_name = np.array([self._is_name(place) for place in places.tolist()], np.bool_)
         costs = tokens[places] * (tree.depth[places] + 1)
-        costs[is_name] *= _NAME_DISCOUNT
+        costs = np.where(is_name, costs * _NAME_DISCOUNT, costs)
         order = places[costs.argsort(kind="stable")]
         is_shown = self.counts < LEAST_OBJECTS
         low, high = 0, len(order)
