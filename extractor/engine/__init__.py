@@ -5,6 +5,8 @@ one ranking (`rank`) and a packer for text or for JSON. This module does that fo
 left of it, and for one that is too large to be read at once.
 """
 
+from typing import TYPE_CHECKING
+
 from extractor.core.data import data_document, data_of
 from extractor.core.job import Job
 from extractor.core.limits import CEILING, FOLDED_FROM, Limit
@@ -20,6 +22,9 @@ from extractor.engine.readers import read_json, read_text, syntax_of
 from extractor.engine.size import cost
 from extractor.engine.text_packer import TextPacker
 from extractor_verify import Span, merged
+
+if TYPE_CHECKING:
+    from extractor.engine.json_packer import JsonPacker
 
 __all__ = ["after_filter", "closed", "cost", "propose", "syntax_of"]
 
@@ -60,13 +65,21 @@ def after_filter(job: Job, proposal: Proposal) -> Proposal:
         is_run = proposal.writer == "model" and job.syntax == "lines" and not is_all
         room = job.limit.tidied if job.options.budget or is_run else CEILING
         if not is_all and cost(job.output, proposal) <= room:
-            return proposal
+            return _explained(job, proposal)
         # The filter has already done what the goal asks, so its words are now only a hint.
         job = _with_goal_as_hint(job)._replace(limit=Limit(room, room, job.limit.selected))
     elif len(job.output) > 1 and (named := long_run.lines_named(job)):
         spans = closed(job.output, [*spans, *job.output.spans(named)])
     rest = propose(job) if is_all else _of_part(job, spans)
     return rest._replace(**{name: getattr(proposal, name) for name in _OF_THE_FILTER})
+
+
+def _explained(job: Job, proposal: Proposal) -> Proposal:
+    """The reader has not seen a model's filter, and would expand just to learn which members it cut from JSON."""
+    if proposal.writer != "model" or job.options.budget or len(job.output.text) > subset.BLOCK:
+        return proposal
+    packer = _json_packer(job)
+    return packer.explained(proposal) if packer else proposal
 
 
 def closed(output: Output, spans: list[Span]) -> list[Span]:
@@ -78,9 +91,13 @@ def closed(output: Output, spans: list[Span]) -> list[Span]:
 
 
 def _ladder(job: Job) -> Ladder:
+    return Ladder(job, _json_packer(job) or TextPacker(job, read_text(job.output, job.syntax)))
+
+
+def _json_packer(job: Job) -> "JsonPacker | None":
     data = data_of(job.output) if job.syntax == "json" else None
     if not data:
-        return Ladder(job, TextPacker(job, read_text(job.output, job.syntax)))
+        return None
     from extractor.engine.json_packer import JsonPacker  # logs have no use for it
 
     def write_text(text: bytes, room: int | None) -> list[Span]:
@@ -91,7 +108,7 @@ def _ladder(job: Job) -> Ladder:
             inner = inner._replace(syntax="lines")
         return propose(inner).spans
 
-    return Ladder(job, JsonPacker(job, data, read_json(job.output), write_text))
+    return JsonPacker(job, data, read_json(job.output), write_text)
 
 
 def _job_for(job: Job, output: Output, room: int) -> Job:

@@ -12,8 +12,8 @@ from extractor.engine.arrays import Indexes, Mask, distinct, runs_of, texts_at
 from extractor.engine.overview import Column, overview
 from extractor.engine.readers.json import Json
 
-_ONLY_ROUTINE = "every record is here, less what is constant, empty, a link or formatting"
-_MOST_KEYS, _LONGEST_KEY = 10, 40  # guess: keys of cut members that are named, and bytes of one
+_ROUTINE = "what is constant, empty, a link or formatting"
+_MOST_KEYS, _LONGEST_KEY = 16, 40  # guess: keys of cut members that are named, and bytes of one
 _LEAST_ITEMS = 20  # guess: of a list that gets an overview
 _MOST_COLUMNS, _SHORT = 10, 12  # guess: members that an overview considers, and tokens of one
 
@@ -61,7 +61,7 @@ class JsonNotes:
         is_of_record = is_member & (tree.parent == tree.record[tree.parent])
         first = is_of_record.argmax() if is_of_record.any() else is_member.argmax()
         is_missed = self.is_cut & ~is_routine
-        words = self._naming_keys(is_missed) if is_missed.any() else _ONLY_ROUTINE
+        words = self._naming_keys(is_missed) if is_missed.any() else f"every record is here, less {_ROUTINE}"
         return self._noted(proposal, int(first), words)
 
     def _naming_keys(self, is_missed: Mask) -> str:
@@ -71,8 +71,8 @@ class JsonNotes:
         named = [key.decode(errors="replace") for key in keys if len(key) <= _LONGEST_KEY][:_MOST_KEYS]
         if not named:
             return ""
-        more = " and more" if len(named) < len(keys) else ""
-        return f"records may lack {', '.join(named)}{more}"
+        rest = "more" if len(named) < len(keys) else _ROUTINE
+        return f"records may lack {', '.join(named)}, and {rest}"
 
     def of_selection(self, proposal: Proposal, is_wanted: Mask) -> Proposal:
         """The proposal with what is true of all items of the longest list, in the marker of its longest cut."""

@@ -1,7 +1,7 @@
 """Turns a choice of nodes of JSON into a proposal that still parses: thinned, folded, with long texts reduced."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -57,23 +57,32 @@ class JsonPacker:
         return self.thinning.folds if can_fold else {}
 
     @cached_property
+    def _is_at_fold(self) -> Mask:
+        """The members that are constant, or that repeat another member."""
+        tree = self.records
+        return marking(len(tree), list(self._folds))[tree.template]
+
+    @cached_property
     def _is_folded(self) -> Mask:
         """The nodes that a note stands for. The first of a constant is shown, and a twin never is."""
         tree = self.records
-        is_folded = marking(len(tree), list(self._folds))[tree.template]
+        is_folded = self._is_at_fold.copy()
         is_folded[[place for place, words in self._folds.items() if b"=" not in words]] = False
         return tree.inherited(is_folded, np.logical_or)
 
     @cached_property
     def _is_pinned(self) -> Mask:
-        """The nodes in the pinned spans, and each line of JSON Lines that is not JSON."""
+        return self._nodes_in(self.job.pinned_spans)
+
+    def _nodes_in(self, spans: Sequence[Span]) -> Mask:
+        """The nodes that have a byte in these spans of the output."""
         tree = self.records
-        is_pinned = tree.no_nodes()
-        if self.job.pinned_spans:
-            starts, ends = np.array(self.job.pinned_spans).T
-            before = ends.searchsorted(self.data.offsets(tree.starts), "right")
-            is_pinned = before < starts.searchsorted(self.data.offsets(tree.ends))
-        return is_pinned
+        if not spans:
+            return tree.no_nodes()
+        starts, ends = np.array(spans).T
+        before = ends.searchsorted(self.data.offsets(tree.starts), "right")
+        is_inside: Mask = before < starts.searchsorted(self.data.offsets(tree.ends))
+        return is_inside
 
     @property
     def is_detail(self) -> Mask:
@@ -121,6 +130,12 @@ class JsonPacker:
         if is_wanted is None:
             return notes.of_thinning(proposal, self.is_routine)
         return notes.of_selection(proposal, is_wanted)
+
+    def explained(self, proposal: Proposal) -> Proposal:
+        """A filter's proposal, with a note that names the members which it cut."""
+        kept = self.records.with_headings(self._nodes_in(proposal.spans))
+        notes = JsonNotes(self.job.output, self.data, self.records, kept)
+        return notes.of_thinning(proposal, self.thinning.routine | self._is_at_fold)
 
     @cached_property
     def _is_long_text(self) -> Mask:

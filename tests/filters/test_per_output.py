@@ -11,7 +11,7 @@ from extractor.store import ledger, open_store
 from tests.filters import ferry
 from tests.gateway.talk import Turn, bash, handle_in, outputs, read, request, source
 from tests.model_server import Reply, fenced
-from tests.support import failed_run
+from tests.support import FIXTURES, failed_run
 
 MODEL = "openai:small"
 TASK = "Write to everybody who sails to Faro."
@@ -57,6 +57,13 @@ def test_the_gateway_waits_and_the_model_reads_the_task_the_words_and_the_call(s
     for words in TASK, "harbour master", "First I need the list.", "Aurora":
         assert words in asked
     assert asked.count("Some background") < 100
+
+
+def test_the_reader_is_told_which_members_the_filter_cut(serve):
+    serve(fenced("OUTPUT = omit(DATA, '*.*.customer', '*.*.tracking_url', '*.*.carrier', '*.*.coupon')"))
+    orders = (FIXTURES / "json/mcp-example.txt").read_text("utf-8")
+    [text] = converse([page(0, orders)])
+    assert text.count("records may lack customer, carrier, tracking_url, and what is constant") == 1
 
 
 def test_the_ledger_has_its_cost_and_its_gain(serve):
@@ -131,7 +138,7 @@ def test_a_bad_filter_gets_one_repair_and_then_the_builtin_writer_takes_over(ser
     ("output", "reply"),
     [
         (ferry.manifest(), "OUTPUT = grep('to Faro')[:1]"),
-        (ferry.manifest().replace("\n", " "), "OUTPUT = re_findall(r'sails to Faro', INPUT)[0]"),
+        (ferry.manifest(count=1200).replace("\n", " "), "OUTPUT = re_findall(r'sails to Faro', INPUT)[0]"),
         (ferry.passengers(), "OUTPUT = json.dumps({'total': json.loads(INPUT)['total']})"),
         (ferry.passengers(), "OUTPUT = json.dumps({'passengers': json.loads(INPUT)['passengers'][:1]})"),
     ],
