@@ -39,7 +39,7 @@ def spans_of(starts: Indexes, ends: Indexes) -> list[Span]:
 
 def texts_at(text: bytes, starts: Indexes, ends: Indexes) -> list[bytes]:
     """The text of each span."""
-    return [text[start:end] for start, end in spans_of(starts, ends)]
+    return [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
 
 def fading(counts: Any, half: float = 1) -> Any:

@@ -65,3 +65,14 @@ def test_the_first_marker_names_the_members_that_did_not_fit():
 
 def test_the_grammar_and_the_proof_have_one_sign():
     assert grammar.SIGN == folds.SIGN
+
+
+def test_a_failed_run_keeps_each_place_in_the_users_code_among_much_else():
+    words = ["stock", "price", "order", "tax", "mint", "pony", "wool", "yarn", "lily", "iris"]
+    lines = []
+    for step, word in enumerate(words * 3):
+        lines += [f"{one}_{other} holds {step} things" for one in words for other in words[:4]]
+        lines.append(f"called from shop/{word}_{'xyz'[step // 10]}.py:{step + 10}")
+    run = "\n".join([*lines, "ValueError: the totals differ", ""])
+    text = reduce(run, command="python shop.py", budget=900).text
+    assert text.count("called from shop/") == 30
