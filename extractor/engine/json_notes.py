@@ -74,22 +74,21 @@ class JsonNotes:
         rest = "more" if len(named) < len(keys) else _ROUTINE
         return f"records may lack {', '.join(named)}, and {rest}"
 
-    def of_selection(self, proposal: Proposal, is_wanted: Mask) -> Proposal:
-        """The proposal with what is true of all items of the longest list, in the marker of its longest cut."""
+    def of_selection(self, proposal: Proposal, is_wanted: Mask, of_all_items: str) -> Proposal:
+        """The proposal with the overview of the longest list, in the marker of that list's longest cut."""
         tree = self.tree
-        holder = int(tree.children.argmax())
-        items = np.flatnonzero(tree.parent == holder)
+        items = _main_items(tree)
         firsts, beyond = runs_of(self.is_cut[items])
         if len(items) < _LEAST_ITEMS or not len(firsts):
             return proposal
-        facts = [overview(self._columns(items), len(items), "items")]
+        facts = [of_all_items]
         has_match = tree.with_headings(is_wanted)
         if hidden := np.count_nonzero(has_match[items] & self.is_cut[items]):
             facts.insert(0, f"{hidden} items with the goal's words are not shown")
         words = "; ".join(filter(None, facts))
         is_map = tree.has_key[items[0]]  # whose cuts all share the marker of the first
         node = items.item(firsts[0 if is_map else (beyond - firsts).argmax()])
-        if self.data.form == "lines" and holder == 0:
+        if self.data.form == "lines" and tree.parent[node] == 0:
             line = self.output.line_at(self._offset(node))
             return proposal._replace(note=lambda lines: words if line in lines else "")
         return self._noted(proposal, node, words)
@@ -102,21 +101,31 @@ class JsonNotes:
     def _offset(self, node: int) -> int:
         return int(self.data.offsets(self.tree.starts[node : node + 1])[0])
 
-    def _columns(self, items: Indexes) -> Iterator[Column]:
-        """The first short members that every item has."""
-        tree = self.tree
-        is_short = ~tree.is_container & (tree.tokens < _SHORT)
-        members = np.flatnonzero((tree.parent == items[0]) & is_short)
-        for place in members[:_MOST_COLUMNS].tolist():
-            nodes = np.flatnonzero(tree.template == tree.template[place])
-            if np.array_equal(tree.parent[nodes], items) and not tree.is_container[nodes].any():
-                yield tree.key(place).decode(errors="replace"), partial(self._first_values, nodes)
 
-    def _first_values(self, nodes: Indexes, count: int) -> list[bytes]:
-        """The values of the first so many nodes, without their quotes."""
-        tree = self.tree
-        nodes = nodes[:count]
-        quotes = tree.first_byte[nodes] == ord('"')
-        starts = tree.value_starts[nodes] + quotes
-        ends = tree.ends[nodes] - quotes
-        return texts_at(tree.text, starts, ends)
+def overview_of(tree: Json) -> str:
+    """What is true of all items of the longest list."""
+    items = _main_items(tree)
+    return overview(_columns(tree, items), len(items), "items") if len(items) >= _LEAST_ITEMS else ""
+
+
+def _main_items(tree: Json) -> Indexes:
+    return np.flatnonzero(tree.parent == tree.children.argmax())
+
+
+def _columns(tree: Json, items: Indexes) -> Iterator[Column]:
+    """The first short members that every item has."""
+    is_short = ~tree.is_container & (tree.tokens < _SHORT)
+    members = np.flatnonzero((tree.parent == items[0]) & is_short)
+    for place in members[:_MOST_COLUMNS].tolist():
+        nodes = np.flatnonzero(tree.template == tree.template[place])
+        if np.array_equal(tree.parent[nodes], items) and not tree.is_container[nodes].any():
+            yield tree.key(place).decode(errors="replace"), partial(_first_values, tree, nodes)
+
+
+def _first_values(tree: Json, nodes: Indexes, count: int) -> list[bytes]:
+    """The values of the first so many nodes, without their quotes."""
+    nodes = nodes[:count]
+    quotes = tree.first_byte[nodes] == ord('"')
+    starts = tree.value_starts[nodes] + quotes
+    ends = tree.ends[nodes] - quotes
+    return texts_at(tree.text, starts, ends)

@@ -13,7 +13,7 @@ from extractor.core.proposal import Proposal
 from extractor.core.spans import between
 from extractor.engine import edges
 from extractor.engine.arrays import Floats, Mask, marking
-from extractor.engine.json_notes import JsonNotes
+from extractor.engine.json_notes import JsonNotes, overview_of
 from extractor.engine.notes import LEAST_ROOM
 from extractor.engine.readers.json import Json
 from extractor.engine.thinning import Thinning
@@ -129,7 +129,11 @@ class JsonPacker:
             return proposal
         if is_wanted is None:
             return notes.of_thinning(proposal, self.is_routine)
-        return notes.of_selection(proposal, is_wanted)
+        return notes.of_selection(proposal, is_wanted, self._overview)
+
+    @cached_property
+    def _overview(self) -> str:
+        return overview_of(self.records)
 
     def explained(self, proposal: Proposal) -> Proposal:
         """A filter's proposal, with a note that names the members which it cut."""

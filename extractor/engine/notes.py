@@ -16,15 +16,18 @@ from extractor.engine.readers.table import Table
 LEAST_ROOM = 250  # guess: tokens of a result that can spare some for an overview
 _LEAST_LINES = 4  # guess: of a cut whose routine is counted
 _MOST_TABLES = 10  # guess: result sets that each get an overview
+_MOST_COLUMNS = 12  # guess: that an overview considers
 _MOST_OTHER_LINES = 8  # guess: rules, totals and footers around the rows of one
 _TOTAL = rb"(?im)^\W*(?:grand |sub)?(?:totals?|sum|average|mean)\b"
 
 
 class Notes:
-    def __init__(self, records: Lines, sorts: Indexes, kept: Mask, is_wanted: Mask | None, room: int) -> None:
+    def __init__(
+        self, records: Lines, sorts: Indexes, kept: Mask, is_wanted: Mask | None, overviews: dict[range, str]
+    ) -> None:
         """`is_wanted` marks the matches of a goal. It is None unless the kept nodes are a selection."""
         self.records, self.sorts, self.kept, self.is_wanted = records, sorts, kept, is_wanted
-        self.has_overviews = is_wanted is not None and room >= LEAST_ROOM
+        self.overviews = overviews
 
     def __call__(self, lines: range) -> str:
         first, beyond = self.records.line.searchsorted([lines.start, lines.stop]).tolist()
@@ -54,22 +57,28 @@ class Notes:
 
     @cached_property
     def _overviews(self) -> dict[int, str]:
-        """For the first node of each result set's longest cut, what is true of all its rows."""
-        table = self.records
-        if not self.has_overviews or not isinstance(table, Table) or len(table.headers) > _MOST_TABLES:
-            return {}
-        from extractor.engine.overview import overview  # slow to import, and only tables need it
-
+        """Each overview, under the first node of the longest cut in its result set."""
         found = {}
-        for header, end in pairwise([*table.headers.tolist(), len(table)]):
-            firsts, beyond = runs_of(~self.kept[header:end])
-            if len(firsts) and (rows := _rows_of(table, header, end)):
-                columns = (
-                    (name, partial(table.column, rows, number))
-                    for number, name in enumerate(table.column_names(header)[:12])
-                )
-                found[header + firsts.item((beyond - firsts).argmax())] = overview(columns, len(rows), "rows")
+        for nodes, words in self.overviews.items():
+            firsts, beyond = runs_of(~self.kept[nodes.start : nodes.stop])
+            if len(firsts):
+                found[nodes.start + firsts.item((beyond - firsts).argmax())] = words
         return found
+
+
+def overviews_of(table: Lines) -> dict[range, str]:
+    """For the nodes of each result set, what is true of all its rows."""
+    if not isinstance(table, Table) or len(table.headers) > _MOST_TABLES:
+        return {}
+    from extractor.engine.overview import overview  # slow to import, and only tables need it
+
+    found = {}
+    for header, end in pairwise([*table.headers.tolist(), len(table)]):
+        if rows := _rows_of(table, header, end):
+            names = table.column_names(header)[:_MOST_COLUMNS]
+            columns = ((name, partial(table.column, rows, number)) for number, name in enumerate(names))
+            found[range(header, end)] = overview(columns, len(rows), "rows")
+    return found
 
 
 def _of_paths(files: Indexes, is_place: Mask) -> str:

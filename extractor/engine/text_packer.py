@@ -9,7 +9,7 @@ from extractor.core.limits import FOLDED_FROM
 from extractor.core.proposal import Proposal
 from extractor.engine import edges, fold, rank
 from extractor.engine.arrays import Floats, Mask, runs_of, spans_of
-from extractor.engine.notes import Notes
+from extractor.engine.notes import LEAST_ROOM, Notes, overviews_of
 from extractor.engine.pack import MARKER_TOKENS, Offer, pack
 from extractor.engine.readers.lines import Lines
 from extractor.engine.readers.log import LongRun
@@ -76,10 +76,15 @@ class TextPacker:
         firsts, beyond = runs_of(kept)
         spans = spans_of(records.starts[firsts], records.ends[beyond - 1])
         room = job.limit.selected
-        note = Notes(records, self._roles.sorts, kept, is_wanted, room) if room >= _LEAST_NOTED else None
+        overviews = self._overviews if is_selection and room >= LEAST_ROOM else {}
+        note = Notes(records, self._roles.sorts, kept, is_wanted, overviews) if room >= _LEAST_NOTED else None
         is_overview = is_selection and job.syntax == "table"
         proposal = Proposal(self._with_pinned(spans), note, is_selection=is_selection, is_overview=is_overview)
         return fold.folded(job, proposal) if records.tokens[kept].sum() >= FOLDED_FROM else proposal
+
+    @cached_property
+    def _overviews(self) -> dict[range, str]:
+        return overviews_of(self.records)
 
     def _with_pinned(self, spans: list[Span]) -> list[Span]:
         return edges.allowed(self.records.text, [*spans, *self.job.pinned_spans])
