@@ -9,6 +9,7 @@ from extractor.core.job import Job
 from extractor.core.limits import RECORD_BYTES
 from extractor.core.options import Options
 from extractor.core.proposal import Declined, Proposal, Span
+from extractor.core.spans import text_of
 from extractor.core.structure import document, is_json_lines
 from extractor.errors import UsageError
 from extractor.markers import grammar
@@ -39,7 +40,8 @@ def answer(data: bytes, options: Options) -> bytes:
         return pipeline.reduce(data, options, None).text
     from extractor.filters import program
 
-    job, source = pipeline.judge(data, options), program.source_of(options.program)
+    job = pipeline.judge(data, options)
+    source = program.source_of(options.program)
     if "OUTPUT" not in source:
         raise UsageError('a filter is Python code, not a file name, and sets OUTPUT, as in: OUTPUT = grep("error")')
     ending = _DUMP if options.rewrite else _DUMP_RECORDS.replace("_IS_JSON_LINES", str(is_json_lines(job.output)))
@@ -47,13 +49,14 @@ def answer(data: bytes, options: Options) -> bytes:
     if proposal is program.KEPT_NOTHING:
         return b""
     if isinstance(proposal, Declined):
-        is_no_deletion = proposal.reason.startswith(("the filter was rejected", "the filter failed (output)"))
-        raise UsageError(proposal.reason + f". {_COMPUTED}" * is_no_deletion)
-    kept = proposal.rewritten or b"".join(job.output.text[start:end] for start, end in proposal.spans)
+        if proposal.reason.startswith(("the filter was rejected", "the filter failed (output)")):
+            raise UsageError(f"{proposal.reason}. {_COMPUTED}")
+        raise UsageError(proposal.reason)
     if proposal.rewritten:
-        return grammar.unproved(None, "").encode() + b"\n" + kept.removesuffix(b"\n") + b"\n"
-    is_number = kept.strip().translate(None, b".-").isdigit()
-    if is_number and kept.strip() not in job.output.lines():  # a count that happens to stand somewhere in the output
+        return grammar.unproved(None, "").encode() + b"\n" + proposal.rewritten.removesuffix(b"\n") + b"\n"
+    kept = text_of(job.output.text, proposal.spans).strip()
+    is_number = kept.translate(None, b".-").isdigit()
+    if is_number and kept not in job.output.lines():  # a count that happens to stand somewhere in the output
         raise UsageError(f"the filter kept only a number. {_COMPUTED}")
     return _shown(job, proposal)
 
@@ -77,24 +80,30 @@ def records(data: bytes, pattern: str, options: Options) -> bytes | None:
 def _offsets(job: Job, pattern: str) -> Iterator[int]:
     """Where each match starts in the text, white space aside."""
     for index, line, matches in patterns.matching_lines(pattern, job.output.text):
-        offset, previous = job.output.starts.item(index), 0
+        offset = job.output.starts.item(index)
+        previous = 0
         for start, end in matches:
             start = end - len(line[start:end].lstrip(" \t,"))
-            offset, previous = offset + len(line[previous:start].encode(errors="surrogateescape")), start
+            offset += len(line[previous:start].encode(errors="surrogateescape"))
+            previous = start
             yield offset
 
 
 def _record(whole: Document, offset: int) -> list[Span] | None:
     """What names each record around the offset, then the outermost one that is small enough to show."""
-    (start, end), names = whole.root, list[Span]()
+    start, end = whole.root
+    names: list[Span] = []
     while whole.data[start] in b"[{":
         members = whole.members(start)
         if (item := next(members.after(offset), None)) is None:
             return [*names, (end - 1, end)]
-        is_item, holds_records = item.start == item.value, whole.data[item.value] == ord("[")
+        is_item = item.start == item.value
+        largest = RECORD_BYTES if is_item else _MEMBER
+        if not is_item and whole.data[item.value] == ord("["):  # a list, of which only some records are wanted
+            largest = _SHORT
         if not is_item and start > whole.root[0]:
             names += [(one.start, one.end) for one in islice(members, _NAMING) if one.end - one.start <= _SHORT]
-        if item.end - item.start <= (RECORD_BYTES if is_item else _SHORT if holds_records else _MEMBER):
+        if item.end - item.start <= largest:
             return [*names, (item.start, item.end)]
         start, end = item.value, item.end
     return [*names, (start, end)] if end - start <= RECORD_BYTES else None
@@ -102,12 +111,16 @@ def _record(whole: Document, offset: int) -> list[Span] | None:
 
 def _shown(job: Job, proposal: Proposal) -> bytes:
     """Proved and marked, with no verdict added, so that the closing marker counts just what was asked for."""
-    job, options, handle = job._replace(pinned=(), pinned_spans=()), job.options, None
+    job = job._replace(pinned=(), pinned_spans=())
+    options = job.options
+    handle = None
     held = pipeline.finished(job, proposal._replace(is_for_reader=True)) if options.budget else None
     if isinstance(held, Proposal) and held.spans != pins.added(job, proposal.spans):
         lines = sum(job.output.text.count(b"\n", start, end) for start, end in proposal.spans)
         chosen = "more" if document(job.output) else f"{lines} lines in all"
-        proposal, handle, options = held, "", options._replace(route=f"over the budget, {chosen} matched")
+        proposal = held
+        handle = ""  # so that the closing marker has the words below, where it usually names the way to the rest
+        options = options._replace(route=f"over the budget, {chosen} matched")
     try:
         return render(job.output, proposal, options, handle)[0]
     except Rejected as error:

@@ -43,7 +43,8 @@ def pinned(job: Job) -> Job:
         spans = []
     width = min(_WIDTH, max(_LEAST_WIDTH, options.budget or _WIDTH))
     spans += [span for index in verdicts for span in _clipped(output, index, width)]
-    return job._replace(pinned=sorted(named.union(verdicts)), pinned_spans=merged([*spans, *output.spans(named)]))
+    spans += output.spans(named)
+    return job._replace(pinned=sorted(named.union(verdicts)), pinned_spans=merged(spans))
 
 
 def added(job: Job, spans: list[Span]) -> list[Span]:
@@ -63,7 +64,9 @@ def _clipped(output: Output, index: int, width: int) -> list[Span]:
     start, end = output.starts.item(index), output.starts.item(index + 1)
     if end - start <= width * 5 // 4:
         return [(start, end)]
-    return edges.allowed(output.text, [(start, start + width * 3 // 4), (end - width // 4, end)])
+    head = start, start + width * 3 // 4
+    tail = end - width // 4, end
+    return edges.allowed(output.text, [head, tail])
 
 
 def _complaints(output: Output) -> Iterator[int]:

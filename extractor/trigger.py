@@ -32,7 +32,8 @@ def why_small_enough(data: bytes, options: Options) -> str:
     goal = options.goal or options.program or ""  # a filter asks for less than the whole, as a goal does
     whole = limit_for(options.call, goal, options.budget).whole
     if options.trigger is not None:  # it replaces the usual trigger, but not the room that a read or a budget gives
-        whole = max(options.trigger, whole * (whole != TRIGGER or bool(options.budget)))
+        is_usual = whole == TRIGGER and not options.budget
+        whole = options.trigger if is_usual else max(options.trigger, whole)
     if estimate(data[: 6 * whole]) > whole or estimate(data) > whole:  # the first is quick, and mostly decides
         return ""
     if whole == options.budget:

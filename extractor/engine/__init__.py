@@ -91,6 +91,7 @@ def closed(output: Output, spans: list[Span]) -> list[Span]:
 
 
 def _ladder(job: Job) -> Ladder:
+    """The ladder for the output's syntax, with its reader and its packer."""
     return Ladder(job, _json_packer(job) or TextPacker(job, read_text(job.output, job.syntax)))
 
 
@@ -118,6 +119,7 @@ def _job_for(job: Job, output: Output, room: int) -> Job:
 
 
 def _with_goal_as_hint(job: Job) -> Job:
+    """The job with a goal that only ranks, and no longer narrows."""
     options = job.options
     return job._replace(options=options._replace(goal="", context=Context(options.goal or options.context.text)))
 
@@ -142,7 +144,7 @@ def _of_part(job: Job, spans: list[Span]) -> Proposal:
 def _best_of_blocks(job: Job) -> list[Span] | None:
     """What is kept of each block of a huge output, or None if that is not much less than the output."""
     data = data_of(job.output)
-    whole = data_document(job.output) if data and data.form != "lines" else None
+    whole = data_document(job.output)
     if whole and whole.data[whole.root[0]] == ord('"'):  # one huge string, whose text is read in blocks later
         return None
     blocks = subset.json_blocks(whole, whole.root[0]) if whole else subset.text_blocks(job.output.text)

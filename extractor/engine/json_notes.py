@@ -43,6 +43,7 @@ class JsonNotes:
         return [self._fold(holder, names) for holder, names in by_holder.items()]
 
     def _fold(self, holder: int, names: list[str]) -> JsonFold:
+        """The note that says that these members are the same in every object at the holder's place."""
         tree = self.tree
         quote = tree.starts.item(holder + 1)  # of the object's first key
         offsets = self.data.offsets(np.array([tree.value_ends[holder] - 1, quote, quote + 1]))
@@ -65,6 +66,7 @@ class JsonNotes:
         return self._noted(proposal, int(first), words)
 
     def _naming_keys(self, is_missed: Mask) -> str:
+        """Such as `records may lack email, total`. Empty if the missed nodes have no keys worth naming."""
         tree = self.tree
         places = distinct(tree.template[is_missed & tree.has_key & ~tree.is_entry]).tolist()
         keys = list(dict.fromkeys(tree.key(place) for place in places))
@@ -99,6 +101,7 @@ class JsonNotes:
         return proposal._replace(note_within=lambda cut: words if cut[0] <= offset < cut[1] else "")
 
     def _offset(self, node: int) -> int:
+        """Where the node starts in the output."""
         return int(self.data.offsets(self.tree.starts[node : node + 1])[0])
 
 

@@ -34,6 +34,8 @@ _LEAST_LINES = 20  # guess: of a text that is searched for routine lines
 
 
 class JsonPacker:
+    """The packer for JSON. A choice is a mask of the tree's nodes."""
+
     def __init__(self, job: Job, data: Data, records: Json, write_text: TextWriter) -> None:
         self.job, self.data, self.records, self.write_text = job, data, records, write_text
         options = job.options
@@ -42,6 +44,7 @@ class JsonPacker:
 
     @cached_property
     def is_routine(self) -> Mask:
+        """Which nodes go even if there is room: those that say nothing, and those that a note stands for."""
         tree = self.records
         if tree.tokens.sum() < FOLDED_FROM:
             return tree.no_nodes()
@@ -53,6 +56,7 @@ class JsonPacker:
 
     @cached_property
     def _folds(self) -> dict[int, bytes]:
+        """As `Thinning.folds`, but none if the result can't have their notes."""
         can_fold = self.data.form != "python" and self.job.options.markers and len(self.records.text) <= _MOST_FOLDED
         return self.thinning.folds if can_fold else {}
 
@@ -72,6 +76,7 @@ class JsonPacker:
 
     @cached_property
     def _is_pinned(self) -> Mask:
+        """Which nodes are in the pinned spans."""
         return self._nodes_in(self.job.pinned_spans)
 
     def _nodes_in(self, spans: Sequence[Span]) -> Mask:
@@ -143,6 +148,7 @@ class JsonPacker:
 
     @cached_property
     def _is_long_text(self) -> Mask:
+        """Which nodes are strings that are reduced as texts of their own."""
         tree = self.records
         is_long: Mask = (tree.tokens > _LONG_TEXT) & (tree.first_byte == ord('"'))
         return is_long

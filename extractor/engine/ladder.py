@@ -18,7 +18,7 @@ from extractor.core.job import Job
 from extractor.core.limits import FOR_OVERVIEW, FOR_REVIEW, LISTERS
 from extractor.core.proposal import Proposal
 from extractor.engine import edges, rank
-from extractor.engine.arrays import Floats, Mask
+from extractor.engine.arrays import Floats, Mask, fading
 from extractor.engine.size import cost
 
 if TYPE_CHECKING:
@@ -31,16 +31,23 @@ _NAMED = 0.3  # guess: the match from which a node is one that the goal names
 _IN_A_BUDGET = 1e-3  # guess: the priority that is still worth keeping when the caller has given room
 _WITH_DETAILS = 2.5  # guess: the size of a failure's report, as a multiple of the lines that state it
 _DETAIL = 0.3  # guess: the priority that is left to detail
+_BEST_MATCH = 10  # guess: the priority of the best match of a goal that narrows
+_FAILURES_BESIDE = 30  # guess: and the factor by which failures then count for less
+_SHORT_SENTENCE = 3  # guess: words of a goal that is more likely a search
+_OVERSHOOT, _UNDERSHOOT = 1.02, 0.97  # guess: the share of the room that a result may take, and that a retry aims at
 _LEAST_BYTES = 20  # guess: that are shown under any budget
 _IDENTIFIER = r"\w[_./:]\w|[a-z][A-Z]|\d|[\"`]"
 _NEAR_ROOT = 30  # guess: tokens of a member beside the records, such as a total or a cursor
 
 
 class Ladder:
+    """The steps for one tree. The packer knows its syntax."""
+
     def __init__(self, job: Job, packer: TextPacker | JsonPacker) -> None:
         self.job, self.packer, self.records = job, packer, packer.records
 
     def proposal(self) -> Proposal:
+        """The result of the first step that applies and fits."""
         if self.job.options.goal and self._matches.narrows() and not self._is_vague_about_failure():
             return self._narrowed()
         return self._every_record() or self._selected()
@@ -61,23 +68,27 @@ class Ladder:
     def _is_vague_about_failure(self) -> bool:
         """Whether the run failed, and the goal is a sentence that names no test, file or message."""
         goal = self.job.options.goal
-        return self.job.outcome.failed and len(goal.split()) > 3 and not re.search(_IDENTIFIER, goal)
+        return self.job.outcome.failed and len(goal.split()) > _SHORT_SENTENCE and not re.search(_IDENTIFIER, goal)
 
     def _narrowed(self) -> Proposal:
         """The records that the goal names and, of a failed run, each distinct failure."""
         job, records, scores = self.job, self.records, self._scores
         is_named = scores >= _NAMED
-        # If they don't all fit, the first are kept.
-        before = np.cumsum(records.tokens * is_named) * (not job.is_document) / job.limit.tidied
-        priority = rank.with_their_records(records, np.asarray(10 * scores * is_named / (1 + before), np.float32))
+        priority = _BEST_MATCH * scores * is_named
+        if not job.is_document:  # if they don't all fit, the first are kept
+            before = np.cumsum(records.tokens * is_named)
+            priority *= fading(before, job.limit.tidied)
+        priority = rank.with_their_records(records, np.asarray(priority, np.float32))
         if job.outcome.failed:
-            priority = np.maximum(priority, rank.failures(job, records) / 30)
+            priority = np.maximum(priority, rank.failures(job, records) / _FAILURES_BESIDE)
         if job.options.budget or job.is_document:  # a passage near the best one may be the answer
-            priority = np.maximum(priority, 10 * scores)
+            priority = np.maximum(priority, _BEST_MATCH * scores)
         if job.syntax == "json":
-            priority[(records.depth == 1) & ~records.is_entry & (records.size < _NEAR_ROOT)] += 2
-        # A record that is asked for is shown with all its members.
-        is_routine = self.packer.is_routine & ~is_named & (job.syntax not in ("lines", "json"))
+            is_beside_list = (records.depth == 1) & ~records.is_entry
+            priority[is_beside_list & (records.size < _NEAR_ROOT)] += 2
+        is_routine = records.no_nodes()  # a record that is asked for is shown with all its members
+        if job.syntax not in ("lines", "json"):
+            is_routine = self.packer.is_routine & ~is_named
         room = job.limit.selected if job.is_document else job.limit.tidied
         return self.fitted(rank.whole(records, priority, is_routine), room)
 
@@ -95,7 +106,8 @@ class Ladder:
         # A run's detail is quoted source, which the agent has. Other detail stays as long as there is room.
         if full and (job.syntax != "lines" or cost(job.output, full) <= job.limit.selected):
             return full
-        thinner = packer.thinner(kept, job.limit.selected if room < FOR_REVIEW else room)
+        aim = job.limit.selected if room < FOR_REVIEW else room
+        thinner = packer.thinner(kept, aim)
         if thinner.sum() == kept.sum():
             return full
         if job.syntax != "json":
@@ -110,28 +122,34 @@ class Ladder:
         return (reasons >= rank.STRONG) | is_named
 
     def _if_it_fits(self, kept: Mask, room: int) -> Proposal | None:
+        """The proposal to keep these nodes, or None if it takes more than the room."""
         if not self.packer.may_fit(kept, room):
             return None
         proposal = self.packer.proposal(kept)
         return proposal if cost(self.job.output, proposal) <= room else None
 
     def _selected(self) -> Proposal:
+        """The records of highest priority."""
         priority = rank.priorities(self.job, self.records, self._scores, self.packer.is_routine)
         priority[self.packer.is_detail & (self._scores < _NAMED)] *= _DETAIL
         return self.fitted(priority, self._room_for_selection())
 
     def _room_for_selection(self) -> int:
+        """The tokens that a selection may take: more for failures and diffs, and less for a sample of data."""
         job, records = self.job, self.records
         room = job.limit.selected
         if job.options.budget:
             return room
         if job.outcome.failed:  # every failure is shown, while there is room
             failures = records.with_headings(rank.failures(job, records) >= rank.STRONG)
-            return max(room, min(job.limit.tidied, int(records.tokens[failures].sum() * _WITH_DETAILS)))
+            needed = int(records.tokens[failures].sum() * _WITH_DETAILS)
+            return max(room, min(job.limit.tidied, needed))
         if job.syntax == "diff":
             return max(room, min(job.limit.tidied, FOR_REVIEW // 3))
         is_data = job.syntax == "table" or job.options.call.name in LISTERS
-        return min(room, FOR_OVERVIEW) if is_data and job.limit.tidied < FOR_REVIEW else room
+        if is_data and job.limit.tidied < FOR_REVIEW:
+            return min(room, FOR_OVERVIEW)
+        return room
 
     def fitted(self, priority: Floats, room: int, is_named: Mask | None = None) -> Proposal:
         """The best nodes, in less room each time if their markers take them over it."""
@@ -146,10 +164,11 @@ class Ladder:
                 kept[priority.argmax()] = True
             proposal = self.packer.proposal(kept, is_named)
             spent = cost(job.output, proposal)
-            if spent <= room * 1.02:
+            if spent <= room * _OVERSHOOT:
                 break
-            used = min(allowed, spent, 1.5 * float(self.records.tokens[kept].sum()))
-            allowed = 0.97 * used * room / spent
+            unmarked = float(self.records.tokens[kept].sum())
+            used = min(allowed, spent, 1.5 * unmarked)  # the packer may have stopped well short of its allowance
+            allowed = _UNDERSHOOT * used * room / spent
         else:
             if job.syntax != "json" and np.count_nonzero(kept) == 1 and not job.pinned_spans:
                 return _squeezed(job, proposal, room / spent)

@@ -31,6 +31,7 @@ def is_long_run(job: Job) -> bool:
 
 
 def propose(job: Job) -> Proposal:
+    """The most promising lines that fit the room."""
     output, room = job.output, job.limit.selected
     if not job.options.budget:  # a longer run has more places that may hold the cause
         room = max(room, min(len(output.text) // BYTES_A_KEPT_TOKEN, FOR_LONG_FAILURE))

@@ -22,6 +22,8 @@ _TOTAL = rb"(?im)^\W*(?:grand |sub)?(?:totals?|sum|average|mean)\b"
 
 
 class Notes:
+    """The notes for one choice of nodes."""
+
     def __init__(
         self, records: Lines, sorts: Indexes, kept: Mask, is_wanted: Mask | None, overviews: dict[range, str]
     ) -> None:
@@ -30,6 +32,7 @@ class Notes:
         self.overviews = overviews
 
     def __call__(self, lines: range) -> str:
+        """The note for the cut of these lines, which may be empty."""
         first, beyond = self.records.line.searchsorted([lines.start, lines.stop]).tolist()
         nodes = np.arange(first, beyond)
         nodes = nodes[~self.records.is_piece[first:beyond]]
@@ -42,6 +45,7 @@ class Notes:
         return "; ".join(filter(None, [", ".join(filter(None, facts)), self._overviews.get(first)]))
 
     def _of_selection(self, nodes: Indexes, is_wanted: Mask) -> list[str]:
+        """What a reader would miss among these nodes: failures, matches, commits and files."""
         records = self.records
         facts = []
         if failures := np.count_nonzero(records.says_failure[nodes]):
@@ -117,5 +121,6 @@ def _rows_of(table: Table, header: int, end: int) -> range:
 
 
 def _may_be_row(table: Table, node: int) -> bool:
+    """Whether a line outside the regular rows may be a row too, so that no figure is sure."""
     line = table.own_text(node)
     return table.cell_counts[node] > 1 and bool(re.search(rb"\w", line)) and not re.match(_TOTAL, line)

@@ -6,7 +6,6 @@ A figure is stated only if every filled cell of its column was understood.
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from decimal import Decimal
 
 from extractor.engine.readers.lines import ZEROS
 
@@ -61,8 +60,8 @@ def _range(cells: list[bytes]) -> str:
     in_order = sorted(sorted(filled), key=len)
     signed = [cell for cell in in_order if cell[0] == _MINUS]
     unsigned = [cell for cell in in_order if cell[0] != _MINUS] if signed else in_order
-    ends = [*signed[:1], *signed[-1:], *unsigned[:1], *unsigned[-1:]]
-    smallest, largest = min(ends, key=_value), max(ends, key=_value)
+    smallest = signed[-1] if signed else unsigned[0]
+    largest = unsigned[-1] if unsigned else signed[0]
     return f"{smallest.decode()} to {largest.decode()}" if smallest != largest else ""
 
 
@@ -73,7 +72,3 @@ def _are_alike(cells: Iterable[bytes]) -> bool:
     matches = [_NUMBER.fullmatch(shape) for shape in shapes]
     forms = {match.groups() if match else None for match in matches}
     return len(forms) == 1 and None not in forms and not re.search(rb"\n[-$]*0\d", b"\n" + text)
-
-
-def _value(cell: bytes) -> Decimal:
-    return Decimal(re.sub(rb"[^\d.-]", b"", cell).decode())

@@ -58,6 +58,7 @@ class Records:
 
     @cached_property
     def cells(self) -> Cells | None:
+        """The values in the records, or None if the syntax has none."""
         return None
 
     @cached_property
@@ -105,14 +106,17 @@ class Records:
 
     @cached_property
     def says_failure(self) -> Mask:
+        """Which nodes have a word of failure."""
         return self.holding(failure_offsets(self.text))
 
     @cached_property
     def padded(self) -> bytes:
+        """The text, with room to read whole words past its end."""
         return self.text + PADDING
 
     @cached_property
     def tokens(self) -> Floats:
+        """The tokens of each node's own text. None has 0, so that they can be divided by."""
         return np.asarray(estimate_spans(self.text, self.starts, self.ends) + 0.01, np.float32)
 
     @cached_property
@@ -183,6 +187,7 @@ class Records:
         return touching
 
     def own_text(self, node: int) -> bytes:
+        """The node's text, without that of the nodes under it."""
         return self.text[self.starts.item(node) : self.ends.item(node)]
 
 

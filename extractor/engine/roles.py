@@ -38,10 +38,12 @@ def is_foreign(records: Records) -> Mask:
 
 
 def _naming(records: Records, paths: bytes) -> Mask:
+    """Which nodes hold one of these parts of paths, which are separated by spaces."""
     return records.holding([start for _, start, _ in _searcher(paths).find_matches_as_indexes(records.text)])
 
 
 def _is_minified(line: bytes) -> bool:
+    """Whether the line has few spaces and is not JSON."""
     return line.count(b" ") < len(line) / 10 and b':{"' not in line[:300]
 
 
@@ -51,11 +53,14 @@ def _searcher(paths: bytes) -> BytesAhoCorasick:
 
 
 class Roles:
+    """Judges the nodes of one text."""
+
     def __init__(self, job: Job, records: Lines) -> None:
         self.job, self.records = job, records
 
     @cached_property
     def is_routine(self) -> Mask:
+        """Which nodes go even if there is room."""
         job, records = self.job, self.records
         if job.syntax == "html" and job.output.tokens > min(job.limit.tidied, _PAGE):
             return records.is_markup
@@ -69,6 +74,7 @@ class Roles:
 
     @cached_property
     def is_detail(self) -> Mask:
+        """Which nodes go before any record does."""
         is_detail: Mask = (self.sorts == routine.SOURCE) | self.records.is_context
         return is_detail
 

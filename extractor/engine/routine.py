@@ -91,6 +91,7 @@ class _Run:
         self.sorts = [sorts.get(rule, NEWS) for rule in self.rules]
 
     def sorts_of_lines(self, outcome: Outcome) -> list[int]:
+        """The sort of each line, after every rule has had its turn."""
         self._library_frames()
         self._quoted_source()
         self._deprecations()
@@ -213,6 +214,7 @@ class _Run:
         self._mark_repeat(repeated)
 
     def _mark_repeat(self, block: list[int]) -> None:
+        """Marks the lines as repeated if they are worth a marker, but for their last failure."""
         news = [index for index in block if self.sorts[index] in (NEWS, SOURCE)]
         if sum(len(self.lines[index]) for index in news) < _REPEAT_BYTES:
             return
@@ -222,6 +224,7 @@ class _Run:
                 self.sorts[index] = REPEATED
 
     def _with(self, rule: str) -> list[int]:
+        """The lines that meet a rule, or that meet none if it is empty."""
         return self.lines_by_rule.get(rule, [])
 
     def _mark(self, start: int, end: int, sort: int) -> None:

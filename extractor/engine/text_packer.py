@@ -22,6 +22,8 @@ _LEAST_NOTED = 100  # guess: tokens of a budget that leaves room for notes
 
 
 class TextPacker:
+    """The packer for every syntax but JSON. A choice is a mask of the tree's nodes."""
+
     def __init__(self, job: Job, records: Lines) -> None:
         self.job, self.records = job, records
         self._roles = Roles(job, records)
@@ -87,6 +89,7 @@ class TextPacker:
         return overviews_of(self.records)
 
     def _with_pinned(self, spans: list[Span]) -> list[Span]:
+        """The spans and the pinned ones, with edges that the proof allows."""
         return edges.allowed(self.records.text, [*spans, *self.job.pinned_spans])
 
     @cached_property
@@ -105,6 +108,7 @@ class TextPacker:
 
     @property
     def _is_mostly_pieces(self) -> bool:
+        """Whether the text is mostly long lines, in which a cut costs only a `…`."""
         return len(self.records) > 2 * len(self.job.output)
 
     def _bridged(self, kept: Mask) -> Mask:

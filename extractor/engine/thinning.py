@@ -51,6 +51,7 @@ class Thinning:
         return tree.inherited(is_routine, np.logical_or) & ~tree.with_headings(is_rare)
 
     def _routine_places(self) -> Iterator[int]:
+        """The places of formatting, bookkeeping and spare links."""
         tree = self.tree
         links: dict[int, list[int]] = {}
         for place in self.places:
@@ -80,6 +81,7 @@ class Thinning:
         return [place for key, place in keys.items() if not has_own_page or [key] != pages[:1]]
 
     def _usually_empty(self) -> Mask:
+        """The empty values of members that are nearly always empty."""
         tree = self.tree
         is_enclosed = tree.is_container | (tree.first_byte == ord('"'))
         is_empty = is_enclosed & (tree.value_ends - tree.value_starts == 2)
@@ -173,5 +175,6 @@ class Thinning:
         return is_main
 
     def _is_name(self, place: int) -> bool:
+        """Whether the member at this place was asked for, or is likely to name its record or give its state."""
         key = self.tree.key(place)
         return key.lower() in self.asked or bool(_NAMES.fullmatch(key) or re.search(STATE_KEY, key))

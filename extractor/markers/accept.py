@@ -33,6 +33,7 @@ def accept_data(output: Output, kept: bytes) -> list[Span]:
 
 
 def prove(output: Output, kept: bytes) -> list[Span]:
+    """The checked spans of `output.text` that spell `kept`. Raises Rejected."""
     if whole := document(output):
         spans = _within_strings(output, kept) or find_json_spans(whole, kept)
         check_json(output.text, spans)
@@ -54,6 +55,7 @@ def _within_strings(output: Output, kept: bytes) -> list[Span]:
 
 
 def _within_json_line(line: bytes, part: bytes) -> list[Span] | None:
+    """The spans of one line of JSON Lines that spell the part, or None if there are none."""
     if not may_hold(line, part):
         return None
     if not json_line(line):

@@ -85,4 +85,5 @@ def _around_body(output: Output, reduced: bytes) -> tuple[Output, bytes] | None:
 
 
 def _bare(text: bytes) -> bytes:
+    """The text without white space, also where it is escaped, and without signs of cuts."""
     return re.sub(rb"\s|\\{1,8}+[ntr]|" + ELLIPSIS, b"", text)

@@ -39,6 +39,7 @@ def marked(text: bytes, span: Span, proposal: Proposal, closing: str = "") -> by
 
 
 def _marker(cut: Cut, note: str, closing: str) -> str:
+    """The JSON that stands for a cut, with the commas that it needs."""
     words = grammar.cut_count(cut.size, cut.unit, note) + closing
     if cut.unit == "byte":
         return "…" + (words if note else closing)
@@ -56,6 +57,7 @@ def _marker(cut: Cut, note: str, closing: str) -> str:
 
 
 def _escaped(marker: str, level: int) -> str:
+    """The marker as it is spelled within so many strings."""
     for _ in range(level):
         marker = json.dumps(marker, ensure_ascii=False)[1:-1]
     return marker

@@ -51,6 +51,8 @@ def _located(output: Output, spans: list[Span]) -> dict[Span, list[Span]]:
 
 
 class _Renderer:
+    """Checks one proposal, and writes its text with markers."""
+
     def __init__(
         self,
         output: Output,
@@ -69,6 +71,7 @@ class _Renderer:
         self.is_folded = False
 
     def text(self, proof: list[Span]) -> bytes:
+        """The kept text with its markers. Raises Rejected."""
         output = self.output
         if document(output):
             whole = 0, len(output.text)
@@ -89,6 +92,7 @@ class _Renderer:
         return self._lines()
 
     def _may_have_thinned_body(self) -> bool:
+        """Whether all cuts are within a JSON document that stands under a banner."""
         spans = self.proposal.spans
         span = body(self.output) if has_both_ends(spans, self.output.text) else None
         if not span:
@@ -104,11 +108,13 @@ class _Renderer:
         return text[:start] + marked + after + self._marker(self._closing())
 
     def _with_true_folds(self, span: Span, marked: bytes) -> bytes:
+        """The marked JSON, once its notes are checked against the original at this span."""
         if self.proposal.json_folds:
             check_json_folds([self.output.text[span[0] : span[1]]], [marked])
         return marked
 
     def _lines(self) -> bytes:
+        """The kept lines, with a marker for each cut and the closing one."""
         output = self.output
         parts = []
         is_exact = False  # whether the reader has all of the last line
@@ -177,6 +183,7 @@ class _Renderer:
         return self._marker(grammar.cut_lines(lines, note))
 
     def _marker(self, text: str) -> bytes:
+        """A marker on a line of its own. In JSON Lines it is a string."""
         if is_json_lines(self.output):
             text = json.dumps(text, ensure_ascii=False)
         return text.encode(errors="replace") + b"\n"

@@ -16,6 +16,7 @@ HUGE = {
     "a log in a Python literal": repr([{"id": n, "log": "Downloading oak\nplanted\n" * 300} for n in range(20)]),
     "a cut-off last line": '{"a":1}\n' * 9 + '{"text":"' + "on and on " * 20_000,
     "long JSON Lines": (json.dumps({"log": LOG[:9000]}) + "\n") * 30,
+    "JSON Lines of several blocks": (json.dumps({"log": ["caf\u00e9 failed -:\n" * 240] * 9}) + "\n") * 50,
     "nothing but rules": ("_ " * 3000 + "\n") * 20,
     "nothing but tags": "<html><body>" + "<div>" * 30_000,
     "quotes spelled by number": json.dumps({"text": json.dumps(ROWS * 4)}).replace('\\"', "\\u0022"),

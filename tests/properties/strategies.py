@@ -57,7 +57,7 @@ json_values = st.recursive(
         | st.dictionaries(st.sampled_from(["status", "stdout", "error", "a", "é", '"']), inner, max_size=4)
     ),
     max_leaves=8,
-)
+).filter(lambda value: len(json.dumps(value)) < 20_000)  # the tests copy it many times
 
 
 @st.composite

@@ -6,6 +6,7 @@ import pytest
 
 from extractor import pipeline
 from extractor.core.options import Options
+from extractor.engine import subset
 from tests.properties import generated
 from tests.properties.strategies import MARKS, NOISE, WORDS
 
@@ -41,3 +42,9 @@ def test_line_ends_a_bom_and_colours_do_not_change_what_is_kept(seed, make):
     plain, other = (pipeline.propose(pipeline.judge(data, options)) for data in (text, noisy))
     assert plain.is_whole or plain.spans == other.spans
     generated.check_result(noisy, options)
+
+
+@pytest.mark.parametrize("seed", range(100, 130))
+def test_an_output_that_is_read_in_blocks_keeps_the_promises(seed, monkeypatch):
+    monkeypatch.setattr(subset, "BLOCK", 12_000)
+    generated.check_result(*case(seed, generated.data))

@@ -82,6 +82,7 @@ class Diff(Lines):
 
     @cached_property
     def is_context(self) -> Mask:
+        """The unchanged lines of hunks, and the lines that repeat a file's name."""
         is_unchanged = self._opens(b" ", b"\n") & (self.depth[self._heading] == HUNK)
         return np.asarray(is_unchanged | self._is_header, np.bool_)
 

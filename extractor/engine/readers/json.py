@@ -60,6 +60,7 @@ class Json(Records):
 
     @cached_property
     def value_ends(self) -> Indexes:
+        """Where each value ends, with all that is in it."""
         return self._token_ends[self._lasts]
 
     @cached_property
@@ -69,6 +70,7 @@ class Json(Records):
 
     @cached_property
     def children(self) -> Indexes:
+        """How many members or items each node has."""
         return np.bincount(self.parent[1:], minlength=len(self))
 
     @cached_property
@@ -127,6 +129,7 @@ class Json(Records):
         return self.text[self.starts.item(node) + 1 : end - 1]
 
     def value(self, node: int) -> bytes:
+        """The node's whole value as it is spelled."""
         return self.text[self.value_starts.item(node) : self.value_ends.item(node)]
 
     def path(self, node: int) -> list[bytes]:

@@ -57,6 +57,7 @@ def is_list(output: Output) -> bool:
 
 @per_output
 def _share_of_paths(output: Output) -> float:
+    """The share of a sample of lines that name a file."""
     sample = [line for line in sample_of(output) if line][::4]
     return sum(bool(re.search(_PATH, line)) for line in sample) / max(len(sample), 1)
 
@@ -98,6 +99,7 @@ class Lines(Records):
 
     @cached_property
     def view(self) -> NDArray[np.uint8]:
+        """The bytes of `padded` as an array."""
         return np.frombuffer(self.padded, np.uint8)
 
     @cached_property
@@ -109,6 +111,7 @@ class Lines(Records):
         return depth
 
     def _mark_titles(self, depth: Indexes) -> None:
+        """Gives the titles of sections and reports their depths."""
         for title in _TITLES.finditer(b"\n" + self.text):
             depth[self.starts.searchsorted(title.start())] = SECTION if title[1] else REPORT
 
@@ -153,6 +156,7 @@ class Lines(Records):
         return self.starts + length
 
     def _continues_paragraph(self) -> Mask:
+        """Which lines are not the first of a paragraph that is short enough to be a record."""
         opens = np.append(True, self.is_blank[:-1]) & ~self.is_blank
         paragraph = opens.cumsum()
         is_record = np.bincount(paragraph)[paragraph] <= _LONGEST_PARAGRAPH
@@ -212,6 +216,7 @@ class Lines(Records):
 
     @cached_property
     def _slashes(self) -> Indexes:
+        """How many slashes each node has."""
         return np.bincount(self.nodes_at(offsets_of(self.text, b"/")), minlength=len(self))
 
     @cached_property
@@ -228,6 +233,7 @@ class Lines(Records):
         return self._without(VARYING)
 
     def _without(self, deleted: bytes) -> tuple[bytes, Indexes, Indexes]:
+        """The text less these bytes, and the start and end of each node in it."""
         text = self.text
         if len(self) != len(self.output) or not text.endswith(b"\n"):
             pieces = texts_at(text, self.starts, self.ends)
@@ -255,6 +261,7 @@ class Lines(Records):
 
     @cached_property
     def opening(self) -> Keys:
+        """A key for the first few letters and signs of each line."""
         plain, starts, ends = self._wording
         return words_at(plain, starts, np.minimum(ends - starts, 4))
 

@@ -31,7 +31,8 @@ def delimiter_of(output: Output) -> bytes | None:
     rows = re.sub(_QUOTED, b"", b"\n".join(sample)).split(b"\n")
     for delimiter in _DELIMITERS:
         counts = Counter(row.count(delimiter) for row in rows)
-        usual = sum(times for count, times in counts.most_common(3) if count and times > len(rows) / 4)
+        del counts[0]
+        usual = sum(times for times in counts.values() if times > len(rows) / 4)
         header = next((row for row in rows[:4] if delimiter in row), b"")
         if usual >= _STEADY * len(rows) and _is_header(header.split(delimiter)):
             return delimiter
@@ -41,6 +42,7 @@ def delimiter_of(output: Output) -> bytes | None:
 
 
 def _is_header(cells: list[bytes]) -> bool:
+    """Whether these cells look like the names of columns."""
     names = [cell.strip() for cell in cells if cell.strip()]
     return len(names) > 1 and all(
         len(name) < 60 and name.count(b" ") < 7 and not re.search(_NO_NAME, name) for name in names
@@ -52,6 +54,7 @@ class Table(Lines):
 
     @cached_property
     def headers(self) -> Indexes:
+        """The node that heads each result set."""
         delimiter = delimiter_of(self.output) or ALIGNED
         first = self.text.find(delimiter)
         rules = [rule.start() for rule in re.finditer(_RULE, self.text)]
@@ -118,8 +121,10 @@ class Table(Lines):
         quotes = offsets_of(self.text, b'"')
         if len(quotes) and delimiter_of(self.output) in (b",", b";"):
             breaks = breaks[(quotes.searchsorted(breaks) % 2 == 0) | (view[breaks] == 10)]
-        ends = np.append(breaks, len(self.text))[: len(breaks) + (not self.text.endswith(b"\n"))]
-        starts = np.append(0, ends[:-1] + (3 if delimiter_of(self.output) == "│".encode() else 1))
+        ends = breaks if self.text.endswith(b"\n") else np.append(breaks, len(self.text))
+        delimiter = delimiter_of(self.output) or ALIGNED
+        width = 1 if delimiter == ALIGNED else len(delimiter)  # padding is stripped later
+        starts = np.append(0, ends[:-1] + width)
         opens_line = np.append(True, view[ends[:-1]] == 10)
         starts[opens_line] = self.output.starts[:-1]
         position = np.arange(len(starts)) - last_marked(opens_line)
@@ -127,6 +132,7 @@ class Table(Lines):
         return *self._stripped(starts, ends), nodes, position
 
     def _is_delimiter(self, view: NDArray[np.uint8]) -> Mask:
+        """Which bytes of the text start a delimiter."""
         delimiter = delimiter_of(self.output) or ALIGNED
         found = view == delimiter[0]
         for step, byte in enumerate(delimiter[1:], 1):
@@ -137,6 +143,7 @@ class Table(Lines):
         return np.asarray(found, np.bool_)
 
     def _stripped(self, starts: Indexes, ends: Indexes) -> tuple[Indexes, Indexes]:
+        """The spans without the spaces at their ends."""
         if b"  " not in self.text and b"| " not in self.text and b", " not in self.text:
             return starts, ends
         is_space = self.view == ord(" ")
