@@ -97,7 +97,7 @@ class Usage(NamedTuple):
     written: int = 0
 
     def weighted(self, prices: Pricing) -> float:
-        """As many tokens at the plain input price would cost the same."""
+        """The cost of this usage, as a number of tokens at the plain input price."""
         return self.plain + self.read * prices.read + self.written * prices.write
 
     def dollars(self, prices: Pricing) -> float:
@@ -114,7 +114,7 @@ class Block(NamedTuple):
 
 
 class Cache:
-    """Plays the provider: remembers what requests have written, and says how each is billed."""
+    """Simulates a provider's prompt cache: remembers what was written, and says how each request is billed."""
 
     def __init__(self) -> None:
         self._expiries: dict[int, float] = {}  # by prefix

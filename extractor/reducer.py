@@ -136,7 +136,7 @@ class Reducer:
             return unchanged(data, str(error))
 
     def _stored_result(self, data: bytes, options: Options, as_text: bool) -> Result[bytes]:
-        """The result that the store has, or else a new one. Of callers that race, all get the first one's."""
+        """The stored result, or else a new one. If callers race, all get the result that was stored first."""
         handle = originals.handle_of(data)
         key = self._key(handle, options)
         stored = self.store.get(key)
@@ -165,7 +165,7 @@ class Reducer:
         return f"result:{handle}:{originals.handle_of(settings.encode())}"
 
     def _new_result(self, data: bytes, options: Options, handle: str) -> tuple[Result[bytes], bool]:
-        """The result, and whether it is final. It is not if an outage had a part in it."""
+        """The result, and whether it is final. A result is not final if an outage affected it."""
         if "extractor.pipeline" not in sys.modules:  # the slow imports are still to come
             from extractor.filters import shipped
 
@@ -190,7 +190,10 @@ class Reducer:
         rewrite: bool = False,
         budget: int | None = None,
     ) -> Any:
-        """The original or the part of it that is asked for: a str if it was ever given as one, or else bytes."""
+        """The original, or the part of it that is asked for.
+
+        It is a str if any call to `reduce` passed this output as a str. Otherwise it is bytes.
+        """
         from extractor.excerpt import Question, excerpt
 
         data, as_text = originals.read(self.store, str(handle), self.namespace)

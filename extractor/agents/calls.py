@@ -79,7 +79,7 @@ def parse(tool: str, arguments: Any) -> Call:
 
 
 def is_shell(tool: str) -> bool:
-    """Whether the tool runs commands here. A further word, as in `docker_exec`, makes it something else."""
+    """Whether the tool is a shell on this machine. `exec` is one; `docker_exec` is not."""
     words = _words(tool)
     return bool(words & _SHELLS) and words <= _SHELLS | _RUNS
 
@@ -143,7 +143,10 @@ def _purpose(tool: str, fields: dict[str, Any]) -> Purpose:
 
 
 def _expands(tool: str, fields: dict[str, Any]) -> bool:
-    """Whether it is our tool under any prefix. A host's own tool for MCP calls is known only by the handle."""
+    """Whether the call is to our expand tool, whatever prefix the host gave its name.
+
+    Some hosts send all MCP calls through one tool. Such a call is recognised by the handle in its arguments.
+    """
     if "expand" in _words(tool) and ("handle" in fields or "extractor" in tool or tool == "expand"):
         return True
     return bool(re.search(shell.HANDLE, spelled(fields)[:_SHORT_CALL]))
@@ -174,7 +177,7 @@ def _quoted(word: str) -> str:
 
 @lru_cache(1024)
 def _words(name: str) -> frozenset[str]:
-    """The words of a tool's own name, without its server's."""
+    """The words of a tool's name, without the name of its MCP server."""
     name = name.rpartition("__")[2].rpartition(".")[2]
     words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name.replace("PowerShell", "shell"))
     return frozenset(map(str.lower, words))

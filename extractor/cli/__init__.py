@@ -16,20 +16,20 @@ if TYPE_CHECKING:
     from typing import Any
 
 COMMANDS = {
-    "reduce": "shorten a file or standard input, and print the result",
-    "run": "run a command, shorten its output and exit with its status",
-    "expand": "get back text that was cut: all of it, some lines or the matches of a pattern",
-    "verify": "check that a result was made from an original by deleting only",
+    "reduce": "reduce a file or standard input, and print the result",
+    "run": "run a command, reduce its output and exit with its status",
+    "expand": "print the original of a result: all of it, some lines or the matches of a regex",
+    "verify": "prove that a result was made from its original by deleting only",
     "prompt": "print the prompt that would ask a model for a filter",
     "learn": "have a model write a reusable filter for a tool, from samples of its output",
-    "mcp": "shorten the results of an MCP server, or serve expand and reduce as MCP tools",
-    "setup": "make a coding agent shorten its tool outputs from now on",
-    "proxy": "shorten the tool results in requests to Anthropic, OpenAI and Gemini",
-    "hook": "shorten one tool output for an agent; setup installs this",
+    "mcp": "reduce the results of an MCP server, or offer `expand` and `reduce` as MCP tools",
+    "setup": "make a coding agent reduce its tool outputs from now on",
+    "proxy": "reduce the tool results in requests to Anthropic, OpenAI and Gemini",
+    "hook": "reduce one tool output for an agent; setup installs this",
     "programs": "list, show, test, pin, disable or remove filters",
     "stats": "show how many tokens were saved, or would be",
     "report": "write an HTML page that shows what was kept and cut",
-    "cache": "show where outputs are stored, or remove them",
+    "cache": "describe or clear the store, which holds the originals",
 }
 
 
@@ -68,7 +68,7 @@ def _prepare_streams() -> None:
 
 
 class _Given:
-    """Arguments with no parser: those that are not given are None."""
+    """Arguments that were read without argparse. An argument that was not given is None."""
 
     def __init__(self, **given: object) -> None:
         self.__dict__.update(given)
@@ -110,7 +110,7 @@ def parser(first: list[str]) -> ArgumentParser:
 
 
 def _loaded(name: str) -> tuple[Callable[[ArgumentParser], None], Callable[[Namespace], int]]:
-    """A command's two functions."""
+    """Import a command, and return its `configure` and `run`."""
     match name:
         case "reduce":
             from extractor.cli.reduce import configure, run

@@ -11,8 +11,12 @@ from extractor.store import open_store
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("action", choices=["info", "clear"], help="show the store's place and size, or remove the stored outputs")
-    add("--all", action="store_true", help="with clear: also remove what conversations sent, filters and statistics")
+    add("action", choices=["info", "clear"], help="info shows the store's place and size; clear removes the originals")
+    add(
+        "--all",
+        action="store_true",
+        help="with clear: also remove learned filters, statistics, and the record of what was sent in each conversation",
+    )
     add("--json", action="store_true", help="with info: print JSON")
 
 

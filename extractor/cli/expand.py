@@ -29,13 +29,21 @@ def configure(parser: ArgumentParser) -> None:
     parser.epilog = _FILTERS
     parser.formatter_class = RawDescriptionHelpFormatter
     add = parser.add_argument
-    add("handle", metavar="HANDLE", help="the x and 18 digits in the result's last marker")
-    add("--lines", metavar="A-B,C-D", help="print these lines, counted from 1; N is one line, A- goes to the end")
-    add("--grep", metavar="RE", help="print the matching lines with their numbers, or the matching JSON records")
+    add("handle", metavar="HANDLE", help="the ID in the result's closing marker, such as x670889106558129766")
+    add("--lines", metavar="A-B,C-D", help="print these lines, counted from 1: 7, or 10-20, or 300- (to the end)")
+    add(
+        "--grep",
+        metavar="RE",
+        help="print the lines that match this regex, with their numbers; in JSON, the matching records",
+    )
     add("-C", "--context", metavar="N", type=int, help="with --grep: add N lines before and after each match")
     add("--goal", metavar="TEXT", help="print the parts that best match these words")
     add("--filter", metavar="CODE", help="print what this filter keeps; - reads the code from standard input")
-    add("--rewrite", action="store_true", help="let the filter compute its answer, which is then not proved")
+    add(
+        "--rewrite",
+        action="store_true",
+        help="let the filter compute any value, and skip the proof that it only deleted",
+    )
     add("--budget", metavar="N", type=int, help="print at most N tokens")
 
 

@@ -19,7 +19,9 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--model", metavar="NAME", help="have this model write filters: claude, codex or PROVIDER:NAME")
     parser.add_argument(
-        "--failed", action="store_true", help="for Claude Code's shell: keep a copy of a failed command's output"
+        "--failed",
+        action="store_true",
+        help="internal: save a failed command's whole output before Claude Code truncates it",
     )
 
 

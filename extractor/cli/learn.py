@@ -45,16 +45,21 @@ def configure(parser: ArgumentParser) -> None:
         help="the command or tool that produced the outputs; give it once, or once for each output",
     )
     add(
-        "--goal", metavar="TEXT", default="", help="write a filter that answers this question, and use it only for that"
+        "--goal",
+        metavar="TEXT",
+        default="",
+        help="write a filter for this goal. The filter will run only when the same goal is given",
     )
     source = parser.add_mutually_exclusive_group().add_argument
     source("--model", metavar="PROVIDER:NAME", help="ask this model; with no model and no --reply, print the prompt")
-    source(
-        "--reply", metavar="FILE", help="read a model's reply to the prompt from FILE, or with - from standard input"
-    )
+    source("--reply", metavar="FILE", help="read a model's reply to the prompt from FILE; - is standard input")
     place = parser.add_mutually_exclusive_group().add_argument
-    place("--to", metavar="FILE.py", help="save the filter in a team's folder instead of the store")
-    place("--dry-run", action="store_true", help="show what the filter keeps and drops, and save nothing")
+    place(
+        "--to",
+        metavar="FILE.py",
+        help="save the filter as this file, not in the store. To share it, put it in the EXTRACTOR_PROGRAMS folder",
+    )
+    place("--dry-run", action="store_true", help="show what the filter keeps and cuts, and save nothing")
 
 
 def run(arguments: Namespace) -> int:
@@ -157,7 +162,7 @@ def _review(name: str, job: Job, entry: Entry, proposal: Proposal) -> None:
 
 
 def _kept_and_dropped(job: Job, proposal: Proposal) -> Iterator[str]:
-    """The start of each stretch of lines, with `-` before those that are dropped or trimmed; for JSON, their keys."""
+    """The first lines of each kept or cut stretch, with `-` before a cut line. For JSON, the keys that were cut."""
     if guard.has_members(job.output):
         keys = Counter(member.key for member in guard.dropped_members(job.output, proposal.spans))
         for key, count in keys.most_common():

@@ -12,8 +12,16 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", metavar="NAME", help="have this model write filters for large results: claude, codex, PROVIDER:NAME")
     add("--root", metavar="FOLDER", help="with no SERVER: let the reduce tool read the files in this folder")
-    add("--lazy-schemas", action="store_true", help="list SERVER's tools briefly; a tool_schema tool gives the rest")
-    add("--no-expand", action="store_true", help="add no expand tool to SERVER's, and cut less")
+    add(
+        "--lazy-schemas",
+        action="store_true",
+        help="list SERVER's tools briefly, and add a tool, tool_schema, that returns a full schema",
+    )
+    add(
+        "--no-expand",
+        action="store_true",
+        help="don't add the expand tool. Less is then cut, since the agent can't get it back",
+    )
     add("server", metavar="-- SERVER...", nargs=REMAINDER, help="start this stdio server, and reduce its results")
 
 

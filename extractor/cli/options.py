@@ -17,24 +17,28 @@ from extractor.reducer import Reducer
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
-MODELS = "anthropic:NAME, openai:NAME, or claude or codex to ask through that installed agent"
+MODELS = "anthropic:NAME, openai:NAME, claude or codex. The last two use your installed Claude Code or Codex"
 _ORDINARY = ("under the trigger", "the agent asked", "within the budget", "already reduced", "EXTRACTOR_OFF")
 
 
 def add_question(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--goal", metavar="TEXT", help='what the reader wants to know, such as "why did it fail?"')
-    add("--command", metavar="TEXT", help="the command that produced the output")
+    add("--command", metavar="TEXT", help="treat the output as if this command had printed it")
     add("--budget", metavar="N", type=int, help="return at most N tokens, markers included")
-    add("--rewrite", action="store_true", help="let a filter write its own text; the result is then not proved")
+    add(
+        "--rewrite",
+        action="store_true",
+        help="let a filter add or change text, and skip the proof that it only deleted",
+    )
 
 
 def add_reduction(parser: ArgumentParser) -> None:
     add_question(parser)
     add = parser.add_argument
-    add("--keep", metavar="PATTERN", action="append", default=[], help="always keep lines that match this regex")
+    add("--keep", metavar="RE", action="append", default=[], help="always keep the lines that match this regex")
     add("--model", help=f"have a model write the filter: {MODELS}")
-    add("--program", metavar="FILE", help="run the filter in this file, which may be a model's whole reply")
+    add("--program", metavar="FILE", help="run the filter in this file, which holds Python or a model's whole reply")
     add("--no-markers", action="store_true", help="print only the kept text, without the markers that show the cuts")
     add("--no-store", action="store_true", help="don't store the original, so what is cut can't be expanded")
     add("--json", action="store_true", help="print the result and its details as JSON")
@@ -47,7 +51,10 @@ def options_of(arguments: Namespace) -> Options:
 
 
 def read(path: str | None, may_go_on: bool = False) -> bytes:
-    """The bytes of a file or of standard input. Too many are an error, or with `may_go_on` only the first come."""
+    """The bytes of a file or of standard input.
+
+    Input over the size limit is an error. With `may_go_on`, the start of standard input is returned instead.
+    """
     if path is None or path == "-":
         if sys.stdin.isatty():
             say("reading from the terminal; end with Ctrl-D")

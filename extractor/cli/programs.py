@@ -11,6 +11,7 @@ _STATES = {"pin": "pinned", "disable": "disabled", "enable": "learned"}
 
 
 def configure(parser: ArgumentParser) -> None:
+    parser.epilog = 'In the names of this command, of --program and of EXTRACTOR_PROGRAMS, "program" means a filter.'
     parser.add_argument(
         "action",
         choices=["list", "show", *_STATES, "remove", "test"],
@@ -24,10 +25,12 @@ def configure(parser: ArgumentParser) -> None:
         metavar="ID",
         nargs="?",
         default="",
-        help="a filter's ID from the list, or the start of one; `shipped` for all shipped filters; "
-        "for `test`, the team's folder (default: EXTRACTOR_PROGRAMS)",
+        help="a filter's ID from the list, or the start of an ID. `shipped` means all shipped filters. "
+        "`test` takes a folder of filters instead (default: EXTRACTOR_PROGRAMS)",
     )
-    parser.add_argument("--update", action="store_true", help="with `test`: save what each filter keeps as expected")
+    parser.add_argument(
+        "--update", action="store_true", help="with `test`: save each result as a .kept file, which later tests expect"
+    )
 
 
 def run(arguments: Namespace) -> int:
@@ -77,7 +80,7 @@ def _test(folder: str, update: bool) -> int:
 
 
 def _named(store: Store, wanted: str) -> list[Entry]:
-    """The filter with this ID, or else all whose ID starts so, in the order in which they are tried."""
+    """The filter with this ID. If there is none, all filters whose ID has this prefix, in the order of trial."""
     folder = os.environ.get("EXTRACTOR_PROGRAMS")
     ours = [shipped.load(name) for name in shipped.index()]
     if wanted == "shipped":

@@ -31,23 +31,39 @@ def configure(parser: ArgumentParser) -> None:
     add("--budget", metavar="N", type=int, help="reduce each output to at most N tokens")
     add("--min-output", metavar="N", type=int, help=f"don't reduce outputs under N tokens (default: {TRIGGER})")
     add("--min-request", metavar="N", type=int, default=0, help="leave outputs whole until the request has N tokens")
-    add("--repeats", choices=CHOICES["repeats"], default="results", help="all: cut repeated lines in messages too")
-    add("--shell-route", action=BooleanOptionalAction, help="whether the agent can run `extractor expand` in its shell")
+    add(
+        "--repeats",
+        choices=CHOICES["repeats"],
+        default="results",
+        help="where to cut lines that the model has already seen. results: in tool results (the default). "
+        "all: in messages too",
+    )
+    add(
+        "--shell-route",
+        action=BooleanOptionalAction,
+        help="say whether the agent's shell can reach this store. If so, markers tell the agent to run "
+        "`extractor expand` (default: yes with an AGENT, or with a local store and a loopback --host)",
+    )
 
     add = parser.add_argument_group("long conversations").add_argument
     add(
         "--history",
         choices=CHOICES["history"],
         default="keep",
-        help="prune: shrink old outputs; summarize: also replace the oldest turns by a summary (default: keep)",
+        help="prune: reduce old outputs further; summarize: also replace the oldest turns by a summary (default: keep)",
     )
     add("--context-limit", metavar="N", type=int, help="prune or summarize a request that has over N tokens")
     add("--cache", action="store_true", help="add prompt cache breakpoints to a Claude request that has none")
 
     add = parser.add_argument_group("the model that writes filters", "None is called unless you name one.").add_argument
     add("--model", help=f"incoming (the request's own model and key), incoming:NAME, {MODELS}")
-    add("--model-wait", metavar="SECONDS", type=float, help=f"how long a request waits for it (default: {MODEL_WAIT})")
-    add("--spend-cap", metavar="DOLLARS", type=float, help="the most to spend on it in a day (default: 1)")
+    add(
+        "--model-wait",
+        metavar="SECONDS",
+        type=float,
+        help=f"how long a request waits for the model (default: {MODEL_WAIT})",
+    )
+    add("--spend-cap", metavar="DOLLARS", type=float, help="the most to spend on the model in a day (default: 1)")
 
 
 def run(arguments: Namespace) -> int:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", nargs="?", help="the output to shorten (default: standard input)")
+    parser.add_argument("file", metavar="FILE", nargs="?", help="the output to reduce (default: standard input)")
     options.add_reduction(parser)
 
 

@@ -20,10 +20,13 @@ _ABOUT_THE_WHOLE = "goal", "budget", "program", "model", "json", "no_markers"  #
 def configure(parser: ArgumentParser) -> None:
     from argparse import REMAINDER
 
-    options.add_reduction(parser)
-    parser.add_argument(
-        "child", metavar="-- COMMAND...", nargs=REMAINDER, help="the program and its arguments; no shell is used"
+    parser.epilog = (
+        "No shell is used. For a pipeline, name one: extractor run -- sh -c 'make | tee log'. "
+        "Small outputs pass unchanged. So does text that the command asks for, as with `cat FILE` or `tail`, "
+        "unless it is very large. To reduce it anyway, give --budget. --json says why an output passed unchanged."
     )
+    options.add_reduction(parser)
+    parser.add_argument("child", metavar="-- COMMAND...", nargs=REMAINDER, help="the command and its arguments")
 
 
 def run(arguments: Namespace) -> int:
@@ -44,7 +47,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _reduction(arguments: Namespace) -> options.Reduction:
-    """A bad option is an error. A bad variable, which stands before every command, must not stop them all."""
+    """A bad option is an error. A bad environment variable is only reported, or it would stop every command."""
     try:
         return options.Reduction(arguments)
     except (ExtractorError, OSError) as error:

@@ -15,7 +15,12 @@ from extractor.reducer import Reducer
 def configure(parser: ArgumentParser) -> None:
     parser.epilog = "It lists the files that it will change, and on a terminal asks first. Run it again to upgrade."
     parser.add_argument("agent", metavar="AGENT", choices=AGENTS, help=", ".join(AGENTS))
-    parser.add_argument("--model", metavar="NAME", help="have this model write filters: claude, codex or PROVIDER:NAME")
+    parser.add_argument(
+        "--model",
+        metavar="NAME",
+        help="have this model write filters: claude, codex or PROVIDER:NAME. "
+        "A provider's API key must be set both now and when the agent runs",
+    )
     parser.add_argument("--undo", action="store_true", help="remove what setup added")
     parser.add_argument("--dry-run", action="store_true", help="show the changes and make none")
 

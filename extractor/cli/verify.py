@@ -9,7 +9,7 @@ from extractor_verify import Rejected
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("original", metavar="ORIGINAL", help="the file with the whole output")
+    parser.add_argument("original", metavar="ORIGINAL", help="the file with the original output")
     parser.add_argument("reduced", metavar="REDUCED", help="the file with the result, or - for standard input")
 
 

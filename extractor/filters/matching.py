@@ -1,4 +1,4 @@
-"""Whether a stored filter is for an output. It needs the filter's program or one of its signs."""
+"""Whether a stored filter is for an output. The command and the filter's SIGNS decide that."""
 
 from fnmatch import fnmatchcase
 from typing import Literal

@@ -1,7 +1,9 @@
-"""The filter that a model writes for one output and one reader: when to ask for one, and when the last one will do.
+"""Per-output filters: when to ask the model for a new filter, and when to use its last filter again.
 
-Calls in one task that differ only in the page that they fetch form a series. The store holds the latest filter of
-each series under `series:DIGEST`, and under `served-by:HANDLE` that key for each output that the filter has reduced.
+Calls in one task that differ only in the page that they fetch form a series. The store has two kinds of key:
+
+- `series:DIGEST` holds the latest filter of a series.
+- `served-by:HANDLE` holds the `series:` key of the filter that reduced this output.
 """
 
 import json
@@ -57,7 +59,7 @@ class _Latest(NamedTuple):
 
 
 def is_worth_asking(job: Job, fallback: Proposal | Declined) -> bool:
-    """Whether a model may do much better than the result without it. `fallback` is the answer of the stored filters."""
+    """Whether a model may do much better than we can without one. `fallback` is the stored filters' answer."""
     options = job.options
     if options.rewrite:  # only a filter can write one
         return True
@@ -80,7 +82,7 @@ def _is_asked_for(job: Job) -> bool:
 
 
 def write(job: Job, asker: Asker, store: Store, namespace: str) -> Proposal | Declined:
-    """What the filter of this series keeps or, if there is none that fits, what a new one by the model keeps."""
+    """What the filter of this series keeps. If no such filter fits, the model is asked for a new one."""
     key = _series_key(job.options, namespace)
     handle = handle_of(job.output.data)
     latest = _latest(store, key)
@@ -130,7 +132,7 @@ def _reused(job: Job, latest: _Latest) -> Proposal | None:
 
 
 def _picks_by_position(job: Job, source: str) -> bool:
-    """Whether the filter keeps other text when the records move, as one does that names lines by their indexes."""
+    """Whether the filter keeps different text when the records move. A filter with fixed line indexes does."""
     data = data_of(job.output)
     is_wrapped = data and data.form in ("body", "python")
     text = (data.text if data and is_wrapped else job.output.text).decode(errors="replace")

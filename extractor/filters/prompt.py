@@ -60,7 +60,7 @@ _FOR_GOAL = (
 
 
 def build(jobs: Sequence[Job], room: int = ROOM) -> str:
-    """The prompt for one filter that serves all these outputs, which share their options but for the call."""
+    """The prompt for one filter that serves all these outputs, whose options differ only in the call."""
     goal, budget = jobs[0].options.goal, jobs[0].options.budget
     shown = [abridged(job.output, share) for job, share in zip(jobs, _shares(jobs, room), strict=True)]
     tag = _tag("".join(shown))

@@ -76,7 +76,7 @@ def found_nothing(output: Output, proposal: Proposal) -> bool:
 
 
 def _put_back_without_record(job: Job, entry: Entry, proposal: Proposal) -> list[Span]:
-    """For a filter that was written by hand or learned by an early version: the failures that it dropped."""
+    """The spans to put back for a filter that has no record, such as one that was written by hand."""
     output = job.output
     if guard.has_members(output):
         members = guard.dropped_members(output, proposal.spans)

@@ -58,7 +58,7 @@ class Filters(NamedTuple):
 
 
 class FilterWriter:
-    """The Writer for one output. It keeps its answer, so that the gateway can have that made ahead of time."""
+    """The Writer for one output. It caches its answer, so the gateway can call it early, beside other writers."""
 
     def __init__(
         self, filters: Filters, model: "Model | None" = None, deadline: float = math.inf, occasion: str = ""
@@ -78,7 +78,10 @@ class FilterWriter:
         return self._answer
 
     def count(self, job: Job, proposal: Proposal) -> Proposal:
-        """Count the learned filters' runs. Returns the finished proposal with what its filter has gained."""
+        """Count the learned filters' runs, and return the proposal with `filter_gain` set.
+
+        The gain is the number of tokens that the filter saves over the built-in writer.
+        """
         for entry, has_missed in self._runs:
             with suppress(StoreError):  # bookkeeping never costs a result
                 library.note_run(self._filters.store, entry, has_missed)

@@ -1,6 +1,9 @@
-"""Reduces the tool results in a provider request. It adds repeats and frozen decisions to the pipeline.
+"""Reduces the tool results in a provider request.
 
-Start reading at `gateway.py`. It is not imported here, so that the hook can have Policy and start quickly.
+Beyond what the pipeline does, it cuts lines that the conversation has already shown, and it stores what it sent for
+each text, so that later requests get the same bytes.
+
+Start reading at `gateway.py`. It is not imported here, so that the hook can import Policy and still start quickly.
 """
 
 from extractor.gateway.policy import Policy, ReducedRequest

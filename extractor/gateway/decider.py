@@ -50,7 +50,10 @@ class Decider:
         self.recorder = Recorder(self.decisions, gateway.kept, namespace)
 
     def history(self, texts: list[Text]) -> History:
-        """The texts with their decisions, stored batches of pruning included. `remember` it once it is final."""
+        """A History of the texts, with what is sent for each. Texts that an earlier request pruned are pruned again.
+
+        The caller passes the History to `remember` when it has made all its changes.
+        """
         last = None if self._retry or not texts else self._gateway.histories.get(self._name(texts))
         history = last.copy() if last and last.leads_to(texts) else History(self._gateway.views)
         known = len(history.entries)
@@ -69,7 +72,7 @@ class Decider:
             self._gateway.histories.put(self._name(history.texts), history, history.size)
 
     def settle_batch(self, history: History, batch: list[tuple[Entry, Draft]]) -> None:
-        """Store this batch of pruning and apply it. If another process has stored one first, that one is applied."""
+        """Store and apply a batch, which is the texts that are pruned together. Another process's earlier batch wins."""
         if batch:
             history.prune(self.recorder.settle(f"pruned:{history.fingerprint()}", batch, history.stretch))
             for entry in history.cut.values():
@@ -157,7 +160,7 @@ class Decider:
             return drafts.left_whole(text, key, f"reducing failed with {type(error).__name__}")
 
     def _whole_copy(self, text: Text) -> Text:
-        """The new result as it was before the agent truncated it, if that can be had."""
+        """A new tool result as it was before the agent truncated it, if a copy exists."""
         find = self._gateway.whole_copy
         is_new = text.role == "result" and self.conversation.is_new(text)
         whole = find(text.text, text.call.parsed) if find and is_new else None

@@ -57,9 +57,10 @@ class Gateway:
         builtin_only: bool = False,
         model: Model | None = None,
     ) -> ReducedRequest:
-        """The request to send. `builtin_only` is the second try that `can_retry` offers, and overrules the first.
+        """The request to send.
 
-        `model` takes the place of the reducer's for this request.
+        If the provider rejects that request and `can_retry` is true, call again with `builtin_only`. The decisions of
+        the second call replace those of the first. `model` replaces the reducer's model for this request.
         """
         policy.check()
         if not isinstance(body, dict):

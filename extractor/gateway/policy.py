@@ -17,7 +17,7 @@ _LONGEST_WAIT = 1e6  # limit: seconds
 class Policy(NamedTuple):
     """The gateway's settings. They apply to new outputs, and never change what was sent before."""
 
-    history: str = "keep"  # "prune" also shrinks old outputs and calls; "summarize" also replaces the oldest turns
+    history: str = "keep"  # "prune" also reduces old outputs and calls; "summarize" also replaces the oldest turns
     context_limit: int | None = None  # tokens; past it a request is pruned or summarised, whatever that costs
     include: Sequence[str] = ()  # tools or commands, by name or pattern; if given, only these are reduced
     exclude: Sequence[str] = ()

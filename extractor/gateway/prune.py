@@ -1,4 +1,4 @@
-"""Decides which old texts to shrink, and when.
+"""Decides which old texts to prune, and when.
 
 A change makes the provider cache all that follows it again, and the conversation may end before that is earned back.
 So old texts are pruned in batches, and a batch is made only if both of these hold:
@@ -26,7 +26,7 @@ from extractor_verify import Span, merged
 
 # Fitted to the recorded conversations.
 _NAMES, _DATA_NAMES = 0.05, 0.15  # the share of a text that its names may take
-_STUB, _DATA_STUB = 35, 150  # the tokens that are left besides
+_STUB, _DATA_STUB = 35, 150  # the tokens that a stub adds to what it keeps
 _LEAST_SAVING = 5  # tokens, on one text
 _PAID = 0.5  # the share of a rewrite's price that reads of stale text must have cost
 _SHORT_TASK = 8  # turns
@@ -204,7 +204,7 @@ class Pruner:
         return batch
 
     def _stubs(self, rooms: dict[str, int]) -> dict[str, Draft]:
-        """A stub for each of these keys. A text that can never shrink gets itself, so that it is not tried again."""
+        """A stub for each of these keys. A text that can't be reduced is its own stub, so it is not tried again."""
         earlier = [old.text or "" for key, (_, old) in self._history.cut.items() if old.pruned and key not in rooms]
         listed = stubs.names_in(" ".join(earlier).encode(errors="replace"))
         route = self._route
@@ -260,7 +260,7 @@ def _saving(entry: Entry, held: list[Span], room: int, over_limit: bool) -> floa
     text, decision = entry
     count = text.text.count("\n") + 1 if decision.text is None else _line_count(decision.shown)
     free = max(0, count - _line_count(held))
-    if decision.pruned:  # a stub shrinks again only when lines that it held have become free
+    if decision.pruned:  # a stub is pruned again only when lines that it held have become free
         if decision.writer != "pruned":
             return 0
         if free < _LEAST_FREED and not over_limit:

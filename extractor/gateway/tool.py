@@ -1,4 +1,4 @@
-"""What an application registers and calls: the `expand` tool, and a reduction of its own tools' results."""
+"""What an application registers and calls: the tool `extractor_expand`, and `reduce_result` for its own tools."""
 
 import json
 from contextlib import suppress
@@ -39,7 +39,10 @@ def input_schema() -> dict[str, Any]:
 
 
 def expand_tool(format: str) -> dict[str, Any]:
-    """The tool's definition for "anthropic", "chat" or "responses". Register it from the first request on."""
+    """The definition of `extractor_expand`, for "anthropic", "chat" or "responses".
+
+    Register the tool from the first request on.
+    """
     schema = input_schema()
     named = {"name": calls.EXPAND_TOOL, "description": DESCRIPTION}
     if format == "anthropic":

@@ -15,16 +15,19 @@ class Store(Protocol):
     """Every method raises StoreError when the store fails. A damaged entry reads as a missing one."""
 
     def get(self, key: str) -> bytes | None:
-        """The value, which counts as a use."""
+        """The key's value, or None. Reading an entry delays its eviction."""
 
     def add(self, key: str, value: bytes, lasting: bool = False, beside: Sequence[Entry] = ()) -> bytes:
-        """Return the key's value if it has one. Otherwise do as `put` does, and return this very object."""
+        """Store the value as `put` does, unless the key already has one. Returns the value that the key now has.
+
+        A new value is returned as the same object, so `is` tells the caller whether it was stored.
+        """
 
     def put(self, key: str, value: bytes, lasting: bool = False, beside: Sequence[Entry] = ()) -> None:
         """Store the value and the entries `beside` it, in one transaction. Lasting entries are evicted last."""
 
     def note(self, entry: Entry) -> None:
-        """Store one line of statistics as cheaply as can be. Only `keys` and `values` are sure to see it."""
+        """Store one line of statistics as cheaply as can be. Read it with `keys` or `values`; `get` may miss it."""
 
     def delete(self, key: str) -> None: ...
 
@@ -32,7 +35,7 @@ class Store(Protocol):
         """The keys that start with the prefix, sorted."""
 
     def values(self, prefix: str) -> Iterable[bytes]:
-        """Their values, in that order and in bulk. This does not count as a use."""
+        """The values of the keys that start with the prefix, sorted by key. This does not delay their eviction."""
 
     def count(self, key: str, amount: int) -> int:
         """Add to a lasting counter, atomically, and return the new total."""

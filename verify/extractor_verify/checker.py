@@ -56,7 +56,7 @@ def _starts_line(original: bytes, offset: int) -> bool:
 
 
 def parts_words(original: bytes, start: int, end: int) -> bool:
-    """Whether these escapes move the cursor between two words or numbers, which are then not one."""
+    """Whether these terminal escape codes separate two words or numbers, as a space would, by moving the cursor."""
     between = MOVE.search(original, start, end) and _BETWEEN_WORDS.match(original, start)
     return bool(between and between.end() == end)
 

@@ -47,7 +47,7 @@ class _Search:
             offset += len(line)
 
     def latest(self, prefer_whole: bool) -> list[int]:
-        """From the last kept line backwards, the last place where each can be. Short if one has no place."""
+        """The last possible place of each kept line, from the last line backwards. It stops at a line with no place."""
         found: list[int] = []
         limit = len(self.original)
         for part in reversed(self.wanted):
@@ -71,7 +71,10 @@ class _Search:
         return -1
 
     def earliest(self, latest: list[int]) -> list[Span]:
-        """The spans of all kept lines. It takes in turn the longest run of adjacent lines that leaves the rest room."""
+        """The spans of all kept lines.
+
+        Each step takes the longest run of adjacent lines after which the remaining lines can still be matched.
+        """
         spans: list[Span] = []
         index = position = 0
         while index < len(self.wanted):

@@ -5,7 +5,7 @@ In a line of text the sign has four uses, and each refers to the line directly a
     ↑:12: error     before a line number: all that stands before the line number above
     M ↑/cart.py     before a slash: the folder above
     7,↑,shipped     as a whole cell: the same cell above
-    a.py:3: ↑       as the last word: the rest of the line above, after as many words
+    a.py:3: ↑       as the last word, after N words: the line above, from word N + 1 on
 
 In JSON it is the key of a note that names the members which are the same in every object at that place.
 """

@@ -1,1 +1,3 @@
-"""Where each request format keeps tool calls and their results. One module each, listed in `formats`. No policy."""
+"""Where each request format keeps tool calls and their results.
+
+Each format has one module, which is listed in `formats`. Nothing here decides what to cut."""

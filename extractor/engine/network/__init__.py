@@ -46,7 +46,10 @@ def reading_of(output: Output) -> Reading:
 
 
 def read(output: Output, favoured: list[int]) -> Reading:
-    """The network's judgement of the most promising lines, and of the favoured ones."""
+    """The network's scores for the lines that are likeliest to explain a failure.
+
+    Only some lines are scored. `favoured` has the indexes of lines that get priority when those are chosen.
+    """
     aside = steps.asides(output)
     ranks = -2 * aside
     ranks[favoured] += _FAVOUR
@@ -69,7 +72,7 @@ def _alarming(seen: Seen) -> Mask:
 
 
 def _pooled(bodies: list[bytes], shares: Floats) -> Floats:
-    """The shares, with those of equal lines given to one of them: the first whose neighbours have high shares."""
+    """The shares, after equal lines have pooled theirs. The first such line with high-scoring neighbours gets all."""
     firsts: dict[bytes, int] = {}
     rows = np.arange(len(bodies))
     groups = np.fromiter(map(firsts.setdefault, bodies, count()), np.intp)

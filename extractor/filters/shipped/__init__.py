@@ -1,4 +1,6 @@
-"""The filters that come with extractor. Each NAME.txt is a model's code, unedited; index.json has what chooses it.
+"""The filters that come with extractor. Each NAME.txt is a model's code, unedited.
+
+index.json lists each filter's PROGRAMS (its tool's executables) and SIGNS (strings that only this tool prints).
 
 Every large output is looked up here, and a filter's run may cost the start of a sandbox. So the choice reads only the
 call and the two ends of the output, and a filter is loaded only when it is chosen.
@@ -38,7 +40,10 @@ def load(name: str) -> entry.Entry:
 
 
 def chosen(known: Index, text: bytes, options: Options) -> list[str]:
-    """The filters to run, the likeliest first. Each needs its program and a sign, or else several signs."""
+    """The names of the filters to run, the likeliest first.
+
+    If the command is one of a filter's PROGRAMS, the output needs one of the filter's SIGNS. Otherwise it needs two.
+    """
     call = options.call
     if not _SMALLEST <= len(text) <= _LARGEST or call.purpose != "run" or call.reads or options.rewrite:
         return []

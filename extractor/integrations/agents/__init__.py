@@ -19,13 +19,13 @@ class Agent(Protocol):
 
 @runtime_checkable
 class HookedAgent(Agent, Protocol):
-    """One that `extractor setup` can set up."""
+    """An agent that `extractor setup` can set up."""
 
     def files(self, is_wanted: bool, model: str) -> Files:
         """The text of each file with extractor set up, or without it."""
 
     def notes(self, is_wanted: bool, model: str) -> list[str]:
-        """What the user should know after that."""
+        """What `setup` should tell the user once the files are written."""
 
 
 _ALL: list[Agent] = [claude, codex, opencode, gemini, copilot, pi, qwen]

@@ -1,1 +1,1 @@
-"""MCP over stdio: our own `server`, and a `relay` that stands before any other and reduces its tool results."""
+"""MCP over stdio: our own `server`, and a `relay` that wraps another server and reduces its tool results."""

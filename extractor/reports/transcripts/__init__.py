@@ -12,7 +12,7 @@ class Turn(NamedTuple):
 
 
 def time_of(record: dict[str, Any]) -> float:
-    """Seconds, or 0 if it does not say."""
+    """The time of a transcript's entry in seconds, or 0 if the entry has none."""
     try:
         return datetime.fromisoformat(str(record.get("timestamp"))).timestamp()
     except ValueError:
