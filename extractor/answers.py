@@ -35,7 +35,7 @@ if isinstance(OUTPUT, dict) or isinstance(OUTPUT, list) and any(isinstance(one, 
 
 
 def answer(data: bytes, options: Options) -> bytes:
-    """What the filter keeps or, with none, the built-in writer. A filter's mistake is raised as a UsageError."""
+    """What the filter keeps. With no filter, the built-in writer chooses. A filter's mistake raises UsageError."""
     if options.program is None:
         return pipeline.reduce(data, options, None).text
     from extractor.filters import program
@@ -110,7 +110,7 @@ def _record(whole: Document, offset: int) -> list[Span] | None:
 
 
 def _shown(job: Job, proposal: Proposal) -> bytes:
-    """Proved and marked, with no verdict added, so that the closing marker counts just what was asked for."""
+    """The proved text with its markers. No verdict is added, so the closing marker counts only what was asked for."""
     job = job._replace(pinned=(), pinned_spans=())
     options = job.options
     handle = None

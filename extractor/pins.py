@@ -1,4 +1,7 @@
-"""What survives whichever writer chose the rest: a verdict, a host's notices, a printed file, what --keep names."""
+"""The pinned lines, which stay whichever writer runs.
+
+They are the verdict lines, a host's notices, a file that the command printed, and the matches of --keep.
+"""
 
 import re
 from collections.abc import Iterator
@@ -48,7 +51,7 @@ def pinned(job: Job) -> Job:
 
 
 def added(job: Job, spans: list[Span]) -> list[Span]:
-    """The spans with the pinned ones, and with all that the proof needs besides."""
+    """The spans and the pinned spans together, extended so that the proof accepts them."""
     return engine.closed(job.output, [*spans, *job.pinned_spans])
 
 

@@ -40,7 +40,7 @@ def reduce(
 
 
 def judge(data: bytes, options: Options) -> Job:
-    """What this is, whether it failed, how much may be kept, and which lines stay whoever chooses."""
+    """The Job for an output: its syntax, whether the run failed, how much may be kept, and the pinned lines."""
     output = Output(data)
     outcome = outcome_of(output)
     if says_failed(output):
@@ -56,7 +56,7 @@ def judge(data: bytes, options: Options) -> Job:
 
 
 def propose(job: Job, writer: Writer | None = None) -> Proposal:
-    """What `writer` would keep or, if it declines, the built-in writer; with the pinned lines either way."""
+    """What `writer` would keep, plus the pinned lines. If `writer` declines, the built-in writer chooses."""
     if not job.output.text or job.output.text.isspace():
         return whole(job.output, "there is no visible text")
     answer = writer(job) if writer else Declined()
@@ -69,7 +69,7 @@ def propose(job: Job, writer: Writer | None = None) -> Proposal:
 
 
 def finished(job: Job, proposal: Proposal) -> Proposal | Declined:
-    """A filter's proposal with what it may not hide. The built-in writer then goes on with it if it is still large."""
+    """A filter's proposal, plus the pinned lines. If that is still large, the built-in writer reduces it further."""
     text = job.output.text
     if proposal.rewritten is not None:
         parts = [proposal.rewritten, *(text[start:end] for start, end in job.pinned_spans)]
@@ -98,7 +98,7 @@ def _built_in(job: Job) -> Proposal:
 
 
 def prove(job: Job, proposal: Proposal, handle: str | None) -> Result[bytes]:
-    """The checked and rendered result. The output passes unchanged unless that makes it smaller."""
+    """The checked and rendered result. If the result would be no smaller, the output passes unchanged."""
     output, options = job.output, job.options
     before, reason = output.tokens, proposal.reason
     if proposal.is_whole:

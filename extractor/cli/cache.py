@@ -15,7 +15,7 @@ def configure(parser: ArgumentParser) -> None:
     add(
         "--all",
         action="store_true",
-        help="with clear: also remove learned filters, statistics, and the record of what was sent in each conversation",
+        help="with clear: also remove learned filters, statistics, and the record of what each conversation sent",
     )
     add("--json", action="store_true", help="with info: print JSON")
 

@@ -1,4 +1,6 @@
-"""One output and all that is judged of it before a writer chooses. Writers read these and judge nothing again."""
+"""An output and the facts about it, such as its syntax and whether the run failed.
+
+The facts are found once, before a writer picks what to keep. Writers read them and don't work them out again."""
 
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple

@@ -36,7 +36,10 @@ _ASKED_FOR = Limit(CEILING, 6000, 4000)  # guess: a file too large to send is re
 
 
 def limit_for(call: Call, goal: str, budget: int | None, has_route: bool = True, syntax: str = "lines") -> Limit:
-    """The sizes for one output. A budget replaces them all, and a goal asks for less than the whole."""
+    """The size limits for one output.
+
+    A budget replaces all three limits. With a goal, even a file or a narrowed output gets the usual limits.
+    """
     if budget:
         room = min(budget, CEILING)
         return Limit(room, room, room)

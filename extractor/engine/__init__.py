@@ -1,8 +1,9 @@
 """The built-in writer, which needs no model.
 
-A reader turns the output into a tree of records (`readers`, `records`). The tree goes down one ladder (`ladder`), with
-one ranking (`rank`) and a packer for text or for JSON. This module does that for a whole output, for what a filter
-left of it, and for one that is too large to be read at once.
+The output is parsed into a tree of records (`readers`, `records`). Ever stronger reductions are then tried on the tree
+until one fits (`ladder`). They share one ranking (`rank`), and a packer for text or for JSON.
+
+This module runs those steps on a whole output, on the text that a filter has left, or on the blocks of a huge output.
 """
 
 from typing import TYPE_CHECKING
@@ -46,7 +47,7 @@ def propose(job: Job) -> Proposal:
 
 
 def _only_start(job: Job) -> Proposal:
-    """For an output in which nothing is worth keeping. It must neither become empty nor pass whole."""
+    """The start of an output in which nothing is worth keeping. It must neither become empty nor pass whole."""
     text = job.output.text
     start = len(text) - len(text.lstrip())
     end = min(start + edges.PIECE, len(text))
@@ -56,8 +57,10 @@ def _only_start(job: Job) -> Proposal:
 def after_filter(job: Job, proposal: Proposal) -> Proposal:
     """What is left of a filter's proposal once the built-in writer has done its part.
 
-    What a format's filter drops is routine. A filter for this reader is trusted as long as its result can be sent,
-    but for a model's that leaves a run longer than the built-in writer would.
+    A filter for a format drops only routine, so the built-in writer reduces the rest as usual.
+
+    A filter for a goal or a task has the last word, as long as its result fits the budget and can be sent at all. The
+    exception is a per-output filter on a log. Its result must also fit the built-in writer's limit for that log.
     """
     spans = proposal.spans
     is_all = spans == [(0, len(job.output.text))]
@@ -75,7 +78,10 @@ def after_filter(job: Job, proposal: Proposal) -> Proposal:
 
 
 def _explained(job: Job, proposal: Proposal) -> Proposal:
-    """The reader has not seen a model's filter, and would expand just to learn which members it cut from JSON."""
+    """The proposal, with a note that names the JSON members which a per-output filter cut.
+
+    The agent has not seen the filter. Without the note, it would expand just to learn what is missing.
+    """
     if proposal.writer != "model" or job.options.budget or len(job.output.text) > subset.BLOCK:
         return proposal
     packer = _json_packer(job)
@@ -83,7 +89,7 @@ def _explained(job: Job, proposal: Proposal) -> Proposal:
 
 
 def closed(output: Output, spans: list[Span]) -> list[Span]:
-    """The spans with what the proof needs besides: the ends of their lines or, in JSON, their keys and brackets."""
+    """The spans, extended so that the proof accepts them. Text gets its line ends, and JSON its keys and brackets."""
     data, whole = data_of(output), data_document(output)
     if data and whole and data.form != "python" and (inside := data.within(spans)) is not None:
         return edges.placed(output, data, whole.closure(inside))

@@ -1,4 +1,4 @@
-"""The ladder that every tree of records goes down, as far as its size makes it:
+"""The ladder: the ways to reduce a tree of records. They are tried in this order, until a result fits:
 
 1. the records that the goal names, if it plainly names some;
 2. all records, folded and without what is routine;
@@ -152,7 +152,7 @@ class Ladder:
         return room
 
     def fitted(self, priority: Floats, room: int, is_named: Mask | None = None) -> Proposal:
-        """The best nodes, in less room each time if their markers take them over it."""
+        """The best nodes that fit the room. If the markers make the result too large, fewer nodes are tried."""
         job = self.job
         if is_named is None:
             is_named = (self._scores >= 2 * _NAMED) & bool(job.options.goal)

@@ -113,9 +113,10 @@ def _wanted(job: Job, records: Records, matches: Floats) -> Floats:
 
 
 def with_their_records(records: Records, priority: Floats, reach: float = _RECORD) -> Floats:
-    """The priority, of which each node also gets a part from the records that it is in.
+    """The priorities, raised so that an important node brings the rest of its record with it.
 
-    The part is smaller for a record of more than twice `reach` tokens.
+    Each node gets at least a share of the highest priority in any record that holds it. The share is smaller for a
+    record of more than twice `reach` tokens.
     """
     if not priority.any():
         return priority

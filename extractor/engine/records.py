@@ -53,7 +53,7 @@ class Records:
 
     @cached_property
     def template(self) -> Indexes:
-        """The groups of nodes that say the same but for their values."""
+        """The groups of nodes that differ only in their values."""
         return np.arange(len(self))
 
     @cached_property
@@ -63,7 +63,11 @@ class Records:
 
     @cached_property
     def level(self) -> Indexes:
-        """How far into the outline each node is. Under different headings, nodes of one depth take turns."""
+        """The order in which an outline shows the nodes, lowest first.
+
+        It is a node's `nesting`, plus one for every few siblings before the node. So an outline shows the first few
+        nodes under every heading before it shows more under any one heading.
+        """
         siblings = self.parent + 1
         has_rivals = (self.parent >= 0) & (sizes_of(siblings)[self.parent] > 2)  # its heading is one of several
         turns = ordinals(siblings) * has_rivals // _TURN
@@ -132,7 +136,7 @@ class Records:
 
     @cached_property
     def parent(self) -> Indexes:
-        """The heading of each node, or -1."""
+        """The nearest heading of each node, or -1. A node's headings are the nodes that it stands under."""
         parent = np.full(len(self), -1)
         for layer in self.layers[1:]:
             shallower = np.flatnonzero(self.depth < self.depth[layer[0]])

@@ -119,7 +119,7 @@ class Roles:
         return self.records.holding(offsets)
 
     def _minified(self) -> Mask:
-        """The pieces of minified lines, but for those that hold what was searched for."""
+        """The pieces of minified lines, except those that hold what was searched for."""
         records = self.records
         lengths = np.diff(records.output.starts)
         lines = np.flatnonzero(lengths > _MINIFIED).tolist()

@@ -72,7 +72,10 @@ class Decider:
             self._gateway.histories.put(self._name(history.texts), history, history.size)
 
     def settle_batch(self, history: History, batch: list[tuple[Entry, Draft]]) -> None:
-        """Store and apply a batch, which is the texts that are pruned together. Another process's earlier batch wins."""
+        """Store and apply a batch, which is the texts that are pruned together.
+
+        If another process has stored a batch first, its batch is applied instead.
+        """
         if batch:
             history.prune(self.recorder.settle(f"pruned:{history.fingerprint()}", batch, history.stretch))
             for entry in history.cut.values():

@@ -1,4 +1,4 @@
-"""Adds up what was saved, or would have been. These are the sums behind `stats`, `stats --replay` and the page of `report`."""
+"""Adds up what was saved, or would have been, for `stats`, `stats --replay` and the page of `report`."""
 
 from typing import Any
 
