@@ -26,7 +26,7 @@ class Draft(NamedTuple):
 
 
 def for_output(model: Model, job: Job, deadline: float) -> Proposal | Declined:
-    """What a new filter for this output and this reader keeps, by a time.monotonic(); or why there is no filter."""
+    """What a new per-output filter keeps, or why there is no filter. The deadline is a time.monotonic()."""
     about = ledger.Event("model", tool=job.options.call.name, filter_kind="per-output")
     return _repaired(
         ask=lambda turns: model.reply(turns, deadline, about),
@@ -37,7 +37,7 @@ def for_output(model: Model, job: Job, deadline: float) -> Proposal | Declined:
 
 
 def for_format(model: Model, jobs: Sequence[Job], about: ledger.Event) -> Draft | Declined:
-    """A filter for outputs like these, or why there is none. The prompt shrinks until the model can read it.
+    """A filter for outputs like these, or why there is none. The prompt is reduced until the model can read it.
 
     The ledger gets the cost of each call as the event `about`.
     """

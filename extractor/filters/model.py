@@ -162,7 +162,10 @@ class Model:
 
 
 def _was_cut(read: int, sent: int) -> bool:
-    """Ollama drops the start of a long prompt silently. Its count is then far too low, or the size of a context."""
+    """Whether the server cut the prompt, as Ollama does silently with the start of a long one.
+
+    The token count that it reports is then far too low, or equals the size of a context window.
+    """
     if read < _LEAST_CONTEXT:
         return False
     nearest_context = 2 ** round(math.log2(read))
@@ -171,7 +174,7 @@ def _was_cut(read: int, sent: int) -> bool:
 
 
 def _millionths(dollars: float) -> int:
-    """The store counts in whole numbers."""
+    """The amount in millionths of a dollar, since the store counts in whole numbers."""
     return math.ceil(dollars * 1e6)
 
 

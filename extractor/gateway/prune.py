@@ -93,7 +93,7 @@ class Pruner:
         return self._batch(choices[:count], starts)
 
     def down_to(self, size: int, limit: int, starts: Starts) -> Batch:
-        """All that is stale or, if that leaves too little room, all that the model has answered."""
+        """The batch of all stale texts. If that frees too little room, all texts that the model has replied to."""
         choices = self._choices(over_limit=False)
         if size - _total_saving(choices) > limit * _AFTER_LIMIT:
             choices = self._choices(over_limit=True)
@@ -159,7 +159,7 @@ class Pruner:
         return None
 
     def _may_go(self, text: Text, over_limit: bool) -> bool:
-        """Whether the text may be pruned at all. A plan, a skill or a sub-agent's report only over the limit."""
+        """Whether the text may be pruned at all. A plan, skill or sub-agent's report may be only over the limit."""
         purpose = text.call.parsed.purpose
         if purpose == "expand" or drafts.why_spared(text, self._policy) or (purpose == "message" and not over_limit):
             return False
@@ -241,7 +241,7 @@ class Pruner:
         return max(gains, key=gains.__getitem__, default=first)
 
     def _reply_before(self, text: Text) -> int:
-        """The first message of the reply that made its call."""
+        """The first message of the reply that made this text's tool call."""
         turn = self._staleness.turn(text)
         return self._conversation.turns[turn - 1] if turn else 0
 

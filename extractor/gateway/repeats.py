@@ -193,7 +193,7 @@ def _lack(job: Job, view: View, text: Text, cuts: list[_Cut]) -> str:
 
 
 def _notes(cuts: list[_Cut], words: list[str], other: Note | None) -> Note:
-    """The markers' words. Where one stands for several cuts, the writer's among them, each gives its own lines."""
+    """The markers' words. If one marker covers several cuts, its note gives the lines of each cut."""
     starts = [cut.here.start for cut in cuts]
 
     def note(gap: range) -> str:
@@ -216,7 +216,7 @@ def _notes(cuts: list[_Cut], words: list[str], other: Note | None) -> Note:
 
 
 def _gaps(spans: list[Span], end: int) -> list[Span]:
-    """All up to `end` that is in none of the spans."""
+    """The gaps between the spans, up to `end`."""
     edges = [0, *(edge for span in merged(spans) for edge in span), end]
     return merged(zip(edges[::2], edges[1::2], strict=True))
 

@@ -1,4 +1,4 @@
-"""An agent's hook after a tool has run: an event in, and the tool's own response out with less text in it.
+"""An agent's hook after a tool has run: it reads an event, and replies with the tool's response, reduced.
 
 It never returns a permission decision, and each output that it leaves alone is recorded with the reason.
 """
@@ -145,7 +145,7 @@ def _precedes_a_users_hook(host: hosts.Host, event: Event) -> bool:
 
 
 def _shortened(text: str, host: hosts.Host, event: Event, shortener: Shortener) -> str:
-    """The text reduced, from the agent's saved copy if it was truncated. It stays as it is if that can't be reduced."""
+    """The reduced text. A truncated text is reduced from the agent's saved copy, or else it stays as it is."""
     whole = text
     if _may_use_a_copy(text, event, shortener):
         from extractor.integrations import copies

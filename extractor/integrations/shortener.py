@@ -22,7 +22,7 @@ _CHARACTERS_A_TOKEN = 5  # guess: few outputs have more, so a result with a budg
 
 
 class Shortener:
-    """A small output loads no model and reads no conversation."""
+    """Reduces one call's output. For a small output, it loads no model and reads no conversation."""
 
     def __init__(
         self,
@@ -44,7 +44,7 @@ class Shortener:
         self._builtin = Reducer(store, model="", programs="")
 
     def shorten(self, text: str) -> str:
-        """The text reduced, so far that the agent will not truncate it. A file that was read is left to the agent."""
+        """The text, reduced enough that the agent will not truncate it. A file that was read is left to the agent."""
         if len(text) <= TRIGGER:  # in characters, so it surely passes, and is only recorded
             return str(self._builtin.reduce_with(text, self._options).text)
         from extractor.agents import envelope
@@ -71,7 +71,7 @@ class Shortener:
 
     @cached_property
     def reducer(self) -> Reducer:
-        """With the model and the filters that are named, or without them if a setting is bad."""
+        """The Reducer with the named model and filters. If a setting is bad, it has neither."""
         try:
             return Reducer(self._builtin.store, self._model)
         except UsageError as error:

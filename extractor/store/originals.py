@@ -7,7 +7,10 @@ from extractor.store import Entry, Store
 
 
 def handle_of(data: bytes) -> str:
-    """Decimal, because a tokenizer takes three digits at a time; the letter keeps it from being read as a number."""
+    """The handle of an original: an `x` and decimal digits.
+
+    Digits are cheap, because a tokenizer takes three at a time. The `x` keeps the handle from being read as a number.
+    """
     import hashlib  # which a small output never needs
 
     return f"x{int.from_bytes(hashlib.sha256(data).digest()) % 10**18:018}"

@@ -1,7 +1,7 @@
-"""Runs an untrusted Python program on a text, with no files, network, environment, clock or randomness.
+"""Runs an untrusted Python filter on a text, with no files, network, environment, clock or randomness.
 
-`runner` hands the job to a `worker` process, which restates the program in Monty's `dialect`, loads the code under
-`inside/` before it, and answers its long regex jobs from `patterns`.
+`runner` hands the job to a `worker` process. The worker translates the filter into the Python that Monty can run
+(`dialect`), and loads the helpers in `inside/` first. It runs the filter's long regex searches itself (`patterns`).
 """
 
 from extractor_sandbox.job import Failed, Fault, Kept

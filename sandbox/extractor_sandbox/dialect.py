@@ -25,7 +25,7 @@ _METHODS = _SEARCHES | {name for kind in (str, list, dict, set) for name in dir(
 
 class Restated(NamedTuple):
     source: str
-    names: frozenset[str]  # of the variables and functions that the program uses
+    names: frozenset[str]  # of the variables and functions that the filter uses
     uses_data: bool  # it reads the INPUT as JSON, through DATA
 
 
@@ -59,7 +59,7 @@ def _sets_data_itself(program: str) -> bool:
 
 
 def may_see_line_ends(restated: str) -> bool:
-    """Whether a text that the program searches could end in LF, before which Monty's `$` does not match."""
+    """Whether a text that the filter searches could end in LF, before which Monty's `$` does not match."""
     return bool(re.search(r"INPUT(?!\.splitlines\(\))|\\n(?!'\.join)|\b(?:json|pick|rows|chr|GOAL)\b", restated))
 
 

@@ -21,10 +21,10 @@ class Job(NamedTuple):
 
 
 class Failed(Exception):
-    """The program gave no OUTPUT. `fault` is the kind of failure; the message is enough to repair it by."""
+    """The filter gave no OUTPUT. `fault` is the kind of failure; the message is enough to repair it by."""
 
     def __init__(self, fault: Fault, message: str) -> None:
-        # A program chooses the words of its exception, and they end up on a terminal.
+        # A filter chooses the words of its exception, and they end up on a terminal.
         super().__init__("".join(character if character.isprintable() else " " for character in message))
         self.fault = fault
 

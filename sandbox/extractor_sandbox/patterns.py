@@ -32,7 +32,7 @@ class Patterns:
 
     def call(self, name: str, pattern: str, flags: int, text: str | None, *rest: int | str) -> object:
         """Serve `_host` in inside/regexes.py. A text of None is INPUT, which need not be sent back."""
-        import regex  # slow, and most programs need none
+        import regex  # slow, and most filters need none
 
         try:
             method = {"matches": self._matches, "findall": self._findall, "split": self._split, "sub": self._sub}[name]

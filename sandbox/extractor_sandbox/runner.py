@@ -1,7 +1,7 @@
 """The caller's side: runs each job in a worker process, and kills one that passes its time limit.
 
-Monty is never loaded here. A process that has used it hangs after a fork, and gateways fork; and parsing a hostile
-program or pattern is work that only a kill can stop.
+Monty is never loaded here. A process that has used Monty hangs after a fork, and gateways fork. Also, only a kill can
+stop the parsing of a hostile filter or pattern.
 """
 
 import atexit
@@ -23,7 +23,7 @@ _LARGE = 16 << 20  # guess: Monty does not give memory back, so a worker is not 
 
 
 def run(program: str, text: bytes, goal: str = "", seconds: float | None = None) -> Kept:
-    """The program's OUTPUT, given INPUT and GOAL. Raises Failed. Safe from threads and after a fork.
+    """The filter's OUTPUT, given INPUT and GOAL. Raises Failed. Safe from threads and after a fork.
 
     It may take 2 s plus 1 s per 10 MB, unless `seconds` says otherwise.
     """
@@ -57,7 +57,7 @@ class _Worker:
 
     def run(self, job: Job) -> Kept | Failed:
         try:
-            with self._killed_after(_START_SECONDS):  # a slow start is not the program's fault
+            with self._killed_after(_START_SECONDS):  # a slow start is not the filter's fault
                 marshal.dump(tuple(job), self.jobs)
                 self.jobs.flush()
                 marshal.load(self.replies)

@@ -17,7 +17,7 @@ _INSIDE = Path(__file__).parent / "inside"
 _ALWAYS = "\n".join((_INSIDE / name).read_text("utf-8") for name in ("shims.py", "regexes.py", "helpers.py"))
 _FOR_RECORDS = (_INSIDE / "records.py").read_text("utf-8")
 _FROZEN: OSPolicy = {"datetime": datetime(2000, 1, 1), "sleep": "zero", "random_start": {"seed": 0}}
-_HOST_CALLS = 10_000_000  # limit: the deadline stops a program long before this does
+_HOST_CALLS = 10_000_000  # limit: the deadline stops a filter long before this does
 _LONGEST_MESSAGE = 300  # limit, in characters
 # Monty refuses lone surrogates, so each byte that is not UTF-8 travels as a private-use character.
 _TO_STAND_IN = 0x10FF00 - 0xDC00
@@ -67,7 +67,7 @@ def _run(monty: Monty, job: Job, host_only: bool = False) -> Kept:
             must_rerun = True
     if must_rerun:
         return _run(monty, job, host_only=True)
-    if patterns.failure:  # a limit holds also if the program caught it
+    if patterns.failure:  # a limit holds also if the filter caught it
         raise patterns.failure
     if not isinstance(kept, str):
         return _line_indexes(kept, job.text)

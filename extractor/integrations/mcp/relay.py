@@ -104,7 +104,7 @@ class _Session:
         return self._tools.explained(params["name"], reduced)
 
     def _learn_tools(self, call: Message) -> None:
-        """A host may call a tool before it lists any, and hold the result against the schema afterwards."""
+        """Ask for the tools' schemas. A host may call a tool before it lists any, and validate the result later."""
         meta = {key: value for key, value in _object(call.get("_meta")).items() if key != "progressToken"}
         params: Message = {"_meta": meta}  # it names the protocol's version
         for _ in range(_MOST_PAGES):
