@@ -83,7 +83,7 @@ def test_a_log_of_100_000_lines_puts_few_rows_in_the_document(show):
 
 
 def test_an_original_too_large_for_the_page_keeps_its_line_numbers(show):
-    output = "\n" * 900_000 + failed_run()
+    output = "ok\n" * 900_000 + failed_run()
     handle = Reducer().reduce(output).handle
     browser = show()
     lines = output.split("\n")
