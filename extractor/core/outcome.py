@@ -156,11 +156,6 @@ def says_trouble(text: bytes) -> bool:
     return says_failure(text) or bool(_compiled(_MILDER).search(text.lower()))
 
 
-def is_failed_test(line: bytes) -> bool:
-    """Whether the line names a test and says that it failed."""
-    return bool(_compiled(_FAILED_TEST).match(line, 0, _WIDTH))
-
-
 def failed_tests(output: Output) -> list[int]:
     """The lines that name a test and say that it failed, and those that head a test's report."""
     lines = _cued_lines(output, _cues(f"FAIL|ERROR|not ok|Failed |●|_\n|{_CROSSES}".encode()))

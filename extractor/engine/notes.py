@@ -49,7 +49,7 @@ class Notes:
         records = self.records
         facts = []
         if failures := np.count_nonzero(records.says_failure[nodes]):
-            facts.append(f"{failures} with a failure")
+            facts.append(f"{failures} mentioning a failure")
         if matches := np.count_nonzero(is_wanted[nodes]):
             facts.append(f"{matches} with the goal's words")
         if isinstance(records, Diff):
