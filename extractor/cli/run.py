@@ -22,8 +22,9 @@ def configure(parser: ArgumentParser) -> None:
 
     parser.epilog = (
         "No shell is used. For a pipeline, name one: extractor run -- sh -c 'make | tee log'. "
-        "Small outputs pass unchanged. So does text that the command asks for, as with `cat FILE` or `tail`, "
-        "unless it is very large. To reduce it anyway, give --budget. --json says why an output passed unchanged."
+        "Small outputs pass unchanged. The output of a command such as `cat FILE` or `tail` also passes, "
+        "unless it is very large. To reduce it anyway, give --budget. --json says why an output passed unchanged. "
+        "If stderr goes to a separate file, add 2>&1 to have it reduced too."
     )
     options.add_reduction(parser)
     parser.add_argument("child", metavar="-- COMMAND...", nargs=REMAINDER, help="the command and its arguments")

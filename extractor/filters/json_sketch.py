@@ -19,6 +19,7 @@ _MOST_STATES = 7  # guess: distinct values that are all listed
 _SAMPLE = 300  # limit: values of one key that are looked at
 _MOST_KEYS = 400  # limit
 _MOST_SPARSE = 25  # guess: an object with more keys that are seldom there is a map
+_MOST_CELLS = 30  # guess: items of a list that is shown whole, such as a row or the names of columns
 _TEXT = 300  # guess: bytes of a string whose lines are shown
 _DETAILS = (4, 60), (3, 40), (2, 30), (1, 24), (0, 0)  # examples for each key and their width, as room gets short
 
@@ -80,6 +81,9 @@ class _Outline:
             members = ", ".join(clipped(tree.own_text(one), width) for one in below[:2])
             return [f"{' ' * depth}{name}{count} ⟦{len(below)} different keys, such as {members}⟧"]
         lines = [f"{' ' * depth}{name}{count}:"]
+        if is_list and examples and self._has_only_cells(place):
+            rows = self._nodes(place)[:examples].tolist()
+            return lines + [f"{' ' * (depth + 1)}[{self._cells(row, width // 2)}]" for row in rows]
         constant = [one for one in below if self.counts[one] == self.counts[place] > 3 and len(self.values(one)) == 1]
         for one in below:
             if one not in constant:
@@ -88,6 +92,17 @@ class _Outline:
             words = [self._constant(one, width) for one in constant]
             lines.append(f"{' ' * (depth + 1)}⟦same in all⟧ {' '.join(words)}")
         return lines
+
+    def _has_only_cells(self, place: int) -> bool:
+        """Whether the lists at this place hold plain values, which are then known by their position."""
+        below = self.under.get(place, [])
+        return len(below) == 1 and not self.tree.has_key[below[0]] and below[0] not in self.under
+
+    def _cells(self, node: int, width: int) -> str:
+        """The first items of one list, in their order."""
+        items = np.flatnonzero(self.tree.parent == node).tolist()
+        cells = [clipped(self.tree.value(item), width) for item in items[:_MOST_CELLS]]
+        return ", ".join(cells) + (", …" if len(items) > _MOST_CELLS else "")
 
     def _step(self, place: int) -> str:
         tree = self.tree
@@ -120,6 +135,8 @@ class _Outline:
         longest = max(values, key=len)
         if len(longest) > _TEXT and longest.startswith(b'"'):
             return prefix + _of_text(longest, count, max(width, 30) * (examples + 1))
+        if holders == 1 and not self.tree.has_key[place] and count <= _MOST_CELLS and examples > 1:
+            return prefix + self._cells(self.tree.parent.item(place), width)
         if len(values) <= _MOST_STATES < count and values.total() == count and examples > 1:
             return prefix + ", ".join(f"{clipped(value, width)} ×{times}" for value, times in values.most_common())
         shown = list(values)[:examples]

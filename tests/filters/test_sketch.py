@@ -85,3 +85,11 @@ def test_a_filter_thins_csv_in_a_string():
 def test_a_filter_cannot_change_a_value_within_a_string():
     result = reduce(FORMS["string"], program="DATA[0]['id'] = 9\nOUTPUT = DATA[:1]")
     assert result.writer != "program" and "rejected" in result.reason
+
+
+def test_rows_that_are_lists_are_shown_whole_under_all_their_column_names():
+    columns = ["id", "name", "port", "deck", "berth", "fare", "paid"]
+    rows = [[n, f"guest {n}", "Faro", n % 9, n * 3, n * 1.5, None] for n in range(500)]
+    prompt = for_output(job_of(json.dumps({"columns": columns, "rows": rows})))
+    assert json.dumps(columns)[1:-1] in prompt
+    assert json.dumps(rows[1]) in prompt
