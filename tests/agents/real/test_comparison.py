@@ -69,23 +69,26 @@ def for_codex(command, **options):
 
 
 def test_commands_do_the_same_behind_the_proxy_and_after_setup(prepared):
-    bare = seen(prepared, COMMANDS)
+    commands = dict(COMMANDS)
+    if prepared.agent == "opencode":  # which waits for two minutes when a signal ends its shell
+        commands["a signal"] += "; echo $?"
+    bare = seen(prepared, commands)
     assert "remove ./build" in str(bare["arguments"]) and "later" in str(bare["a background job"])
-    assert seen(prepared, COMMANDS, *PROXY) == bare
+    assert seen(prepared, commands, *PROXY) == bare
     if prepared.agent in WITH_SETUP:
         prepared.setup()
-        assert seen(prepared, COMMANDS) == bare
+        assert seen(prepared, commands) == bare
 
 
 def test_commands_do_the_same_under_run(prepared):
+    # `run` ends with 128 plus a signal's number, where the command itself is killed.
+    names = set(COMMANDS) - {"a signal"}
     steps = {}
-    for number, (name, command) in enumerate(COMMANDS.items()):
-        prepared.write({prepared.project / f"script{number}": command})
+    for number, name in enumerate(sorted(names)):
+        prepared.write({prepared.project / f"script{number}": COMMANDS[name]})
         steps[name] = f"bash script{number}"
         steps[f"run {name}"] = f"{EXTRACTOR} run -- bash script{number}"
     shown = seen(prepared, steps)
-    # `run` ends with 128 plus a signal's number, where the command itself is killed.
-    names = set(COMMANDS) - {"a signal"}
     if prepared.agent in ("codex", "copilot"):  # which ignore SIGPIPE or SIGXFSZ; Python can't tell that it began so
         names -= {"ignored signals", "a pipe"}
     assert {name: shown[f"run {name}"] for name in names} == {name: shown[name] for name in names}
