@@ -27,7 +27,6 @@ class Seen(NamedTuple):
 
     flags: Mask
     bodies: list[bytes]  # the start of each line, stripped
-    initials: NDArray[np.uint8]  # the first byte of each body
     lengths: NDArray[Any]
     indents: NDArray[Any]
     tokens: Floats  # NaN for a line that goes on after its body
@@ -59,7 +58,7 @@ def look(output: Output, candidates: Candidates) -> Seen:
     flags = np.concatenate([[indents > 0], candidates.cues, traits.traits(joined, edges)])
     tokens = estimate_spans(joined, body_starts, body_ends) + (indents > 1) + 0.01
     tokens[cuts < ends] = np.nan
-    return Seen(flags, bodies, view.take(body_starts), ends - starts, indents, tokens)
+    return Seen(flags, bodies, ends - starts, indents, tokens)
 
 
 def features(seen: Seen, candidates: Candidates, count: int) -> Floats:
