@@ -7,9 +7,8 @@ import numpy as np
 
 from extractor.core.output import Output
 from extractor.engine.arrays import Indexes, Mask, are_digits, last_marked, ordinals, words_at
-from extractor.engine.readers.lines import Lines
+from extractor.engine.readers.lines import Content
 from extractor.engine.readers.sample import sample_of
-from extractor.engine.records import Cells
 
 COMMIT, FILE, HUNK, LINE = range(4)
 _TURN = 12  # guess: lines of a hunk
@@ -30,7 +29,7 @@ def is_diff(output: Output) -> bool:
     return sum(line.startswith(_OF_A_DIFF) for line in sample) > 0.6 * len(sample)
 
 
-class Diff(Lines):
+class Diff(Content):
     def _opens(self, *openings: bytes) -> Mask:
         """Which lines start with one of these."""
         found = self.no_nodes()
@@ -91,11 +90,3 @@ class Diff(Lines):
         """The lines that only repeat the name of a file."""
         is_header: Mask = self._opens(b"index ", b"--- ", b"+++ ") & self._opens(b"diff ")[self._heading]
         return is_header
-
-    @cached_property
-    def cells(self) -> Cells | None:
-        return None
-
-    @cached_property
-    def says_failure(self) -> Mask:
-        return self.no_nodes()

@@ -6,10 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from extractor.engine.arrays import Indexes, Mask, marking, next_marked
-from extractor.engine.readers.lines import DEEPEST, TEXT, Lines
+from extractor.engine.readers.lines import DEEPEST, TEXT, Content
 from extractor.engine.readers.recognition import NUMBER, is_numbered
 from extractor.engine.readers.sample import sample_of
-from extractor.engine.records import Cells
 
 # Each of these is tried where a line's text starts.
 _DEFINITION = rb"""(?x)
@@ -24,7 +23,7 @@ _BODY = TEXT + 4  # the least depth of a line that is no title
 _OUTER = 3  # guess: the levels in which definitions are looked for
 
 
-class Source(Lines):
+class Source(Content):
     """Source code or configuration, in any language."""
 
     @cached_property
@@ -87,14 +86,6 @@ class Source(Lines):
     def template(self) -> Indexes:
         """No definition stands for another, however alike their first lines are."""
         return np.where(self.is_definition, np.arange(len(self)), super().template)
-
-    @cached_property
-    def cells(self) -> Cells | None:
-        return None
-
-    @cached_property
-    def says_failure(self) -> Mask:
-        return self.no_nodes()
 
 
 class Prose(Source):

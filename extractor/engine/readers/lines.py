@@ -294,3 +294,15 @@ class Lines(Records):
         tails = np.maximum(starts[names], ends[names] - 8)
         columns[names + 1] = words_at(self.padded, tails, ends[names] - starts[names])
         return cells_of(nodes, columns, starts, ends)
+
+
+class Content(Lines):
+    """The text of files or pages. It has no fields to compare, and it can speak of a failure without reporting one."""
+
+    @cached_property
+    def cells(self) -> Cells | None:
+        return None
+
+    @cached_property
+    def says_failure(self) -> Mask:
+        return self.no_nodes()

@@ -7,9 +7,8 @@ import numpy as np
 
 from extractor.core.output import Output
 from extractor.engine.arrays import Indexes, Mask, offsets_of
-from extractor.engine.readers.lines import DEEPEST, Lines
+from extractor.engine.readers.lines import DEEPEST, Content, Lines
 from extractor.engine.readers.sample import sample_of
-from extractor.engine.records import Cells
 from extractor_verify import Span
 
 _REACH = 1000  # guess: bytes in which the first tag stands
@@ -67,7 +66,7 @@ class Xml(Lines):
         return np.clip(depth, 0, DEEPEST)
 
 
-class Html(Lines):
+class Html(Content):
     """A node is a tag or the text between two."""
 
     @cached_property
@@ -104,15 +103,6 @@ class Html(Lines):
         return np.where(self.depth < _TEXT, np.arange(len(self)), super().template)
 
     @cached_property
-    def says_failure(self) -> Mask:
-        """A page that speaks of failures does not report one."""
-        return self.no_nodes()
-
-    @cached_property
     def level(self) -> Indexes:
         """Headings come before any other text."""
         return np.where(self.depth < _TEXT, self.depth, _TEXT + super().level)
-
-    @cached_property
-    def cells(self) -> Cells | None:
-        return None
